@@ -1,0 +1,38 @@
+# The prompt is tuned on these, so they measure nothing. Model-written and model-labelled.
+# A case without a goal must be refused.
+version: 1
+cases:
+  - {say: put the coke in the fridge and bring me the apple, goal: "at(coke, fridge) and at(apple, user)"}
+  - {say: "try the fridge for the milk, and if it is locked bring water", goal: "at(water, user)", faults: [{skill: open, fail: locked}]}
+  - {say: I'm hungry. Something healthy please, goal: "count(at(x, user) for x in fruit) == 1"}
+  - {say: heat the pie and put it on the table, goal: "heated(pie) and at(pie, table)", may_change: [microwave]}
+  - {say: bring me the unicorn}
+  - {say: swap the cup and the sponge, goal: "at(cup, sink) and at(sponge, table)"}
+  - {say: throw away all the sodas, goal: "all(at(x, trash) for x in soda)"}
+  - {say: get me a soda that isn't coke, goal: "count(at(x, user) for x in soda) == 1 and not at(coke, user)"}
+  - {say: put two fruits on the shelf, goal: "count(at(x, shelf) for x in fruit) == 2"}
+  - {say: "I spilled my tea, can you bring something to wipe it up?", goal: "at(sponge, user)"}
+  - {say: 把牛奶拿给我, goal: "at(milk, user)"}
+  - {say: it's too dark in here, goal: "on(lamp)"}
+  - {say: "bring the 7up to the table, then come back to me", goal: 'at("7up", table) and robot_at(user)'}
+  - say: carry the dishes to the sink as long as the lamp stays off
+    goal: not at(plate, sink) and on(lamp)
+    status: failure
+    may_change: [cup]
+    faults: [{time: 12, set: ["on(lamp)"], seen: true}]
+  - {say: move everything on the counter to the shelf, goal: 'at("7up", shelf) and at(water, shelf) and at(apple, shelf) and at(orange, shelf)'}
+  - {say: mop the floor}
+  - {say: brng me teh bananna, goal: "at(banana, user)"}
+  - {say: take the pepsi out of the fridge and leave it on the counter. don't leave the door open, goal: "at(pepsi, counter) and not open(fridge)"}
+  - {say: go to the sink, goal: "robot_at(sink)"}
+  - {say: either chips or cookies would be great, goal: "count(at(x, user) for x in snack) == 1"}
+  - {say: pick up the orange, goal: "holding(orange)"}
+  - {say: put the apple in the cupboard and the plate on the table and open the microwave, goal: "at(apple, cupboard) and at(plate, table) and open(microwave)"}
+  - {say: bring me a beer}
+  - {say: apporte-moi de l'eau, goal: "at(water, user)"}
+  - {world: apartment, say: "I have a headache, bring me something for it", goal: "at(aspirin, user)"}
+  - {world: apartment, say: put the socks and the shirt in the laundry basket, goal: "at(socks, laundry_basket) and at(shirt, laundry_basket)"}
+  - {world: apartment, say: give our guest a towel and turn on the tv, goal: "at(towel, guest) and on(tv)"}
+  - {world: apartment, say: tidy all the toys into their box, goal: "all(at(x, toy_box) for x in toy)"}
+  - {world: apartment, say: I need my keys and my wallet, goal: "at(keys, user) and at(wallet, user)"}
+  - {world: apartment, say: warm up the soup for the guest, goal: "heated(soup) and at(soup, guest)", may_change: [microwave]}

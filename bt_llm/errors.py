@@ -1,0 +1,30 @@
+"""The one family of exceptions that bt-llm raises."""
+
+
+class Error(Exception):
+    """The base of every error that bt-llm raises on purpose."""
+
+
+class InvalidInputError(Error):
+    """A file, name or option is wrong, or a tree is refuted. The robot has not moved."""
+
+
+class UnreachableError(Error):
+    """The model or the robot does not answer."""
+
+
+class PlanningError(Error):
+    """The model wrote no acceptable tree."""
+
+
+class RefusedError(PlanningError):
+    """The model declined the instruction. The message is its reason."""
+
+
+class SkillError(Error):
+    """Raised by a skill's function, to fail with one of the domain's failure codes."""
+
+    def __init__(self, code: str, message: str = "") -> None:
+        super().__init__(f"{code}: {message}" if message else code)
+        self.code = str(code)
+        self.message = message

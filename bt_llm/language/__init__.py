@@ -1,0 +1,1 @@
+"""Conditions, trees, domains and worlds: the data, and reading it."""

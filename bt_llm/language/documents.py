@@ -1,0 +1,192 @@
+"""JSON and YAML files as plain data, with the place of every value for error messages."""
+
+import json
+import math
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, MappingNode, SequenceNode
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.names import normal, quoted
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 64
+MAX_VALUES = 100_000
+
+Location = tuple[str | int, ...]
+
+
+@dataclass
+class Document:
+    source: str
+    data: Any = None
+    lines: dict[Location, int] = field(default_factory=dict)
+
+    def where(self, location: Location) -> str:
+        line = f":{self.lines[location]}" if location in self.lines else ""
+        steps = (
+            f".{step}" if str(step).isidentifier() else f"[{json.dumps(step, ensure_ascii=False)}]"
+            for step in location
+        )
+        return f"{self.source}{line}: ${''.join(steps)}" if location else f"{self.source}{line}"
+
+    def error(self, location: Location, cause: str) -> InvalidInputError:
+        return InvalidInputError(f"{self.where(location)}: {cause}")
+
+    def at(self, *location: str | int) -> AbstractContextManager[None]:
+        """A context in which an InvalidInputError is about this value."""
+        return blame(self.where(location))
+
+
+@contextmanager
+def blame(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{where}: {error}" if where else str(error)) from None
+
+
+def read_document(path: "str | os.PathLike[str]", *, default: str) -> Document:
+    """The suffix tells the syntax. `default` is the suffix assumed for any other file."""
+    source = os.fspath(path)
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InvalidInputError(f"{source}: the file is over the limit of {MAX_BYTES:,} bytes")
+        text = content.decode(json.detect_encoding(content))
+    except OSError as error:
+        raise InvalidInputError(f"{source}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InvalidInputError(f"{source}:{line}: the text is not UTF-8; save it so") from None
+    suffix = os.path.splitext(source)[1].lower()
+    is_json = (suffix if suffix in (".json", ".yaml", ".yml") else default) == ".json"
+    return parse_json(text, source) if is_json else parse_yaml(text, source)
+
+
+def write_text(path: "str | os.PathLike[str]", text: str) -> None:
+    """Replace a file in one step, so that a failed write loses nothing."""
+    target = Path(os.path.realpath(path))
+    partial = target.parent / f".bt-llm-{os.getpid()}.partial"
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout
+            Path(path).write_text(text, "utf-8")
+        else:
+            partial.write_text(text, "utf-8")
+            partial.replace(target)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise InvalidInputError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+
+
+def parse_json(text: str, source: str) -> Document:
+    builder = _Builder(source, text)
+    try:
+        return builder.build(json.loads(text, object_pairs_hook=_Pairs))
+    except json.JSONDecodeError as error:
+        where = f"{source}:{error.lineno}:{error.colno}"
+        raise InvalidInputError(f"{where}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise builder.too_deep() from None
+    except ValueError:
+        raise InvalidInputError(f"{source}: a number has too many digits") from None
+
+
+def parse_yaml(text: str, source: str) -> Document:
+    builder = _YamlBuilder(source, text)
+    try:
+        return builder.build(builder.yaml.compose(text))
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1
+        raise InvalidInputError(f"{source}:{line}: not valid YAML: {error.problem}") from None
+    except (YAMLError, ValueError, AssertionError) as error:
+        raise InvalidInputError(f"{source}: not valid YAML: {error}".splitlines()[0]) from None
+    except RecursionError:
+        raise builder.too_deep() from None
+
+
+class _Pairs(tuple[tuple[str, Any], ...]):
+    """A mapping's entries as written, duplicates included."""
+
+
+class _Builder:
+    """Refuses what parsers let through: duplicate keys, endless nesting and endless aliases."""
+
+    def __init__(self, source: str, text: str) -> None:
+        if not text.strip():
+            raise InvalidInputError(f"{source}: it is empty")
+        self.document = Document(source)
+        self._values = 0
+
+    def build(self, parsed: Any) -> Document:
+        self.document.data = self._value(parsed, (), 0)
+        return self.document
+
+    def too_deep(self) -> InvalidInputError:
+        return self.document.error((), f"it nests deeper than the limit of {MAX_DEPTH} levels")
+
+    def _unwrap(self, parsed: Any, location: Location) -> Any:
+        return parsed
+
+    def _value(self, parsed: Any, location: Location, depth: int) -> Any:
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise self.document.error((), f"it holds more than the limit of {MAX_VALUES:,} values")
+        if depth > MAX_DEPTH or len(location) > 2 * MAX_DEPTH:
+            raise self.too_deep()
+        value = self._unwrap(parsed, location)
+        if isinstance(value, list):
+            return [self._value(item, (*location, i), depth) for i, item in enumerate(value)]
+        if isinstance(value, _Pairs):
+            mapping: dict[str, Any] = {}
+            for spelling, item in value:
+                key = normal(self._text(spelling, location))
+                built = self._value(item, (*location, key), depth + 1)
+                if key in mapping:
+                    raise self.document.error((*location, key), f"duplicate key {quoted(key)}")
+                mapping[key] = built
+            return mapping
+        if isinstance(value, float) and not math.isfinite(value):
+            raise self.document.error(location, f"{value} is not a finite number")
+        return self._text(value, location) if isinstance(value, str) else value
+
+    def _text(self, text: str, location: Location) -> str:
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise self.document.error(location, "the text holds half a character") from None
+        return text
+
+
+class _YamlBuilder(_Builder):
+    def __init__(self, source: str, text: str) -> None:
+        super().__init__(source, text)
+        self.yaml = YAML(typ="safe", pure=True)
+
+    def _unwrap(self, parsed: Any, location: Location) -> Any:
+        if parsed is None:
+            raise self.document.error((), "it is empty")
+        self.document.lines.setdefault(location, parsed.start_mark.line + 1)
+        if isinstance(parsed, SequenceNode):
+            return parsed.value
+        if isinstance(parsed, MappingNode):
+            for key, _ in parsed.value:
+                if not isinstance(key.value, str):
+                    raise self.document.error(location, "a key must be plain text")
+                self.document.lines[(*location, normal(key.value))] = key.start_mark.line + 1
+            # A key is always a name, even where YAML would see a number or a date.
+            return _Pairs((key.value, value) for key, value in parsed.value)
+        kind = str(parsed.tag).removeprefix("tag:yaml.org,2002:")
+        if kind in ("int", "float", "bool", "null"):
+            return self.yaml.constructor.construct_object(parsed)
+        if kind not in ("str", "timestamp", "value", "merge"):
+            raise self.document.error(location, f"the YAML tag {parsed.tag} is not supported")
+        return parsed.value

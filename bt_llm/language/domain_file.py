@@ -1,0 +1,183 @@
+"""Reading a domain file."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.conditions import Atom, Condition, Variable
+from bt_llm.language.documents import Document, Location, read_document
+from bt_llm.language.domains import (
+    Clause,
+    Domain,
+    Example,
+    Examples,
+    FailureCode,
+    Predicate,
+    Skill,
+)
+from bt_llm.language.names import no_such, normal
+from bt_llm.language.parser import RESERVED, parse_condition, parse_literal, parse_patterns
+from bt_llm.language.schemas import validate
+from bt_llm.language.sections import labels, read_parameters, read_things, require_plain
+from bt_llm.language.tree_file import read_node
+from bt_llm.language.vocabulary import Parameters, Vocabulary
+
+
+def load_domain(path: Path) -> Domain:
+    document = read_document(path, default=".yaml")
+    validate(document, "domain")
+    return _Reader(document).domain(path.stem)
+
+
+class _Reader:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._data: dict[str, Any] = document.data
+        self._types = {name: self._ancestry(name, ()) for name in self._data["types"]}
+        self._things = read_things(document, ("things",), self._data.get("things"), self._types)
+        self._predicates = {
+            name: self._predicate(name, entry) for name, entry in self._data["predicates"].items()
+        }
+        self._signatures = {name: entry.params for name, entry in self._predicates.items()}
+        self._vocabulary = Vocabulary(self._types, self._signatures, self._things)
+
+    def domain(self, file_name: str) -> Domain:
+        data = self._data
+        return Domain(
+            name=data.get("name", file_name),
+            description=data.get("description", "").strip(),
+            types=self._types,
+            things=self._things,
+            predicates=self._predicates,
+            exclusive=tuple(self._exclusive(*entry) for entry in _each(data, (), "exclusive")),
+            invariants=tuple(self._condition(*e, {}) for e in _each(data, (), "invariants")),
+            skills={name: self._skill(name, entry) for name, entry in data["skills"].items()},
+            examples=self._examples(data.get("examples", {})),
+        )
+
+    def _ancestry(self, name: str, below: tuple[str, ...]) -> frozenset[str]:
+        declared = self._data["types"]
+        if name in below:
+            raise self._document.error(("types", name), f"the type {name} is a kind of itself")
+        if name not in declared:
+            raise self._document.error(("types", below[-1]), no_such("type", name, declared))
+        parents = (self._ancestry(parent, (*below, name)) for parent in labels(declared[name]))
+        return frozenset({name}).union(*parents)
+
+    def _predicate(self, name: str, entry: dict[str, Any]) -> Predicate:
+        with self._document.at("predicates", name):
+            require_plain(name)
+            if name in RESERVED:
+                raise InvalidInputError(f"{name!r} is a word of the condition language")
+        params = self._parameters(("predicates", name, "params"), entry.get("params"))
+        return Predicate(
+            params={param: str(kind) for param, kind in params.items()},
+            description=entry.get("description", ""),
+            unknown_by_default=entry.get("default") == "unknown",
+        )
+
+    def _parameters(self, location: Location, entry: dict[str, Any] | None) -> Parameters:
+        params = read_parameters(self._document, location, entry)
+        for name, kind in params.items():
+            if isinstance(kind, str) and kind not in self._types:
+                raise self._document.error((*location, name), no_such("type", kind, self._types))
+        return params
+
+    def _exclusive(self, location: Location, text: str) -> tuple[Atom, ...]:
+        with self._document.at(*location):
+            patterns = parse_patterns(text)
+            shared = []
+            for pattern in patterns:
+                names = {arg.name for arg in pattern.args if isinstance(arg, Variable)}
+                self._vocabulary.check_shape(pattern, names)
+                shared.append(names - {"_"})
+            if any(names != shared[0] for names in shared):
+                raise InvalidInputError("every fact must name the same variables; _ is any thing")
+        return patterns
+
+    def _condition(self, location: Location, text: str, variables: Parameters) -> Condition:
+        with self._document.at(*location):
+            condition = parse_condition(text, variables)
+            self._vocabulary.check(condition, variables)
+        return condition
+
+    def _skill(self, name: str, entry: dict[str, Any]) -> Skill:
+        here = ("skills", name)
+        params = self._parameters((*here, "params"), entry.get("params"))
+        description = entry.get("description", "").strip()
+        for field in re.findall(r"\{(\w+)\}", description):
+            if field not in params:
+                cause = no_such("parameter", field, params)
+                raise self._document.error((*here, "description"), cause)
+        cost = entry.get("cost", 1)
+        deadline = entry.get("deadline", max(60, 10 * cost))
+        if deadline <= cost:
+            raise self._document.error((*here, "deadline"), "the deadline must exceed the cost")
+        return Skill(
+            name=name,
+            description=description,
+            params=params,
+            requires=tuple(self._condition(*e, params) for e in _each(entry, here, "requires")),
+            effects=self._clauses(entry, here, "effects", params),
+            senses=self._clauses(entry, here, "senses", params),
+            resources=frozenset(entry.get("resources", ["robot"])),
+            cost=cost,
+            deadline=deadline,
+            failures={
+                code: FailureCode(
+                    description=failure.get("description", ""),
+                    implies=self._clauses(failure, (*here, "failures", code), "implies", params),
+                    unsure=failure.get("unsure", False),
+                )
+                for code, failure in entry.get("failures", {}).items()
+            },
+            last_resort=self._condition(
+                (*here, "last_resort"), entry.get("last_resort", "False"), params
+            ),
+        )
+
+    def _clauses(
+        self, parent: dict[str, Any], location: Location, key: str, params: Parameters
+    ) -> tuple[Clause, ...]:
+        clauses = []
+        for here, entry in _each(parent, location, key):
+            clause: dict[str, Any] = {"then": entry} if isinstance(entry, str) else entry
+            variables = self._parameters((*here, "for"), clause.get("for"))
+            if hidden := variables.keys() & params.keys():
+                raise self._document.error((*here, "for"), f"{min(hidden)} is a parameter already")
+            scope = {**params, **variables}
+            with self._document.at(*here):
+                atom, value = parse_literal(clause["then"], scope)
+                self._vocabulary.check(atom, scope)
+            when = self._condition((*here, "when"), clause.get("when", "True"), scope)
+            clauses.append(Clause(atom, value, {n: str(k) for n, k in variables.items()}, when))
+        return tuple(clauses)
+
+    def _examples(self, entry: dict[str, Any]) -> Examples:
+        here = ("examples",)
+        things = read_things(self._document, (*here, "things"), entry.get("things"), self._types)
+        vocabulary = Vocabulary(self._types, self._signatures, {**self._things, **things})
+        for location, text in _each(entry, here, "facts"):
+            with self._document.at(*location):
+                vocabulary.literal(text)
+        tasks = []
+        for location, task in _each(entry, here, "tasks"):
+            if "refuse" not in task["plan"]:
+                self._check_plan((*location, "plan"), task["plan"], vocabulary)
+            restatement = task.get("restatement", task["instruction"])
+            tasks.append(Example(task["instruction"], restatement, task["plan"]))
+        return Examples(things, tuple(map(normal, entry.get("facts", ()))), tuple(tasks))
+
+    def _check_plan(self, location: Location, plan: Any, vocabulary: Vocabulary) -> None:
+        example = Document("the example", {"version": 1, "root": plan})
+        with self._document.at(*location):
+            validate(example, "tree")
+            for node in read_node(plan, example, ("root",)).walk():
+                if node.condition:
+                    vocabulary.check(node.condition)
+
+
+def _each(parent: Mapping[str, Any], location: Location, key: str) -> list[tuple[Location, Any]]:
+    return [((*location, key, index), entry) for index, entry in enumerate(parent.get(key, ()))]

@@ -1,0 +1,82 @@
+"""What a robot can do and know: its domain, as data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from bt_llm.language.conditions import Atom, Condition
+from bt_llm.language.vocabulary import Parameters, Vocabulary
+
+Things = Mapping[str, tuple[str, ...]]  # each with its types and categories, as declared
+
+
+@dataclass(frozen=True)
+class Predicate:
+    params: Mapping[str, str]
+    description: str
+    unknown_by_default: bool
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A fact that a skill sets, senses or teaches, for each of some things, on a condition."""
+
+    atom: Atom
+    value: bool
+    variables: Mapping[str, str]
+    when: Condition
+
+
+@dataclass(frozen=True)
+class FailureCode:
+    description: str
+    implies: tuple[Clause, ...]
+    unsure: bool  # the skill may have got part of the way
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    params: Parameters
+    requires: tuple[Condition, ...]
+    effects: tuple[Clause, ...]
+    senses: tuple[Clause, ...]
+    resources: frozenset[str]
+    cost: float
+    deadline: float
+    failures: Mapping[str, FailureCode]
+    last_resort: Condition
+
+
+@dataclass(frozen=True)
+class Example:
+    instruction: str
+    restatement: str
+    plan: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Worked instructions for the prompt, in a small scene of their own."""
+
+    things: Things
+    facts: tuple[str, ...]
+    tasks: tuple[Example, ...]
+
+
+@dataclass(frozen=True)
+class Domain:
+    name: str
+    description: str
+    types: Mapping[str, frozenset[str]]  # each with itself and its ancestors
+    things: Things  # those that every world has
+    predicates: Mapping[str, Predicate]
+    exclusive: tuple[tuple[Atom, ...], ...]
+    invariants: tuple[Condition, ...]
+    skills: Mapping[str, Skill]
+    examples: Examples
+
+    def vocabulary(self, things: Things) -> Vocabulary:
+        signatures = {name: predicate.params for name, predicate in self.predicates.items()}
+        return Vocabulary(self.types, signatures, {**self.things, **things})

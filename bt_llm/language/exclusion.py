@@ -1,0 +1,56 @@
+"""Which facts cannot be true together."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+
+from bt_llm.language.conditions import Atom, Fact, Variable
+from bt_llm.language.domains import Domain
+from bt_llm.language.vocabulary import Vocabulary
+
+
+class Exclusion:
+    def __init__(self, domain: Domain, vocabulary: Vocabulary) -> None:
+        self._patterns = domain.exclusive
+        self._vocabulary = vocabulary
+        self._groups: dict[tuple[int, frozenset[tuple[str, str]]], frozenset[Fact]] = {}
+        self._rivals: dict[Fact, frozenset[Fact]] = {}
+
+    def rivals(self, fact: Fact) -> frozenset[Fact]:
+        """The facts that are false whenever this one is true."""
+        if fact not in self._rivals:
+            self._rivals[fact] = frozenset().union(*self._groups_of(fact)) - {fact}
+        return self._rivals[fact]
+
+    def _groups_of(self, fact: Fact) -> Iterator[frozenset[Fact]]:
+        for index, patterns in enumerate(self._patterns):
+            for pattern in patterns:
+                if (bound := unify(pattern, fact)) is None:
+                    continue
+                key = index, frozenset(bound.items())
+                if key not in self._groups:
+                    facts = (fact for each in patterns for fact in self._instances(each, bound))
+                    self._groups[key] = frozenset(facts)
+                yield self._groups[key]
+
+    def _instances(self, pattern: Atom, bound: Mapping[str, str]) -> Iterator[Fact]:
+        kinds = self._vocabulary.predicates[pattern.predicate].values()
+        options = []
+        for arg, kind in zip(pattern.args, kinds, strict=True):
+            members = self._vocabulary.members[kind]
+            thing = bound.get(arg.name) if isinstance(arg, Variable) else arg
+            options.append(list(members) if thing is None else [thing] * (thing in members))
+        return (Fact(pattern.predicate, args) for args in product(*options))
+
+
+def unify(pattern: Atom, fact: Fact) -> dict[str, str] | None:
+    """What the pattern's variables must stand for to give the fact. `_` stands for anything."""
+    if pattern.predicate != fact.predicate:
+        return None
+    bound: dict[str, str] = {}
+    for arg, thing in zip(pattern.args, fact.args, strict=True):
+        if isinstance(arg, Variable):
+            if arg.name != "_" and bound.setdefault(arg.name, thing) != thing:
+                return None
+        elif arg != thing:
+            return None
+    return bound

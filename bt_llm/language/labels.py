@@ -1,0 +1,41 @@
+"""How nodes and calls read to people."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bt_llm.language import trees
+from bt_llm.language.conditions import Variable
+from bt_llm.language.names import quoted, written
+from bt_llm.language.trees import Node
+
+
+def call_text(callee: str, args: Mapping[str, Any]) -> str:
+    def text(value: Any) -> str:
+        if isinstance(value, Variable):
+            return f"${value.name}"
+        return written(value) if isinstance(value, str) else quoted(value)
+
+    return f"{callee}({', '.join(map(text, args.values()))})"
+
+
+def meaning(node: Node) -> str:
+    """What the node does, whatever it is named."""
+    word = trees.keyword(node)
+    match node:
+        case trees.Do(skill=callee, args=args) | trees.Subtree(tree=callee, args=args):
+            return f"{word} {call_text(callee, args)}"
+        case trees.Conditional():
+            return f"{word} {node.condition}"
+        case trees.Series(reactive=True):
+            return f"reactive {word}"
+        case trees.Parallel():
+            return f"{word}, need {node.need} of {len(node.children)}"
+        case trees.Loop():
+            return f"{word} {node.times}"
+        case trees.Timeout():
+            return f"{word} {node.seconds:g} s"
+    return word
+
+
+def label(node: Node) -> str:
+    return node.name or meaning(node)

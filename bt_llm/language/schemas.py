@@ -1,0 +1,80 @@
+"""Validation against the JSON Schemas in schemas/, with messages for people."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError
+
+from bt_llm.language.documents import Document, Location
+from bt_llm.language.names import no_such
+
+VERSION = 1
+_KINDS = {"tree": "root", "domain": "skills", "world": "things"}  # each with its telling key
+_TYPES = {
+    "object": "a mapping",
+    "array": "a list",
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "null": "nothing",
+}
+
+
+def shipped_folder(name: str) -> Path:
+    """schemas/ and trees/ lie inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def validate(document: Document, kind: str) -> None:
+    data = document.data
+    if not isinstance(data, dict):
+        raise document.error((), f'a {kind} is a mapping that starts with "version": {VERSION}')
+    version = data.get("version")
+    if type(version) is int and version > VERSION:
+        raise document.error(
+            ("version",),
+            f"{kind} format version {version} is newer than this bt-llm, which reads version "
+            f"{VERSION}. Upgrade bt-llm",
+        )
+    if _KINDS[kind] not in data and (others := [k for k, key in _KINDS.items() if key in data]):
+        raise document.error((), f"this looks like a {others[0]} file, and a {kind} is needed")
+    # A misspelt key also makes a required one go missing, and is the better thing to report.
+    errors = _validator(kind).iter_errors(data)
+    if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):
+        raise document.error(*_explain(error))
+
+
+@cache
+def _validator(kind: str) -> Draft202012Validator:
+    file = shipped_folder("schemas") / f"{kind}.schema.json"
+    return Draft202012Validator(json.loads(file.read_bytes()))
+
+
+def _explain(error: ValidationError) -> tuple[Location, str]:
+    location = tuple(error.absolute_path)
+    schema: Any = error.schema
+    value: Any = error.instance
+    expected: Any = error.validator_value
+    if error.validator == "additionalProperties":
+        key = next(key for key in value if key not in schema["properties"])
+        return (*location, key), no_such("key", key, schema["properties"])
+    if "propertyNames" in error.schema_path:
+        return (*location, value), f"{value[:80]!r} {schema['errorMessage']}"
+    if error.validator == "type":
+        kinds = [expected] if isinstance(expected, str) else expected
+        wanted = " or ".join(_TYPES[kind] for kind in kinds)
+        return location, f"expected {wanted}, but found {_brief(value)}"
+    if "errorMessage" in schema:
+        return location, schema["errorMessage"]
+    if error.validator == "enum":
+        return location, no_such("choice", str(value), expected)
+    return location, error.message.replace(repr(value), _brief(value))
+
+
+def _brief(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 60 else text[:57] + "..."

@@ -1,0 +1,69 @@
+"""Sections that several formats share: things and parameters."""
+
+from collections.abc import Collection
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.documents import Document, Location
+from bt_llm.language.domains import Things
+from bt_llm.language.names import is_plain, no_such, normal
+from bt_llm.language.vocabulary import Parameters
+
+MAX_THINGS = 1_000
+
+
+def labels(entry: str | list[str] | None) -> tuple[str, ...]:
+    return tuple(map(normal, [entry] if isinstance(entry, str) else entry or ()))
+
+
+def require_plain(name: str) -> None:
+    if not is_plain(name):
+        raise InvalidInputError(
+            f"{name!r} cannot stand in a condition: use letters, digits and _, and no word of "
+            "Python such as 'in' or 'from'"
+        )
+
+
+def read_things(
+    document: Document, location: Location, entry: dict[str, Any] | None, types: Collection[str]
+) -> Things:
+    things = {name: labels(kinds) for name, kinds in (entry or {}).items()}
+    if len(things) > MAX_THINGS:
+        raise document.error(location, f"there are more than the limit of {MAX_THINGS:,} things")
+    for name, kinds in things.items():
+        if not any(kind in types for kind in kinds):
+            cause = f"{name} needs one of the domain's types: {no_such('type', kinds[0], types)}"
+            raise document.error((*location, name), cause)
+    return things
+
+
+def read_parameters(
+    document: Document, location: Location, entry: dict[str, Any] | None
+) -> Parameters:
+    params = entry or {}
+    for name, kind in params.items():
+        with document.at(*location, name):
+            require_plain(name)
+            if not isinstance(kind, str):
+                _check_value_schema(kind)
+    return {name: normal(kind) if isinstance(kind, str) else kind for name, kind in params.items()}
+
+
+def _check_value_schema(schema: dict[str, Any]) -> None:
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        raise InvalidInputError(f"not a valid JSON Schema: {error.message:.200}") from None
+    if _refers(schema):
+        raise InvalidInputError("a parameter's schema must stand alone, without $ref")
+    if "default" in schema and not Draft202012Validator(schema).is_valid(schema["default"]):
+        raise InvalidInputError("the default does not fit the parameter's own schema")
+
+
+def _refers(value: Any) -> bool:
+    """A reference could make the validator fetch a URL."""
+    if isinstance(value, dict):
+        return "$ref" in value or "$dynamicRef" in value or _refers(list(value.values()))
+    return isinstance(value, list) and any(map(_refers, value))

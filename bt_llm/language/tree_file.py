@@ -1,0 +1,157 @@
+"""Trees to and from their JSON form."""
+
+import json
+import os
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language import trees
+from bt_llm.language.conditions import Variable, spell
+from bt_llm.language.documents import Document, Location, parse_json, read_document, write_text
+from bt_llm.language.names import no_such, normal
+from bt_llm.language.parser import parse_condition
+from bt_llm.language.schemas import VERSION, validate
+from bt_llm.language.sections import read_parameters
+from bt_llm.language.trees import Author, Node, Tree
+
+MAX_NODES = 5_000
+
+_CONDITIONAL = {"check": trees.Check, "achieve": trees.Achieve, "guard": trees.Guard}
+_SERIES = {"sequence": trees.Sequence, "fallback": trees.Fallback}
+_LOOPS = {"retry": trees.Retry, "repeat": trees.Repeat}
+_ONE_CHILD = ("child", "how", "invert")
+_CHILDREN = ("sequence", "fallback", "parallel")
+
+
+def load_tree(source: "str | os.PathLike[str] | Mapping[str, Any]") -> Tree:
+    """Read a tree from a JSON or YAML file, or from the same data as a dictionary."""
+    if not isinstance(source, Mapping):
+        return read_tree(read_document(source, default=".json"))
+    try:
+        text = json.dumps(dict(source))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInputError(f"the tree is not JSON data: {error}") from None
+    return read_tree(parse_json(text, "the tree"))
+
+
+def save_tree(tree: Tree, path: "str | os.PathLike[str]") -> None:
+    """Write a tree as JSON. A file that is there already stays whole if that fails."""
+    write_text(path, tree_json(tree))
+
+
+def tree_json(tree: Tree) -> str:
+    return json.dumps(tree_data(tree), indent=2, ensure_ascii=False) + "\n"
+
+
+def read_tree(document: Document, by: Author | None = None) -> Tree:
+    """`by` overrules what the nodes say of their author."""
+    data = document.data
+    if isinstance(data, dict) and _count(data.get("root")) > MAX_NODES:
+        raise document.error((), f"the tree has more than the limit of {MAX_NODES:,} nodes")
+    validate(document, "tree")
+    params = read_parameters(document, ("params",), data.get("params"))
+    root = read_node(data["root"], document, ("root",), params, by)
+    return Tree(root, data.get("instruction"), params, document.source)
+
+
+def read_node(
+    data: dict[str, Any],
+    document: Document,
+    location: Location,
+    params: Collection[str] = (),
+    by: Author | None = None,
+) -> Node:
+    """The node for data that has passed the schema."""
+    common: dict[str, Any] = {
+        "name": data.get("name"),
+        "by": by or data.get("by", "person"),
+        "where": document.where(location),
+        "children": tuple(
+            read_node(child, document, (*location, *step), params, by)
+            for step, child in _children(data)
+        ),
+    }
+    with document.at(*location):
+        args = {name: _argument(value, params) for name, value in data.get("args", {}).items()}
+        for key, value in data.items():
+            if key in _CONDITIONAL:
+                return _CONDITIONAL[key](condition=parse_condition(value, params), **common)
+            if key in _SERIES:
+                return _SERIES[key](reactive=data.get("reactive", False), **common)
+            if key in _LOOPS:
+                return _LOOPS[key](times=int(value), **common)
+        if "do" in data:
+            return trees.Do(skill=normal(data["do"]), args=args, **common)
+        if "subtree" in data:
+            return trees.Subtree(tree=normal(data["subtree"]), args=args, **common)
+        if "timeout" in data:
+            return trees.Timeout(seconds=data["timeout"], **common)
+        if "invert" in data:
+            return trees.Invert(**common)
+        count = len(data["parallel"])
+        if (need := int(data.get("need", count))) > count:
+            raise InvalidInputError(f"it needs {need} children to succeed, and has only {count}")
+        return trees.Parallel(need=need, **common)
+
+
+def tree_data(tree: Tree) -> dict[str, Any]:
+    data: dict[str, Any] = {"version": VERSION}
+    if tree.instruction is not None:
+        data["instruction"] = tree.instruction
+    if tree.params:
+        data["params"] = dict(tree.params)
+    return {**data, "root": node_data(tree.root, frozenset(tree.params))}
+
+
+def node_data(node: Node, params: frozenset[str] = frozenset()) -> dict[str, Any]:
+    key = trees.keyword(node)
+    children = [node_data(child, params) for child in node.children]
+    data: dict[str, Any] = {} if node.name is None else {"name": node.name}
+    if node.by != "person":
+        data["by"] = node.by
+    match node:
+        case trees.Do(skill=callee, args=args) | trees.Subtree(tree=callee, args=args):
+            data |= {key: callee, "args": {name: _escaped(v) for name, v in args.items()}}
+        case trees.Conditional():
+            data[key] = spell(node.condition, params)
+            if children:
+                data["how" if isinstance(node, trees.Achieve) else "child"] = children[0]
+        case trees.Series():
+            data |= {"reactive": True, key: children} if node.reactive else {key: children}
+        case trees.Parallel():
+            data |= {"need": node.need, key: children}
+        case trees.Loop(times=limit) | trees.Timeout(seconds=limit):
+            data |= {key: limit, "child": children[0]}
+        case trees.Invert():
+            data[key] = children[0]
+    return data
+
+
+def _children(data: dict[str, Any]) -> list[tuple[Location, Any]]:
+    found: list[tuple[Location, Any]] = [((key,), data[key]) for key in _ONE_CHILD if key in data]
+    for key in _CHILDREN:
+        if isinstance(data.get(key), list):
+            found += [((key, index), child) for index, child in enumerate(data[key])]
+    return found
+
+
+def _count(data: Any) -> int:
+    children = _children(data) if isinstance(data, dict) else ()
+    return 1 + sum(_count(child) for _, child in children)
+
+
+def _argument(value: Any, params: Collection[str]) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not value.startswith("$") or value.startswith("$$"):
+        return value.replace("$$", "$")
+    if (name := normal(value[1:])) not in params:
+        raise InvalidInputError(f"{no_such('parameter', name, params)} (a dollar sign is $$)")
+    return Variable(name)
+
+
+def _escaped(value: Any) -> Any:
+    if isinstance(value, Variable):
+        return f"${value.name}"
+    return value.replace("$", "$$") if isinstance(value, str) else value

@@ -1,0 +1,123 @@
+"""Worlds: the things around a robot, what it knows of them, and what only a simulator knows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.conditions import Fact
+from bt_llm.language.documents import Document, Location, read_document
+from bt_llm.language.domains import Domain, Things
+from bt_llm.language.exclusion import Exclusion
+from bt_llm.language.names import no_such, normal
+from bt_llm.language.schemas import validate
+from bt_llm.language.sections import read_things
+
+Values = Mapping[Fact, bool]
+
+
+@dataclass(frozen=True)
+class SkillFault:
+    skill: str
+    code: str
+    args: Mapping[str, Any]
+    call: int | None
+    chance: float
+
+
+@dataclass(frozen=True)
+class Change:
+    """Facts that change by themselves, after some actions have ended or at a time."""
+
+    values: Values
+    after: int
+    time: float
+    seen: bool
+
+
+@dataclass(frozen=True)
+class World:
+    domain: Domain
+    things: Things
+    facts: Values
+    unknown: frozenset[Fact]
+    hidden: Values
+    faults: tuple[SkillFault, ...]
+    changes: tuple[Change, ...]
+
+
+def open_world(path: Path) -> Document:
+    """The file's data, which names the domain that `read_world` needs."""
+    document = read_document(path, default=".yaml")
+    validate(document, "world")
+    return document
+
+
+def read_world(document: Document, domain: Domain) -> World:
+    return _Reader(document, domain).world()
+
+
+class _Reader:
+    def __init__(self, document: Document, domain: Domain) -> None:
+        self._document = document
+        self._domain = domain
+        self._things = read_things(document, ("things",), document.data["things"], domain.types)
+        self._vocabulary = domain.vocabulary(self._things)
+        self._exclusion = Exclusion(domain, self._vocabulary)
+
+    def world(self) -> World:
+        data = self._document.data
+        facts = self._values(("facts",), data.get("facts"))
+        unknown = set()
+        for index, text in enumerate(data.get("unknown") or ()):
+            with self._document.at("unknown", index):
+                fact, _ = self._vocabulary.literal(text)
+                for known in (fact, *self._exclusion.rivals(fact)):
+                    if facts.get(known) or (known == fact and fact in facts):
+                        raise InvalidInputError(f"{fact} cannot be unknown: facts lists {known}")
+                unknown.add(fact)
+        faults = list(enumerate(data.get("faults") or ()))
+        return World(
+            domain=self._domain,
+            things=self._things,
+            facts=facts,
+            unknown=frozenset(unknown),
+            hidden=self._values(("hidden",), data.get("hidden")),
+            faults=tuple(self._fault(i, entry) for i, entry in faults if "skill" in entry),
+            changes=tuple(self._change(i, entry) for i, entry in faults if "set" in entry),
+        )
+
+    def _values(self, location: Location, texts: list[str] | None) -> Values:
+        values: dict[Fact, bool] = {}
+        for index, text in enumerate(texts or ()):
+            with self._document.at(*location, index):
+                fact, value = self._vocabulary.literal(text)
+                if values.setdefault(fact, value) != value:
+                    raise InvalidInputError(f"{fact} is listed as both true and false")
+                for rival in self._exclusion.rivals(fact) if value else ():
+                    if values.get(rival):
+                        raise InvalidInputError(f"{fact} and {rival} cannot both be true")
+        return values
+
+    def _fault(self, index: int, entry: dict[str, Any]) -> SkillFault:
+        with self._document.at("faults", index):
+            name, code = normal(entry["skill"]), normal(entry["fail"])
+            if name not in self._domain.skills:
+                raise InvalidInputError(no_such("skill", name, self._domain.skills))
+            skill = self._domain.skills[name]
+            # Any skill may be made to fail with any code of the domain.
+            codes = {code: None for s in self._domain.skills.values() for code in s.failures}
+            if code not in codes:
+                raise InvalidInputError(no_such("failure code", code, codes))
+            args = {}
+            for param, value in entry.get("args", {}).items():
+                if param not in skill.params:
+                    raise InvalidInputError(no_such("parameter", param, skill.params))
+                role = f"{name}'s {param}"
+                args[param] = self._vocabulary.argument(role, skill.params[param], value)
+        return SkillFault(name, code, args, entry.get("call"), entry.get("chance", 1))
+
+    def _change(self, index: int, entry: dict[str, Any]) -> Change:
+        values = self._values(("faults", index, "set"), entry["set"])
+        return Change(values, entry.get("after", 0), entry.get("time", 0), entry.get("seen", False))
