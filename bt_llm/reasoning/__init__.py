@@ -1,0 +1,1 @@
+"""Belief, the expansion of goals, and the gate."""

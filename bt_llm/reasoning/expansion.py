@@ -1,0 +1,148 @@
+"""The engine's own steps for an `achieve` node."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain, islice
+from typing import NamedTuple
+
+from bt_llm.language.conditions import Atom, Condition, Known, Not
+from bt_llm.language.names import listing
+from bt_llm.language.trees import Achieve, Do, Node, Sequence
+from bt_llm.reasoning.achievers import Achievers, Subgoal
+from bt_llm.reasoning.backchaining import Backchainer, Plan, Step
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.failures import Failure, no_way
+from bt_llm.reasoning.formulas import IsKnown, Literal, all_of, literals
+from bt_llm.reasoning.rules import Rules
+from bt_llm.reasoning.scene import Scene
+from bt_llm.reasoning.search import EndStates, search_forwards
+
+_END_STATES_TRIED = 12
+
+
+class Impasse(NamedTuple):
+    failure: Failure
+    blockers: tuple[Literal, ...] = ()  # unknown facts that might open a way
+
+
+def is_the_engines(how: Node | None) -> bool:
+    """Whether the engine may write these steps afresh. One node by anyone else forbids it."""
+    return how is None or all(
+        node.by == "engine"
+        and (
+            isinstance(node, Do)
+            or (isinstance(node, Sequence) and not node.reactive)
+            or (isinstance(node, Achieve) and node.how is not None)
+        )
+        for node in how.walk()
+    )
+
+
+class Expander:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._achievers = Achievers(scene)
+        self._expand = lru_cache(maxsize=256)(self._expand_afresh)
+
+    def how(
+        self, goal: Condition, stored: Node | None, belief: Belief, guards: tuple[Condition, ...]
+    ) -> Node | Impasse:
+        """The stored steps if they reach the goal from here, and otherwise new ones.
+
+        Steps that keep the enclosing guards true come first. Others are still worth a try,
+        because a guard is not checked again after the last of them.
+        """
+        if stored and self._reaches(goal, stored, belief, guards):
+            return stored
+        how = self._expand(goal, belief, guards)
+        return self.how(goal, stored, belief, ()) if guards and isinstance(how, Impasse) else how
+
+    def _rules(self, guards: tuple[Condition, ...]) -> tuple[Rules, Rules]:
+        return self._scene.rules, self._scene.as_rules(guards)
+
+    def _reaches(
+        self, goal: Condition, how: Node, belief: Belief, guards: tuple[Condition, ...]
+    ) -> bool:
+        after = self._rehearse(how, belief, self._rules(guards))
+        return after is not None and after.holds(self._scene.formula(goal))
+
+    def _rehearse(self, node: Node, belief: Belief, rules: tuple[Rules, ...]) -> Belief | None:
+        if isinstance(node, Do):
+            action = self._scene.action(node.skill, node.args)
+            after = action.foreseen(belief)
+            breaks = any(each.breach(belief, after) for each in rules)
+            return after if belief.holds(action.precondition) and not breaks else None
+        goal = self._scene.formula(node.condition) if node.condition else None
+        if goal and belief.holds(goal):
+            return belief
+        for child in node.children:
+            if (further := self._rehearse(child, belief, rules)) is None:
+                return None
+            belief = further
+        return belief if not goal or belief.holds(goal) else None
+
+    def _expand_afresh(
+        self, condition: Condition, belief: Belief, guards: tuple[Condition, ...]
+    ) -> Node | Impasse:
+        goal = self._scene.formula(condition)
+        end_states = EndStates(goal, belief, self._achievers)
+        candidates = iter(end_states)
+        nearest = list(islice(candidates, 1))
+        if not nearest and end_states.complete:
+            return Impasse(no_way(condition, end_states.obstacle))
+
+        rules = self._rules(guards)
+        backchainer = Backchainer(self._achievers, rules)
+        plan = backchainer.plan(goal, belief)
+        if not plan or _undoes_its_work(plan):
+            # An alternative may have been chosen that another part of the goal rules out.
+            for end_state in islice(chain(nearest, candidates), _END_STATES_TRIED):
+                bound = plan.cost if plan else math.inf
+                plan = backchainer.plan(all_of(end_state), belief, bound) or plan
+        if not guards and (backchainer.exhausted or not (plan or backchainer.blockers)):
+            plans = filter(None, (plan, search_forwards(goal, belief, self._achievers, rules)))
+            plan = min(plans, key=lambda plan: plan.cost, default=None)
+        if plan:
+            return _tree(plan.steps, condition)
+        return self._impasse(condition, tuple(backchainer.blockers))
+
+    def _impasse(self, goal: Condition, blockers: tuple[Literal, ...]) -> Impasse:
+        if blockers:
+            facts = listing(dict.fromkeys(str(literal.fact) for literal in blockers))
+            return Impasse(no_way(goal, f"the robot does not know {facts}", unknown=True), blockers)
+        rules = " that keeps the domain's rules" if self._scene.domain.invariants else ""
+        return Impasse(no_way(goal, f"the engine finds no way{rules}"))
+
+
+def _undoes_its_work(plan: Plan) -> bool:
+    goals = [step.goal for step in plan.steps if step.goal]
+    return len(set(goals)) < len(goals) or not all(map(plan.belief.holds, goals))
+
+
+def _tree(steps: tuple[Step, ...], goal: Condition) -> Node:
+    nodes = tuple(map(_subtree, steps))
+    if len(nodes) == 1 and nodes[0].condition == goal:
+        return replace(nodes[0].children[0], name=nodes[0].name)
+    return _in_sequence(nodes)
+
+
+def _subtree(step: Step) -> Node:
+    do = Do(skill=step.action.skill.name, args=step.action.args, by="engine")
+    if step.goal is None:
+        return do
+    how = _in_sequence((*map(_subtree, step.before), do))
+    goal = _condition(step.goal)
+    return Achieve(condition=goal, children=(how,), name=step.action.description, by="engine")
+
+
+def _in_sequence(nodes: tuple[Node, ...]) -> Node:
+    return nodes[0] if len(nodes) == 1 else Sequence(children=nodes, by="engine")
+
+
+def _condition(goal: Subgoal) -> Condition:
+    (literal,) = literals(goal)
+    atom = Atom(*literal.fact)
+    if isinstance(goal, IsKnown):
+        return Known(atom)
+    return atom if literal.value else Not(atom)

@@ -1,0 +1,68 @@
+"""Why a node failed, in the same words from the gate and from a run."""
+
+from typing import NamedTuple
+
+from bt_llm.language.conditions import Condition
+from bt_llm.language.trees import Check, Conditional, Guard, Timeout
+from bt_llm.reasoning.actions import Action
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.formulas import AtLeast, Formula, Literal, conjuncts
+from bt_llm.reasoning.scene import Scene
+
+REACTIVE_ATTEMPTS = 3  # after which a reactive fallback passes a child over
+
+
+class Failure(NamedTuple):
+    code: str
+    message: str
+    unknown: bool = False  # for lack of knowledge, which `invert` must not turn into success
+    where: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+
+INVERTED = Failure("inverted", "the child of an invert succeeded")
+
+
+def unmet_condition(node: Conditional, value: bool | None) -> Failure:
+    state = "unknown" if value is None else "false"
+    if isinstance(node, Check):
+        return Failure(state, f"the check {node.condition} is {state}", value is None)
+    if isinstance(node, Guard):
+        return Failure("guard", f"the guard {node.condition} is {state}", value is None)
+    return Failure("not_reached", f"after its steps, {node.condition} is {state}", value is None)
+
+
+def unmet_precondition(action: Action, belief: Belief) -> Failure:
+    missing = _nearest_unmet(action.precondition, belief)
+    unknown = belief.value(action.precondition) is None
+    if not isinstance(missing, Literal):
+        needs = " and ".join(map(str, action.skill.requires))
+        return Failure("precondition", f"{action} needs {needs}", unknown)
+    state = "unknown" if belief.value(missing) is None else "not so"
+    return Failure("precondition", f"{action} needs {missing}, which is {state}", unknown)
+
+
+def broken_rule(action: Action, belief: Belief, scene: Scene) -> Failure | None:
+    breach = scene.rules.breach(belief, belief.apply(action.effects))
+    return Failure("rule", f"{action} would break the rule {breach.rule}") if breach else None
+
+
+def no_way(goal: Condition, cause: str, *, unknown: bool = False) -> Failure:
+    return Failure("unknown" if unknown else "no_way", f"cannot achieve {goal}: {cause}", unknown)
+
+
+def timed_out(node: Timeout) -> Failure:
+    return Failure("timeout", f"not done within {node.seconds:g} s")
+
+
+def _nearest_unmet(formula: Formula, belief: Belief) -> Formula:
+    """Of alternatives, follow the one that holds furthest: its first parts pick out the case."""
+    while isinstance(formula, AtLeast) and formula.parts:
+        unmet = [part for part in formula.parts if not belief.holds(part)]
+        if formula.is_conjunction:
+            formula = unmet[0]
+        else:
+            formula = max(unmet, key=lambda part: [belief.holds(p) for p in conjuncts(part)])
+    return formula

@@ -1,0 +1,171 @@
+"""The gate: every way that a tree can go from a belief, summed up in one verdict."""
+
+import graphlib
+from collections import deque
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from bt_llm.language.conditions import Condition
+from bt_llm.language.names import listing
+from bt_llm.language.trees import Achieve, Node, Tree
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.expansion import Expander, Impasse
+from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.rehearsal import Hazard, Running, Scope, Tick
+from bt_llm.reasoning.scene import Scene
+
+MAX_TICKS = 50_000
+MAX_TICKS_AFTER_FAULTS = 5_000
+_TICKS_PER_EXPANSION = 25
+
+
+@dataclass(frozen=True)
+class Report:
+    """The gate's verdict on a tree, and that tree with its goals expanded."""
+
+    verdict: Literal["proved", "depends", "refuted"]
+    tree: Tree
+    reason: str | None = None
+    depends_on: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if self.verdict == "depends":
+            return f"depends on {listing(self.depends_on)}"
+        return f"refuted: {self.reason}" if self.reason else self.verdict
+
+
+def verify(tree: Tree, scene: Scene, expander: Expander, belief: Belief) -> Report:
+    """The tree must have been linked to the scene."""
+    return _Exploration(tree, scene, expander).report(belief)
+
+
+class _State(NamedTuple):
+    running: Running | None
+    belief: Belief
+    faulted: bool
+
+
+class _Exploration:
+    """Ticks every reachable state once for each combination of choices within that tick."""
+
+    def __init__(self, tree: Tree, scene: Scene, expander: Expander) -> None:
+        self._tree = tree
+        self._scene = scene
+        self._expander = expander
+        self._successors: dict[_State, list[_State]] = {}
+        # Ticks still to try, as a state and the first choices to make: without a fault, and with.
+        self._pending: dict[bool, deque[tuple[_State, tuple[int, ...]]]] = {
+            False: deque(),
+            True: deque(),
+        }
+        self._ticks = 0
+        self._hows: dict[Node, Node] = {}
+        self._doubts: dict[object, None] = {}
+        self._unexplored = False
+        self._successes: set[bool] = set()  # by whether a fault led there
+        self._failure: Failure | None = None
+
+    def report(self, belief: Belief) -> Report:
+        try:
+            self._reach(_State(None, belief, False))
+            if not self._explore(faulted=False, limit=MAX_TICKS):
+                self._unexplored = True
+                self._doubts[f"what follows the {MAX_TICKS:,} ticks that the gate tries"] = None
+            self._explore(faulted=True, limit=self._ticks + MAX_TICKS_AFTER_FAULTS)
+            graphlib.TopologicalSorter(self._successors).prepare()
+        except Hazard as hazard:
+            return self._refuted(hazard.failure)
+        except graphlib.CycleError:
+            reactive = (node for node in self._tree.root.walk() if getattr(node, "reactive", False))
+            message = "it can go round for ever: a reactive node keeps starting an earlier child"
+            return self._refuted(Failure("loop", message, where=next(reactive).where))
+        if self._failure and not self._successes and not self._unexplored:
+            return self._refuted(self._failure)
+        tree = replace(self._tree, root=self._expanded(self._tree.root))
+        notes = tuple(
+            f"the engine's stored steps for {node.condition} do not fit here, and were written anew"
+            for node, how in self._hows.items()
+            if node.children and node.children[0] is not how
+        )
+        if not self._failure and not self._unexplored:
+            return Report("proved", tree, notes=notes)
+        doubts = tuple(map(str, self._doubts))
+        if False not in self._successes and not self._unexplored:
+            doubts = ("a skill that fails", *doubts)
+        return Report("depends", tree, None, doubts or ("which parallel step ends first",), notes)
+
+    def _refuted(self, failure: Failure) -> Report:
+        where = f"{failure.where}: " if failure.where else ""
+        return Report("refuted", self._tree, where + failure.message)
+
+    def _expanded(self, node: Node) -> Node:
+        children = (self._hows[node],) if node in self._hows else node.children
+        return replace(node, children=tuple(map(self._expanded, children)))
+
+    def _reach(self, state: _State) -> None:
+        if state not in self._successors:
+            self._successors[state] = []
+            self._pending[state.faulted].append((state, ()))
+
+    def _explore(self, *, faulted: bool, limit: int) -> bool:
+        pending = self._pending[faulted]
+        while pending and self._ticks < limit:
+            self._tick(*pending.popleft())
+        return not pending
+
+    def _tick(self, state: _State, script: tuple[int, ...]) -> None:
+        self._ticks += 1
+        self._state, self._script, self._faulted, self._supposing = (
+            state,
+            script,
+            state.faulted,
+            False,
+        )
+        self._made: tuple[int, ...] = ()
+        tick = Tick(self._scene, state.belief, self)
+        outcome = tick.node(self._tree.root, state.running, Scope())
+        if isinstance(outcome, Running):
+            successor = _State(outcome, tick.belief, self._faulted)
+            if successor != state:  # an action that is still under way is no loop
+                self._successors[state].append(successor)
+                self._reach(successor)
+        elif outcome is None:
+            self._successes.add(self._faulted)
+        elif not self._faulted and (not self._failure or self._failure.unknown):
+            self._failure = outcome
+
+    def choose(self, options: int) -> int:
+        return self._choice(options, self._faulted)
+
+    def goes_wrong(self) -> bool:
+        wrong = bool(self._choice(2, faulted=True))
+        self._faulted |= wrong
+        return wrong
+
+    def _choice(self, options: int, faulted: bool) -> int:
+        """Follow the script; past its end, take the first option and leave the others for later."""
+        if len(self._made) < len(self._script):
+            choice = self._script[len(self._made)]
+        else:
+            choice = 0
+            others = ((self._state, (*self._made, other)) for other in range(1, options))
+            self._pending[faulted].extend(others)
+        self._made += (choice,)
+        return choice
+
+    def doubt(self, *causes: object, unexplored: bool = False) -> None:
+        if not self._faulted:
+            self._doubts.update(dict.fromkeys(causes))
+            self._unexplored |= unexplored
+
+    def how(self, node: Achieve, belief: Belief, guards: tuple[Condition, ...]) -> Node | Impasse:
+        stored = self._hows.get(node, node.how)
+        how = self._expander.how(node.condition, stored, belief, guards)
+        if how is not stored:
+            self._ticks += _TICKS_PER_EXPANSION
+        if isinstance(how, Impasse):
+            self._supposing = True  # steps that rest on a guess do not belong in the tree
+        elif not self._supposing:
+            self._hows.setdefault(node, how)
+        return how

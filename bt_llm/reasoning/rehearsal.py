@@ -1,0 +1,269 @@
+"""One tick of a tree in the gate's imagination.
+
+It follows the runtime's behaviours rule for rule, but its state is a value, and wherever a real
+run could go more than one way it asks its explorer, who tries them all.
+"""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import Any, NamedTuple, Protocol
+
+from bt_llm.language import trees
+from bt_llm.language.conditions import Condition, Fact
+from bt_llm.language.trees import Node
+from bt_llm.reasoning import failures
+from bt_llm.reasoning.actions import Action
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.expansion import Impasse, is_the_engines
+from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.formulas import Formula, Literal
+from bt_llm.reasoning.scene import Scene
+
+_SENSED_FACTS_SPLIT = 6
+
+
+class Running(NamedTuple):
+    memory: Any
+    actions: tuple[Action, ...] = ()  # started, and not yet ended
+
+
+Outcome = Running | Failure | None  # None is success
+
+
+class Hazard(Exception):
+    """A step that must never be tried, on whichever branch it lies."""
+
+    def __init__(self, node: Node, message: str) -> None:
+        self.failure = Failure("hazard", message, where=node.where)
+
+
+class Explorer(Protocol):
+    def choose(self, options: int) -> int: ...
+
+    def goes_wrong(self) -> bool:
+        """Whether something that should work does not, this time."""
+
+    def doubt(self, *causes: object, unexplored: bool = False) -> None:
+        """Note what the outcome turns on, and whether some of the cases are left out."""
+
+    def how(
+        self, node: trees.Achieve, belief: Belief, guards: tuple[Condition, ...]
+    ) -> Node | Impasse: ...
+
+
+class Scope(NamedTuple):
+    guards: tuple[Condition, ...] = ()
+    handled: bool = False  # a failure here leads on to other steps
+    parallel: bool = False
+
+
+class Tick:
+    def __init__(self, scene: Scene, belief: Belief, explorer: Explorer) -> None:
+        self.belief = belief
+        self._scene = scene
+        self._explorer = explorer
+        self._settled = True  # no action has ended in this tick
+        self._spent = 0.0
+
+    def node(self, node: Node, running: Running | None, scope: Scope) -> Outcome:
+        outcome = self._dispatch(node, running, scope)
+        if isinstance(outcome, Failure) and not outcome.where:
+            return outcome._replace(where=node.where)
+        return outcome
+
+    def _dispatch(self, node: Node, running: Running | None, scope: Scope) -> Outcome:
+        match node:
+            case trees.Do():
+                return self._do(node, running, scope)
+            case trees.Achieve():
+                return self._achieve(node, running, scope)
+            case trees.Series():
+                return self._series(node, running, scope)
+            case trees.Check():
+                return self._test(node)
+            case trees.Guard():
+                if failure := self._test(node):
+                    return self._halt(running, failure)
+                inner = scope._replace(guards=(*scope.guards, node.condition))
+                return self.node(node.children[0], running, inner)
+            case trees.Parallel():
+                return self._parallel(node, running, scope)
+            case trees.Loop():
+                return self._loop(node, running, scope)
+            case trees.Timeout():
+                return self._timeout(node, running, scope)
+        outcome = self.node(node.children[0], running, scope._replace(handled=True))
+        if isinstance(outcome, Failure):
+            return outcome if outcome.unknown else None
+        return outcome or failures.INVERTED
+
+    def _do(self, node: trees.Do, running: Running | None, scope: Scope) -> Outcome:
+        action = self._scene.action(node.skill, node.args)
+        started = running and running.actions
+        if started and scope.parallel and self._explorer.choose(2):
+            return running
+        if not started and not self._decide(action.precondition):
+            return failures.unmet_precondition(action, self.belief)
+        if self.belief.value(action.precondition) is False:
+            unmet = failures.unmet_precondition(action, self.belief)
+            raise Hazard(node, f"{unmet.message} once a parallel branch has acted")
+        if breach := failures.broken_rule(action, self.belief, self._scene):
+            raise Hazard(node, breach.message)
+        if started:
+            return self._end(action, scope)
+        if not running or not self._settled:
+            return Running("ready")
+        self._spent += action.skill.cost
+        return Running("started", (action,))
+
+    def _end(self, action: Action, scope: Scope) -> Outcome:
+        self._settled = False
+        if scope.handled and self._explorer.goes_wrong():
+            codes = ["", *action.skill.failures, "error"]
+            if code := codes[self._explorer.choose(len(codes))]:
+                self.belief = action.failed(self.belief, code)
+            return Failure("fault", f"{action} fails")
+        for case in action.effects:
+            self._split(case.when)
+        self.belief = self.belief.apply(action.effects)
+        for case in action.senses:
+            if self._split(case.when):
+                self.belief = self.belief.expect(case.literals)
+        return None
+
+    def _achieve(self, node: trees.Achieve, running: Running | None, scope: Scope) -> Outcome:
+        goal = self._scene.formula(node.condition)
+        how, inner = running.memory if running else (node.how, None)
+        if not running:
+            if self._split(goal):
+                return None
+            if is_the_engines(how):
+                how = self._expand(node, goal, scope)
+                if not isinstance(how, Node):
+                    return how
+        assert how is not None
+        outcome = self.node(how, inner, scope)
+        if isinstance(outcome, Running):
+            return Running((how, outcome), outcome.actions)
+        return outcome or self._test(node)
+
+    def _expand(self, node: trees.Achieve, goal: Formula, scope: Scope) -> Node | Failure | None:
+        # A run will expand with these facts in hand, and its steps may differ with each.
+        for fact in sorted(self.belief.sensed)[:_SENSED_FACTS_SPLIT]:
+            self._split(Literal(fact, True))
+        if self.belief.sensed:
+            self._explorer.doubt(*sorted(self.belief.sensed), unexplored=True)
+        while not self.belief.holds(goal):
+            how = self._explorer.how(node, self.belief, scope.guards)
+            if isinstance(how, Node):
+                return how
+            if how.blockers:
+                self._explorer.doubt(*(fact for fact, _ in how.blockers), unexplored=True)
+            if not how.blockers or not self._explorer.choose(2):
+                return how.failure
+            self.belief = self.belief.learn(how.blockers[:1])  # so as to check the later steps
+        return None
+
+    def _series(self, node: trees.Series, running: Running | None, scope: Scope) -> Outcome:
+        current, inner, strikes, unknown = running.memory if running else (0, None, (), False)
+        is_fallback = isinstance(node, trees.Fallback)
+        unknown = unknown and not node.reactive
+        outcome = None
+        for index in range(0 if node.reactive else current, len(node.children)):
+            if strikes.count(index) >= failures.REACTIVE_ATTEMPTS:
+                continue
+            resumed, inner = (inner, None) if index == current else (None, inner)
+            has_answer = is_fallback and index < len(node.children) - 1
+            child_scope = scope._replace(handled=True) if has_answer else scope
+            outcome = self.node(node.children[index], resumed, child_scope)
+            if isinstance(outcome, Running):
+                memory = index, outcome, strikes, unknown
+                return self._halt(inner, Running(memory, outcome.actions))
+            if (outcome is None) == is_fallback:
+                return self._halt(inner, outcome)
+            if outcome:
+                unknown |= outcome.unknown
+                strikes += (index,) * bool(resumed and node.reactive)
+        return outcome._replace(unknown=unknown) if isinstance(outcome, Failure) else None
+
+    def _parallel(self, node: trees.Parallel, running: Running | None, scope: Scope) -> Outcome:
+        spare = len(node.children) - node.need
+        scope = scope._replace(parallel=True, handled=scope.handled or spare > 0)
+        outcomes: list[Outcome] = []
+        for index, child in enumerate(node.children):
+            before = running.memory[index] if running else None
+            due = not running or isinstance(before, Running)
+            outcomes.append(self.node(child, before, scope) if due else before)
+        actions = tuple(a for o in outcomes if isinstance(o, Running) for a in o.actions)
+        for one, other in combinations(actions, 2):
+            if shared := one.skill.resources & other.skill.resources:
+                raise Hazard(node, f"{one} and {other} would use the {min(shared)} at once")
+        progress = Running(tuple(outcomes), actions)
+        failed = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+        if len(failed) > spare:
+            return self._halt(progress, failed[0]._replace(unknown=any(f.unknown for f in failed)))
+        return self._halt(progress, None) if outcomes.count(None) >= node.need else progress
+
+    def _loop(self, node: trees.Loop, running: Running | None, scope: Scope) -> Outcome:
+        lap, inner = running.memory if running else (1, None)
+        is_retry = isinstance(node, trees.Retry)
+        if is_retry and lap < node.times:
+            scope = scope._replace(handled=True)
+        outcome = self.node(node.children[0], inner, scope)
+        if isinstance(outcome, Running):
+            return Running((lap, outcome), outcome.actions)
+        again = lap < node.times and (outcome is not None) == is_retry
+        return Running((lap + 1, None)) if again else outcome
+
+    def _timeout(self, node: trees.Timeout, running: Running | None, scope: Scope) -> Outcome:
+        """Time is at most the sum of the usual durations of the actions started so far."""
+        elapsed, inner = running.memory if running else (0, None)
+        if elapsed >= node.seconds:
+            self._explorer.doubt(f"whether its steps take under {node.seconds:g} s")
+            if self._explorer.choose(2):
+                return self._halt(inner, failures.timed_out(node))
+        elif inner and inner.actions and scope.handled and self._explorer.goes_wrong():
+            return self._halt(inner, failures.timed_out(node))
+        elapsed -= self._spent
+        outcome = self.node(node.children[0], inner, scope)
+        if isinstance(outcome, Running):
+            return Running((min(elapsed + self._spent, node.seconds), outcome), outcome.actions)
+        return outcome
+
+    def _halt(self, running: Running | None, outcome: Outcome) -> Outcome:
+        """A halted action has done nothing yet, or all, or nobody knows how much."""
+        for action in running.actions if running else ():
+            self._settled = False
+            self._explorer.doubt(f"how far {action} gets before it is halted")
+            if choice := self._explorer.choose(3):
+                done = choice == 1
+                self.belief = (action.foreseen if done else action.interrupted)(self.belief)
+        return outcome
+
+    def _test(self, node: trees.Conditional) -> Failure | None:
+        value = self._decide(self._scene.formula(node.condition))
+        return None if value else failures.unmet_condition(node, value)
+
+    def _decide(self, formula: Formula) -> bool | None:
+        """An unknown condition stays unknown, or turns out either way."""
+        if (value := self._split(formula)) is not None:
+            return value
+        self._explorer.doubt(*self.belief.undecided(formula))
+        if self._explorer.choose(2):
+            while fact := next(self.belief.undecided(formula), None):
+                self._suppose(fact)
+        return self.belief.value(formula)
+
+    def _split(self, formula: Formula) -> bool | None:
+        """The formula's value, for each thing that the sensors may have reported."""
+        while self.belief.sensed:
+            sensed = (fact for fact in self.belief.undecided(formula) if fact in self.belief.sensed)
+            if not (fact := next(sensed, None)):
+                break
+            self._suppose(fact)
+        return self.belief.value(formula)
+
+    def _suppose(self, fact: Fact) -> None:
+        self._explorer.doubt(fact)
+        self.belief = self.belief.learn([Literal(fact, not self._explorer.choose(2))])

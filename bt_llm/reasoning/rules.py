@@ -1,0 +1,37 @@
+"""Conditions that no action may break."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bt_llm.language.conditions import Condition, Fact
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.formulas import Formula, Literal, conjuncts, literals
+
+_RANK = {False: 0, None: 1, True: 2}
+
+
+class Breach(NamedTuple):
+    rule: Condition
+    part: Formula
+
+
+class Rules:
+    """A rule that is broken already stops nothing: each of its parts may only not get worse."""
+
+    def __init__(self, rules: Iterable[tuple[Condition, Formula]]) -> None:
+        self._by_fact: dict[Fact, list[Breach]] = {}
+        self.literals: list[Literal] = []
+        for rule, formula in rules:
+            self.literals += literals(formula)
+            for part in conjuncts(formula):
+                for literal in literals(part):
+                    self._by_fact.setdefault(literal.fact, []).append(Breach(rule, part))
+
+    def breach(self, before: Belief, after: Belief) -> Breach | None:
+        if not self._by_fact:
+            return None
+        for fact in sorted(before.differences(after)):
+            for breach in self._by_fact.get(fact, ()):
+                if _RANK[after.value(breach.part)] < _RANK[before.value(breach.part)]:
+                    return breach
+        return None

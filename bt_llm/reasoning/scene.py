@@ -1,0 +1,81 @@
+"""A domain together with the things of one world. It holds nothing that is hidden."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import product
+from math import prod
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.conditions import Condition, Fact, substitute
+from bt_llm.language.domains import Domain, Skill, Things
+from bt_llm.language.exclusion import Exclusion
+from bt_llm.reasoning.actions import Action
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.formulas import Formula, Literal
+from bt_llm.reasoning.grounding import Grounder
+from bt_llm.reasoning.rules import Rules
+
+MAX_UNKNOWN_FACTS = 300_000
+
+
+class Scene:
+    def __init__(self, domain: Domain, things: Things) -> None:
+        self.domain = domain
+        self.things = {**domain.things, **things}
+        self.vocabulary = domain.vocabulary(things)
+        self.exclusion = Exclusion(domain, self.vocabulary)
+        self._grounder = Grounder(self.vocabulary)
+        self._actions: dict[tuple[str, str], Action] = {}
+        self._requirements: dict[tuple[str, int, tuple[str, ...]], Formula] = {}
+        self._uses = {name: _parameters_used(skill) for name, skill in domain.skills.items()}
+        self.formula = lru_cache(maxsize=10_000)(self._formula)
+        for rule in domain.invariants:
+            self.vocabulary.check(rule)
+        self.rules = self.as_rules(domain.invariants)
+
+    def _formula(self, condition: Condition) -> Formula:
+        return self._grounder.formula(condition, {})
+
+    def as_rules(self, conditions: Iterable[Condition]) -> Rules:
+        return Rules((condition, self.formula(condition)) for condition in conditions)
+
+    def action(self, skill: str, args: Mapping[str, Any]) -> Action:
+        key = skill, repr(args)
+        if key not in self._actions:
+            declared = self.domain.skills[skill]
+            self._actions[key] = Action(declared, args, self._grounder, self._requirements_of)
+        return self._actions[key]
+
+    def belief(self, facts: Mapping[Fact, bool], unknown: frozenset[Fact] = frozenset()) -> Belief:
+        """What a robot believes that has been told these facts and no others."""
+        unsettled = set(unknown)
+        for name, predicate in self.domain.predicates.items():
+            if predicate.unknown_by_default:
+                ranges = [self.vocabulary.members[kind] for kind in predicate.params.values()]
+                if prod(map(len, ranges)) > MAX_UNKNOWN_FACTS:
+                    raise InvalidInputError(
+                        f"{name} has more than the limit of {MAX_UNKNOWN_FACTS:,} facts in this "
+                        "world, for a predicate that is unknown by default"
+                    )
+                unsettled.update(Fact(name, args) for args in product(*ranges))
+        blank = Belief(self.exclusion.rivals, unknown=frozenset(unsettled))
+        return blank.learn(Literal(*entry) for entry in facts.items())
+
+    def _requirements_of(
+        self, skill: Skill, args: Mapping[str, Any]
+    ) -> Iterator[tuple[int, Formula]]:
+        """Actions that agree in the arguments that a requirement uses share its formula."""
+        for index, used in self._uses[skill.name]:
+            key = skill.name, index, tuple([args[name] for name in used])
+            if key not in self._requirements:
+                self._requirements[key] = self._grounder.formula(skill.requires[index], args)
+            yield index, self._requirements[key]
+
+
+def _parameters_used(skill: Skill) -> list[tuple[int, list[str]]]:
+    used = [
+        [name for name in skill.params if substitute(requirement, {name: ""}) != requirement]
+        for requirement in skill.requires
+    ]
+    return sorted(enumerate(used), key=lambda entry: len(entry[1]))

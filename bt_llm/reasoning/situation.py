@@ -1,0 +1,54 @@
+"""All that a planner may know, and the gate that its trees must pass."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice, product
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.documents import blame
+from bt_llm.language.linking import Library, link
+from bt_llm.language.trees import Tree
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.expansion import Expander
+from bt_llm.reasoning.gate import Report, verify
+from bt_llm.reasoning.scene import Scene
+
+_ARGUMENTS_TRIED = 20
+
+
+@dataclass(frozen=True)
+class Situation:
+    scene: Scene
+    belief: Belief
+    library: Library
+    expander: Expander
+
+    def link(self, tree: Tree, args: Mapping[str, Any]) -> Tree:
+        return link(tree, args, self.scene.domain, self.scene.vocabulary, self.library)
+
+    def check(self, tree: Tree, args: Mapping[str, Any]) -> Report:
+        """A tree whose parameters are not all given is tried with several things for each."""
+        try:
+            unfilled = _unfilled(tree, args)
+            if not unfilled:
+                return verify(self.link(tree, args), self.scene, self.expander, self.belief)
+            trials = list(islice(self.possible_arguments(tree, args), _ARGUMENTS_TRIED + 1))
+            self.link(tree, trials[0] if trials else args)
+        except InvalidInputError as error:
+            return Report("refuted", tree, str(error))
+        reports = (self.check(tree, trial) for trial in trials)
+        if len(trials) > _ARGUMENTS_TRIED or any(r.verdict != "refuted" for r in reports):
+            return Report("depends", tree, None, tuple(f"the argument {n}" for n in unfilled))
+        return Report("refuted", tree, self.check(tree, trials[0]).reason)
+
+    def possible_arguments(self, tree: Tree, args: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+        unfilled = _unfilled(tree, args)
+        with blame(tree.source):
+            ranges = [self.scene.vocabulary.range(kind) for kind in unfilled.values()]
+        for things in product(*ranges):
+            yield {**args, **dict(zip(unfilled, things, strict=True))}
+
+
+def _unfilled(tree: Tree, args: Mapping[str, Any]) -> dict[str, str]:
+    return {n: kind for n, kind in tree.params.items() if isinstance(kind, str) and n not in args}
