@@ -1,0 +1,42 @@
+"""From an instruction to a checked behavior tree that runs on a robot.
+
+These names are the public API. Every submodule is private.
+"""
+
+from bt_llm.api import Cancelled, Engine, Result
+from bt_llm.errors import (
+    Error,
+    InvalidInputError,
+    PlanningError,
+    RefusedError,
+    SkillError,
+    UnreachableError,
+)
+from bt_llm.events import Event
+from bt_llm.language.tree_file import load_tree, save_tree
+from bt_llm.language.trees import Tree
+from bt_llm.reasoning.gate import Report
+from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
+from bt_llm.view.text import draw_tree
+
+__all__ = [
+    "Activity",
+    "Cancelled",
+    "Clock",
+    "Engine",
+    "Error",
+    "Event",
+    "InvalidInputError",
+    "Outcome",
+    "PlanningError",
+    "RefusedError",
+    "Report",
+    "Result",
+    "Robot",
+    "SkillError",
+    "Tree",
+    "UnreachableError",
+    "draw_tree",
+    "load_tree",
+    "save_tree",
+]

@@ -1,0 +1,3 @@
+from bt_llm.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,114 @@
+"""The commands, each a thin layer over the engine."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Any
+
+from bt_llm.api import Engine, Result
+from bt_llm.cli.output import Output
+from bt_llm.cli.session import Session
+from bt_llm.errors import InvalidInputError
+from bt_llm.events import Event
+from bt_llm.language.documents import parse_json
+from bt_llm.language.names import normal
+from bt_llm.language.tree_file import load_tree, tree_data, tree_json
+from bt_llm.language.trees import Tree
+from bt_llm.view.terminal import TerminalView
+from bt_llm.view.text import draw_tree, harmless
+
+
+def run(options: Namespace, output: Output) -> Result:
+    if options.tree is not None and options.instruction is not None:
+        raise InvalidInputError("give an instruction or --tree, not both")
+    if options.arg and options.tree is None:
+        raise InvalidInputError("--arg fills in a parameter of the tree that --tree names")
+    tree = None if options.tree is None else load_tree(options.tree)
+    args = _arguments(options.arg, tree) if tree else {}
+    simulated = options.robot == "sim"
+    # With --json, not even a robot's own prints may reach standard output.
+    with redirect_stdout(sys.stderr if output.as_json else sys.stdout):
+        view = TerminalView(sys.stdout, animate=not options.step, pace=simulated)
+        with _engine(options, view.on_event) as engine:
+            session = Session(engine, view, step=options.step, ask=not (simulated or options.yes))
+            task = tree or options.instruction
+            return session.prompt_loop() if task is None else session.run(task, args)
+
+
+def plan(options: Namespace, output: Output) -> Result:
+    if options.output is not None:
+        folder = os.path.dirname(options.output) or "."
+        if not os.path.isdir(folder) or os.path.isdir(options.output):
+            raise InvalidInputError(f"cannot write {options.output}: name a file in a folder")
+    view = TerminalView(sys.stderr, animate=False, pace=False)
+    output.fields["model_calls"] = 0
+
+    def on_event(event: Event) -> None:
+        output.fields["model_calls"] += event.kind == "model_request"
+        view.on_event(event)
+
+    with _engine(options, on_event) as engine:
+        tree = engine.plan(options.instruction)
+        report = engine.check(tree)
+    print(draw_tree(tree), file=sys.stderr)
+    view.say(f"The gate's verdict: {report}")
+    output.deliver(tree_json(tree), options.output)
+    output.fields |= {"verdict": report.verdict, "depends_on": report.depends_on}
+    output.fields["tree"] = tree_data(tree)
+    return Result(status="success")
+
+
+def check(options: Namespace, output: Output) -> Result:
+    engine = _engine(options, None)
+    output.fields |= {"verdict": "refuted", "depends_on": []}
+    tree = load_tree(options.file)
+    report = engine.check(tree, _arguments(options.arg, tree))
+    output.fields |= {"verdict": report.verdict, "depends_on": report.depends_on}
+    if report.verdict == "refuted":
+        raise InvalidInputError(str(report))
+    for note in report.notes:
+        print(harmless(note), file=sys.stderr)
+    output.deliver(harmless(str(report)) + "\n", None)
+    return Result(status="success")
+
+
+def show(options: Namespace, output: Output) -> Result:
+    text = draw_tree(load_tree(options.file)) + "\n"
+    target = options.output
+    if target is not None and os.path.exists(target) and os.path.samefile(target, options.file):
+        raise InvalidInputError(f"{target}: the drawing would overwrite the tree itself")
+    output.deliver(text, target)
+    output.fields["text"] = text
+    return Result(status="success")
+
+
+COMMANDS = {"run": run, "plan": plan, "check": check, "show": show}
+
+
+def _engine(options: Namespace, on_event: Callable[[Event], None] | None) -> Engine:
+    return Engine(
+        options.world,
+        domain=options.domain,
+        robot=options.robot,
+        model=options.model,
+        base_url=options.base_url,
+        planner=options.planner,
+        trees=options.trees,
+        seed=options.seed,
+        on_event=on_event,
+    )
+
+
+def _arguments(pairs: list[str], tree: Tree) -> dict[str, Any]:
+    args = {}
+    for pair in pairs:
+        spelling, equals, text = pair.partition("=")
+        name = normal(spelling)
+        if not equals or name in args:
+            raise InvalidInputError(f"--arg {pair}: give each parameter once, as NAME=VALUE")
+        kind = tree.params.get(name, "")
+        is_text = isinstance(kind, str) or kind.get("type") == "string"
+        args[name] = text if is_text else parse_json(text, f"--arg {name}").data
+    return args

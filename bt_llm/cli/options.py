@@ -1,0 +1,79 @@
+"""The command line's grammar."""
+
+import argparse
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.names import no_such
+from bt_llm.robots.catalog import DEFAULT_WORLD
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today could become ambiguous with the next option.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise InvalidInputError(f"{message}. See {self.prog} --help")
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="bt-llm", description="From an instruction to a checked behavior tree that runs."
+    )
+    parser.add_argument("--version", action="version", version=version("bt-llm"))
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, parents=[_shared()])
+
+    run = command("run", "Plan if needed, then execute. With no task, prompt for instructions.")
+    run.add_argument("instruction", nargs="?", help="what the robot should do, in quotes")
+    run.add_argument("--tree", metavar="FILE", help="run this tree, without a model")
+    run.add_argument("--step", action="store_true", help="tick by hand")
+    plan = command("plan", "Write the verified, expanded tree for an instruction.")
+    plan.add_argument("instruction", help="what the robot should do, in quotes")
+    check = command("check", "Validate and verify a tree.")
+    show = command("show", "Draw a tree.")
+    show.add_argument("--format", choices=["text"], default="text")
+    for reader in (check, show):
+        reader.add_argument("file", metavar="FILE", help="a tree, in JSON or YAML")
+    for writer in (plan, show):
+        writer.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    for caller in (run, check):
+        caller.add_argument(
+            "--arg", action="append", default=[], metavar="NAME=VALUE", help="a tree's parameter"
+        )
+
+    if argv and not argv[0].startswith("-") and argv[0] not in commands.choices:
+        parser.error(no_such("command", argv[0], commands.choices))
+    options, extra = parser.parse_known_args(argv)
+    if extra:
+        chosen = commands.choices[options.command]
+        if not extra[0].startswith("-"):
+            chosen.error(f"{extra[0]!r} is one argument too many; put an instruction in quotes")
+        flags = [flag for action in chosen._actions for flag in action.option_strings]
+        chosen.error(no_such("option", extra[0].partition("=")[0], flags))
+    return options
+
+
+def _shared() -> _Parser:
+    parser = _Parser(add_help=False)
+    add = parser.add_argument_group("shared options").add_argument
+    add("--world", metavar="NAME|FILE", default=DEFAULT_WORLD, help="default: %(default)s")
+    add("--domain", metavar="NAME|FILE", help="default: the one that the world names")
+    add("--robot", metavar="NAME", default="sim", help="default: the built-in simulator")
+    add("--planner", metavar="NAME", default="tree", help="default: %(default)s")
+    add(
+        "--model", help="a served model's name, a GGUF file or a hub reference; default: SmolLM3-3B"
+    )
+    add(
+        "--base-url", metavar="URL", help="an OpenAI-compatible server, such as http://host:8080/v1"
+    )
+    add("--trees", metavar="FOLDER", action="append", default=[], help="more subtrees")
+    add("--replan", choices=["off"], default="off", help="a failure is the tree's own to handle")
+    add("--seed", type=int, default=0, help="for the simulator's random faults")
+    add("--yes", action="store_true", help="move a real robot without asking")
+    add("--json", action="store_true", help="print one JSON object, and progress to standard error")
+    return parser

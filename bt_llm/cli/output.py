@@ -1,0 +1,49 @@
+"""What a command prints at its end."""
+
+import json
+import sys
+from dataclasses import asdict
+from typing import Any
+
+from bt_llm.api import Cancelled, Result
+from bt_llm.errors import InvalidInputError, RefusedError, UnreachableError
+from bt_llm.language.documents import write_text
+from bt_llm.view.text import harmless
+
+
+class Output:
+    def __init__(self, *, as_json: bool) -> None:
+        self.as_json = as_json
+        self.fields: dict[str, Any] = {}  # what the command adds to the JSON object
+
+    def deliver(self, text: str, file: str | None) -> None:
+        """A command's product goes to the file that was named, or else to standard output."""
+        if file is not None:
+            write_text(file, text)
+        elif not self.as_json:
+            print(text, end="", flush=True)
+
+    def conclude(self, result: Result) -> None:
+        if self.as_json:
+            print(json.dumps(asdict(result) | self.fields), flush=True)
+        complain(result)
+
+
+def complain(result: Result) -> None:
+    if not result:
+        print(harmless(f"{result.status}: {result.reason}"), file=sys.stderr)
+
+
+def result_of_error(error: BaseException) -> Result:
+    match error:
+        case Cancelled():
+            return error.result
+        case KeyboardInterrupt():
+            return Result(status="cancelled", reason="stopped by the user")
+        case InvalidInputError():
+            return Result(status="invalid", reason=str(error))
+        case UnreachableError():
+            return Result(status="unreachable", reason=str(error))
+        case RefusedError():
+            return Result(status="refused", reason=str(error))
+    return Result(status="failure", reason=str(error))

@@ -1,0 +1,92 @@
+"""A person at the terminal: approving a tree, stepping through it, and the prompt loop."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from bt_llm.api import Engine, Result
+from bt_llm.cli.output import complain, result_of_error
+from bt_llm.errors import InvalidInputError, UnreachableError
+from bt_llm.language.trees import Tree
+from bt_llm.view.terminal import TerminalView
+from bt_llm.view.text import draw_tree
+
+
+class Session:
+    def __init__(self, engine: Engine, view: TerminalView, *, step: bool, ask: bool) -> None:
+        self._engine = engine
+        self._view = view
+        self._step = step
+        self._ask = ask
+
+    def run(self, task: str | Tree, args: Mapping[str, Any]) -> Result:
+        self._stepping, self._ticks = self._step, 0
+        approve = self._approve if self._ask else None
+        try:
+            result = self._engine.run(task, args, approve=approve, before_tick=self._before_tick)
+        finally:
+            self._view.finish()
+        if result:
+            count = len(result.actions)
+            self._view.say(f"success: {count} action{'s' * (count != 1)}", "bold green")
+        return result
+
+    def prompt_loop(self) -> Result:
+        """The outcome is that of the last instruction that did not succeed, with all actions."""
+        if sys.stdin.isatty():
+            with suppress(ImportError):
+                import readline  # noqa: F401  # gives input() a history and line editing
+            self._view.say("Type an instruction. 'facts' shows the world, and 'quit' ends.", "dim")
+        results = []
+        while (line := _read("> " * sys.stdin.isatty())) not in (None, "quit", "exit"):
+            if line == "facts":
+                self._view.say(", ".join(self._engine.facts()))
+            elif line:
+                try:
+                    results.append(self.run(line, {}))
+                except (InvalidInputError, UnreachableError, KeyboardInterrupt) as error:
+                    if not sys.stdin.isatty():  # nobody is there to decide what comes next
+                        return self._total([*results, result_of_error(error)])
+                    results.append(result_of_error(error))
+                complain(results[-1])
+        return self._total(results)
+
+    def _total(self, results: list[Result]) -> Result:
+        worst = next((result for result in reversed(results) if not result), None)
+        return replace(
+            Result(status="success") if worst is None else worst,
+            model_calls=sum(result.model_calls for result in results),
+            actions=tuple(action for result in results for action in result.actions),
+            facts=self._engine.facts(),
+        )
+
+    def _approve(self, tree: Tree) -> bool:
+        print(draw_tree(tree))
+        if not sys.stdin.isatty():
+            self._view.say("There is no terminal to ask on. --yes moves the robot without asking.")
+            return False
+        return (_read("Run this on the robot? [y/N] ") or "").lower() in ("y", "yes")
+
+    def _before_tick(self) -> None:
+        self._ticks += 1
+        if not self._stepping or self._ticks == 1:  # the first tick starts no action
+            return
+        self._view.draw()
+        answer = _read(f"tick {self._ticks}: Enter steps, c runs on, q stops > ")
+        if answer in (None, "q"):
+            raise KeyboardInterrupt
+        self._stepping = answer != "c"
+
+
+def _read(prompt: str) -> str | None:
+    try:
+        return input(prompt).lstrip("\ufeff").strip()
+    except EOFError:
+        return None
+    except UnicodeDecodeError:
+        raise InvalidInputError("standard input is not UTF-8 text") from None
+    finally:
+        if prompt and not sys.stdin.isatty():
+            print()

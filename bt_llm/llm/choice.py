@@ -1,0 +1,73 @@
+"""From what a user calls a model to one that answers."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+from bt_llm.errors import InvalidInputError, UnreachableError
+from bt_llm.llm.embedded import EmbeddedModel
+from bt_llm.llm.store import DEFAULT_MODEL, fetch
+from bt_llm.planners.model import Model, Reply, Request
+
+_HUB_REFERENCE = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.gguf)((/\w[\w.-]*)+\.gguf)?")
+_URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/\S*)?")
+
+
+class OpenModel(Model, Protocol):
+    def close(self) -> None: ...
+
+
+class LazyModel:
+    """Opens its model on first use, so that running a ready tree needs none."""
+
+    def __init__(self, name: str | None, base_url: str | None, say: Callable[[str], None]) -> None:
+        self._open = partial(open_model, name, base_url, say)
+        self._model: OpenModel | None = None
+        self.calls = 0
+
+    def reply(self, request: Request) -> Reply:
+        self._model = self._model or self._open()
+        self.calls += 1
+        try:
+            return self._model.reply(request)
+        except UnreachableError:
+            self.close()  # so that the next request starts afresh
+            raise
+
+    def close(self) -> None:
+        if self._model:
+            self._model.close()
+        self._model = None
+
+
+def open_model(name: str | None, base_url: str | None, say: Callable[[str], None]) -> OpenModel:
+    if name is None:
+        if base_url:
+            raise InvalidInputError("a base URL needs the name of the served model too (--model)")
+        return EmbeddedModel(fetch(DEFAULT_MODEL, say), say)
+    file = Path(os.path.expanduser(name))
+    if not base_url and os.path.isfile(file):
+        return EmbeddedModel(file, say)
+    if url := base_url or os.environ.get("OPENAI_BASE_URL"):
+        if not _URL.fullmatch(url):
+            raise InvalidInputError("the base URL must look like http://localhost:11434/v1")
+        return _served(name, url)
+    if _HUB_REFERENCE.fullmatch(name):
+        return EmbeddedModel(fetch(name, say), say)
+    if name.endswith(".gguf") or os.sep in name:
+        raise InvalidInputError(f"{name}: no such model file")
+    if not os.environ.get("OPENAI_API_KEY"):
+        raise InvalidInputError(
+            f"the model {name!r} is no file and no hub reference (owner/name). "
+            "For a served model, give --base-url, or set OPENAI_API_KEY to use OpenAI"
+        )
+    return _served(name, None)
+
+
+def _served(name: str, url: str | None) -> OpenModel:
+    from bt_llm.llm.client import ServedModel  # slow to import
+
+    return ServedModel(name, url, os.environ.get("OPENAI_API_KEY") or "none")

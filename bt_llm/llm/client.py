@@ -1,0 +1,96 @@
+"""A model behind any OpenAI-compatible server."""
+
+from contextlib import suppress
+from typing import Any
+
+import openai
+from openai.types.chat import ChatCompletion
+
+from bt_llm.errors import InvalidInputError, RefusedError, UnreachableError
+from bt_llm.planners.model import Reply, Request
+
+CONNECT_SECONDS = 5.0
+REPLY_SECONDS = 300.0
+MAX_REPLY_TOKENS = 700
+
+
+class ServedModel:
+    def __init__(
+        self, name: str, base_url: str | None, api_key: str, *, embedded: bool = False
+    ) -> None:
+        self._name = name
+        self._sampling: dict[str, Any] = {"temperature": 0, "max_tokens": MAX_REPLY_TOKENS}
+        self._answered = False
+        self.client = openai.OpenAI(
+            base_url=base_url,
+            api_key=api_key,
+            max_retries=0,
+            # The embedded model may be slow but is never remote: no time limit, and no proxy.
+            timeout=openai.Timeout(None if embedded else REPLY_SECONDS, connect=CONNECT_SECONDS),
+            http_client=openai.DefaultHttpxClient(trust_env=not embedded),
+        )
+
+    def reply(self, request: Request) -> Reply:
+        completion = self.complete(request)
+        # The SDK does not validate what it receives.
+        try:
+            choice = completion.choices[0]
+            refusal, text = choice.message.refusal, choice.message.content
+        except (AttributeError, IndexError, TypeError):
+            raise self._unreachable("sent something that is no chat completion") from None
+        if refusal:
+            raise RefusedError(refusal)
+        return Reply(str(text or ""), cut_off=choice.finish_reason == "length")
+
+    def complete(self, request: Request) -> ChatCompletion:
+        try:
+            self._knock()
+            return self._create(request)
+        except openai.APIConnectionError as error:
+            raise self._unreachable(f"does not answer ({error.__cause__ or error})") from None
+        except openai.APIStatusError as error:
+            if error.type == "exceed_context_size_error" or error.code == "context_length_exceeded":
+                raise InvalidInputError(
+                    f"the domain, the scene and the instruction are too long for {self._name}"
+                ) from None
+            detail = error.body.get("message") if isinstance(error.body, dict) else error.body
+            raise self._unreachable(f"answered {error.status_code}: {detail!s:.300}") from None
+        except ValueError:
+            raise self._unreachable("sent something that is no JSON") from None
+
+    def _knock(self) -> None:
+        """Tell a hung server from a slow model in seconds. Any answer at all will do."""
+        if not self._answered:
+            with suppress(openai.APIStatusError):
+                self.client.with_options(timeout=CONNECT_SECONDS).models.with_raw_response.list()
+            self._answered = True
+
+    def _create(self, request: Request) -> ChatCompletion:
+        options: dict[str, Any] = {
+            "model": self._name,
+            "messages": request.messages,
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
+            },
+        }
+        try:
+            completion: ChatCompletion = self.client.chat.completions.create(
+                **options, **self._sampling
+            )
+        except openai.BadRequestError as error:
+            if error.param not in self._sampling:
+                raise
+            self._sampling = {}  # reasoning models take neither setting
+            return self._create(request)
+        return completion
+
+    def _unreachable(self, what: str) -> UnreachableError:
+        url = self.client.base_url.copy_with(userinfo=b"", query=None)
+        # Some servers quote a rejected key back. A short one is a placeholder, and may be a word.
+        if len(self.client.api_key) > 8:
+            what = what.replace(self.client.api_key, "[key]")
+        return UnreachableError(f"the model {self._name} at {url} {what}")
+
+    def close(self) -> None:
+        self.client.close()

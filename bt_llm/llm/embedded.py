@@ -1,0 +1,80 @@
+"""A GGUF model on this machine, spoken to through the same client as a served one."""
+
+import json
+import secrets
+import subprocess
+import sys
+import tempfile
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from bt_llm.errors import InvalidInputError, UnreachableError
+from bt_llm.llm.store import cache_folder
+from bt_llm.planners.model import Message, Reply, Request
+
+
+class EmbeddedModel:
+    def __init__(self, file: Path, say: Callable[[str], None]) -> None:
+        self._say = say
+        self._first_request = True
+        key = secrets.token_urlsafe()
+        folder = cache_folder("prefixes")
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, str(Path(__file__).with_name("server_process.py"))],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                start_new_session=True,  # Ctrl-C at the terminal is for the engine alone
+            )
+            self._stop = weakref.finalize(self, _stop, self._process)
+            settings = {"model": str(file), "prefixes": str(folder), "key": key}
+            print(json.dumps(settings), file=self._process.stdin, flush=True)
+
+            # The SDK takes a second to import, which passes while the weights load.
+            from bt_llm.llm.client import ServedModel
+            from bt_llm.llm.prefixes import Prefixes
+
+            assert self._process.stdout is not None
+            address = self._process.stdout.readline().strip()
+            if not address:
+                self._stop()
+                log.seek(0)
+                raise InvalidInputError(f"{file}: llama.cpp cannot load it: {log.readline():.300}")
+        self.served = ServedModel(file.stem, f"{address}/v1", key, embedded=True)
+        self._prefixes = Prefixes(folder, file, self.served.client.with_options(base_url=address))
+        self._plain_template = "smollm3" in file.name.lower()
+
+    def reply(self, request: Request) -> Reply:
+        if self._process.poll() is not None:
+            raise UnreachableError("the embedded model has stopped; it may have run out of memory")
+        if self._plain_template:
+            request = _without_thinking_or_date(request)
+        # Later requests find their prefix in the server's memory.
+        unsaved = self._first_request and not self._prefixes.restore(request)
+        if unsaved:
+            self._say("Reading the prompt for this scene. It is slow once, and then kept on disk.")
+        reply = self.served.reply(request)
+        if unsaved:
+            self._prefixes.save(request)
+        self._first_request = False
+        return reply
+
+    def close(self) -> None:
+        self.served.close()
+        self._stop()
+
+
+def _stop(process: "subprocess.Popen[str]") -> None:
+    process.kill()
+    process.communicate()
+
+
+def _without_thinking_or_date(request: Request) -> Request:
+    """SmolLM3's template thinks aloud, and opens with a date that would spoil a saved prefix."""
+    system, *rest = request.preamble
+    plain = Message(role="system", content=system["content"] + " /system_override /no_think")
+    return replace(request, preamble=(plain, *rest))

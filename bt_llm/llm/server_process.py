@@ -1,0 +1,36 @@
+"""llama.cpp's server, as a program that lives until its standard input closes.
+
+It has a process to itself because it takes over SIGINT and SIGTERM, and because a crash in it
+must not take down the program that is driving a robot.
+"""
+
+import json
+import os
+import sys
+
+import xllamacpp
+
+CONTEXT_TOKENS = 16384
+
+
+def main() -> None:
+    settings = json.loads(sys.stdin.readline())
+    params = xllamacpp.CommonParams()
+    params.model.path = settings["model"]
+    params.slot_save_path = settings["prefixes"] + os.sep
+    params.api_keys = [settings["key"]]
+    params.hostnames = ["127.0.0.1"]
+    params.n_ctx = CONTEXT_TOKENS
+    params.cache_ram_mib = 0
+    params.ui = False
+    params.warmup = False
+    params.fit_params = False
+    params.verbosity = 1
+    server = xllamacpp.Server(params)
+    print(server.listening_address, flush=True)
+    sys.stdin.read()
+    os._exit(0)  # an orderly shutdown would wait for a reply that nobody wants any more
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,124 @@
+"""What the model is told. All of it derives from the domain, the library and the scene."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from bt_llm.language.conditions import Fact
+from bt_llm.language.domains import Domain
+from bt_llm.language.names import is_plain
+from bt_llm.language.trees import Tree
+from bt_llm.language.vocabulary import Parameters
+from bt_llm.planners.model import Message
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.scene import Scene
+
+_INSTRUCTIONS = """\
+You turn a user's instruction into a plan for a robot. {description}
+Reply in JSON: {{"restatement": TEXT, "plan": NODE}}. The restatement says briefly, in English, \
+what must be true in the end. Name only the goals that the user asked for: the robot works out \
+all the steps by itself. If the instruction needs a thing that is not in the scene, or something \
+that the robot cannot do, the plan is {{"refuse": REASON}}.
+
+Facts:
+{predicates}
+A condition joins facts with and, or, not. Over a kind of thing it is any(FACT for x in KIND), \
+all(FACT for x in KIND) or count(FACT for x in KIND) >= N.
+
+A NODE is one of:
+{{"achieve": CONDITION}} make it true; this is nearly always all you need
+{{"sequence": [NODE, ...]}} one after the other
+{{"fallback": [NODE, ...]}} try the first; only if it fails, the next
+{{"guard": CONDITION, "child": NODE}} do the child only while the condition stays true
+{{"check": CONDITION}} fail unless it is true already
+{{"retry": N, "child": NODE}}, {{"repeat": N, "child": NODE}}, {{"timeout": SECONDS, "child": NODE}}
+{{"do": SKILL, "args": {{...}}}} one step, of: {skills}"""
+
+_SUBTREES = '\n{"subtree": NAME, "args": {...}} a ready-made routine, of:\n'
+
+
+def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...]:
+    predicates = (
+        f"{name}({', '.join(predicate.params)}) {predicate.description}".strip()
+        for name, predicate in domain.predicates.items()
+    )
+    system = _INSTRUCTIONS.format(
+        description=domain.description,
+        predicates="\n".join(predicates),
+        skills=", ".join(_signature(name, skill.params) for name, skill in domain.skills.items()),
+    )
+    if subtrees:
+        lines = (f"{_signature(name, t.params)} {t.instruction}" for name, t in subtrees.items())
+        system += _SUBTREES + "\n".join(lines)
+    return (Message(role="system", content=system), *_examples(domain))
+
+
+def question(instruction: str) -> str:
+    return f"Instruction: {instruction}"
+
+
+def correction(reply: str, reason: str) -> tuple[Message, Message]:
+    complaint = (
+        f"That plan was rejected: {reason}\n"
+        "Correct it. If the instruction cannot be carried out as it was given, refuse."
+    )
+    return Message(role="assistant", content=reply), Message(role="user", content=complaint)
+
+
+def scene_text(scene: Scene, belief: Belief) -> str:
+    """The things come first, because they change least."""
+    kinds = defaultdict(list)
+    for thing, labels in scene.things.items():
+        for label in labels:
+            kinds[label].append(thing)
+    lines = ["New scene. Its things, by kind:"]
+    lines += [f"{kind}: {', '.join(things)}" for kind, things in kinds.items()]
+    lines += ["True now:", *_facts(belief.true, scene)]
+    if belief.unknown:
+        lines.append("Unknown: " + ", ".join(_unknown(belief.unknown, scene)))
+    return "\n".join(lines) + "\n\n"
+
+
+def name_in_condition(name: str) -> str:
+    """Single quotes need no escape inside JSON."""
+    return name if is_plain(name) else repr(name)
+
+
+def _examples(domain: Domain) -> list[Message]:
+    scene = Scene(domain, domain.examples.things)
+    facts = dict(map(scene.vocabulary.literal, domain.examples.facts))
+    lead = scene_text(scene, scene.belief(facts))
+    messages = []
+    for task in domain.examples.tasks:
+        reply = json.dumps({"restatement": task.restatement, "plan": task.plan}, ensure_ascii=False)
+        messages.append(Message(role="user", content=lead + question(task.instruction)))
+        messages.append(Message(role="assistant", content=reply))
+        lead = ""
+    return messages
+
+
+def _signature(name: str, params: Parameters) -> str:
+    return f"{name}({', '.join(params)})"
+
+
+def _in_order(facts: Iterable[Fact], scene: Scene) -> list[Fact]:
+    position = {thing: index for index, thing in enumerate(scene.things)}
+    return sorted(facts, key=lambda f: (f.predicate, [position[a] for a in reversed(f.args)]))
+
+
+def _facts(facts: Iterable[Fact], scene: Scene) -> list[str]:
+    """Facts about two things share a line by the second: at table: cup, coke."""
+    lines = defaultdict(list)
+    for fact in _in_order(facts, scene):
+        if len(fact.args) == 2:
+            lines[f"{fact.predicate} {fact.args[1]}: "].append(fact.args[0])
+        else:
+            lines[""].append(str(fact))
+    return [lead + ", ".join(entries) for lead, entries in lines.items()]
+
+
+def _unknown(facts: Iterable[Fact], scene: Scene) -> Iterable[str]:
+    return dict.fromkeys(
+        f"{fact.predicate}({fact.args[0]}, ?)" if len(fact.args) > 1 else str(fact)
+        for fact in _in_order(facts, scene)
+    )

@@ -1,0 +1,120 @@
+"""The tree format narrowed to one domain and scene, for servers that constrain their output.
+
+It keeps to what OpenAI's strict mode allows: every field is required, and nothing is recursive.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from bt_llm.language.trees import Tree
+from bt_llm.language.vocabulary import Parameters
+from bt_llm.planners.prompt import name_in_condition
+from bt_llm.reasoning.scene import Scene
+
+_CONTROL_LEVELS = 3
+_MAX_CHILDREN = 8
+_MAX_TERMS = 16
+_TEXT = {"type": "string", "maxLength": 300}
+
+Schema = dict[str, Any]
+
+
+def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
+    condition = _ref("condition")
+    skills = {name: skill.params for name, skill in scene.domain.skills.items()}
+    routines = {name: tree.params for name, tree in subtrees.items()}
+    leaves = [
+        _record(achieve=condition),
+        _record(check=condition),
+        *_calls("subtree", routines, scene),
+        *_calls("do", skills, scene),
+    ]
+    definitions: Schema = {
+        "condition": {"type": "string", "pattern": _condition_pattern(scene)},
+        "node0": {"anyOf": leaves},
+    }
+    for level in range(_CONTROL_LEVELS):
+        child = _ref(f"node{level}")
+        children = {"type": "array", "items": child, "minItems": 1, "maxItems": _MAX_CHILDREN}
+        number = {"type": "integer", "minimum": 1, "maximum": 1000}
+        definitions[f"node{level + 1}"] = {
+            "anyOf": [
+                _ref("node0"),
+                _record(sequence=children),
+                _record(fallback=children),
+                _record(guard=condition, child=child),
+                _record(retry=number, child=child),
+                _record(repeat=number, child=child),
+                _record(timeout={**number, "maximum": 86400}, child=child),
+            ]
+        }
+    plan = {"anyOf": [_ref(f"node{_CONTROL_LEVELS}"), _record(refuse=_TEXT)]}
+    return {**_record(restatement=_TEXT, plan=plan), "$defs": definitions}
+
+
+def _ref(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def _record(**properties: Schema) -> Schema:
+    return _object(properties)
+
+
+def _object(properties: Mapping[str, Schema]) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _calls(key: str, callees: Mapping[str, Parameters], scene: Scene) -> Iterable[Schema]:
+    members = scene.vocabulary.members
+    for callee, params in callees.items():
+        if all(members[kind] for kind in params.values() if isinstance(kind, str)):
+            args = {
+                name: _enum(thing.replace("$", "$$") for thing in members[kind])
+                if isinstance(kind, str)
+                else {keyword: value for keyword, value in kind.items() if keyword != "default"}
+                for name, kind in params.items()
+            }
+            yield _object({key: _enum([callee]), "args": _object(args)})
+
+
+def _enum(names: Iterable[str]) -> Schema:
+    return {"type": "string", "enum": list(names)}
+
+
+def _condition_pattern(scene: Scene) -> str:
+    members = scene.vocabulary.members
+    fact = _literal_pattern(scene, ())
+    about_x = _literal_pattern(scene, ("x",))
+    kind = _names(kind for kind, things in members.items() if things)
+    test = _either([f"x != {_names(scene.things)}", f"x (not )?in {kind}", about_x])
+    loop = rf"\({about_x} for x in {kind}( if {test}( and x != {_names(scene.things)})*)?\)"
+    group = rf"\({fact}( (and|or) {fact})+\)"
+    term = _either([fact, group, f"(not )?(any|all){loop}", f"count{loop} (>=|<=|==) [0-9][0-9]?"])
+    return f"^{term}( (and|or) {term}){{0,{_MAX_TERMS - 1}}}$"
+
+
+def _literal_pattern(scene: Scene, variables: Collection[str]) -> str:
+    members = scene.vocabulary.members
+    atoms = (
+        rf"{name}\({', '.join(_names([*variables, *members[kind]]) for kind in params.values())}\)"
+        for name, params in scene.vocabulary.predicates.items()
+        if all(members[kind] for kind in params.values())
+    )
+    return f"(not )?{_either(atoms)}"
+
+
+def _names(names: Iterable[str]) -> str:
+    """Names with quotes, backslashes or the marks of a character class are left out."""
+    spelt = (name_in_condition(name) for name in names if not re.search(r"[\"'\\\[\]^]", name))
+    # llama.cpp reads few escapes in a pattern, but any character in brackets.
+    return _either(re.sub(r"[.()|{}*+?$]", r"[\g<0>]", name) for name in spelt)
+
+
+def _either(patterns: Iterable[str]) -> str:
+    return f"({'|'.join(patterns)})"

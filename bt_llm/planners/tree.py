@@ -1,0 +1,90 @@
+"""The default planner: the model writes a tree, and hears from the gate until one passes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
+from bt_llm.events import Events
+from bt_llm.language.documents import Document, parse_json
+from bt_llm.language.schemas import VERSION
+from bt_llm.language.tree_file import read_tree
+from bt_llm.language.trees import Tree
+from bt_llm.planners import prompt
+from bt_llm.planners.model import Model, Reply, Request
+from bt_llm.planners.reply_schema import reply_schema
+from bt_llm.reasoning.situation import Situation
+
+MAX_ATTEMPTS = 3
+_SOURCE = "the reply"
+
+
+class TreePlanner:
+    def __init__(self, model: Model, events: Events) -> None:
+        self._model = model
+        self._events = events
+
+    def plan(self, instruction: str, situation: Situation) -> Tree:
+        request = self.request(instruction, situation)
+        rejected: list[str] = []
+        for _ in range(MAX_ATTEMPTS):
+            self._events.emit("model_request", messages=request.messages)
+            reply = self._model.reply(request)
+            self._events.emit("model_reply", text=reply.text)
+            try:
+                return self._accept(reply, instruction, situation)
+            except InvalidInputError as error:
+                reason = str(error)
+            self._events.emit("rejected", reason=reason)
+            if reply.text in rejected:
+                break
+            rejected.append(reply.text)
+            corrections = (*request.corrections, *prompt.correction(reply.text, reason))
+            request = replace(request, corrections=corrections)
+        raise PlanningError(f"the model wrote no acceptable tree. Its last fault: {reason}")
+
+    def request(self, instruction: str, situation: Situation) -> Request:
+        scene = situation.scene
+        subtrees = dict(self._subtrees(situation))
+        return Request(
+            preamble=prompt.preamble(scene.domain, subtrees),
+            scene=prompt.scene_text(scene, situation.belief),
+            question=prompt.question(instruction),
+            schema=reply_schema(scene, subtrees),
+        )
+
+    def _subtrees(self, situation: Situation) -> Iterator[tuple[str, Tree]]:
+        """The library's trees that say what they do, and whose names all exist here."""
+        for name in situation.library.files:
+            try:
+                tree = situation.library.tree(name)
+            except InvalidInputError as error:
+                self._events.say(f"the model is not offered a broken subtree: {error}")
+                continue
+            try:
+                situation.link(tree, next(situation.possible_arguments(tree, {}), {}))
+            except InvalidInputError:
+                continue
+            if tree.instruction:
+                yield name, tree
+
+    def _accept(self, reply: Reply, instruction: str, situation: Situation) -> Tree:
+        if reply.cut_off:
+            raise InvalidInputError("the reply was cut off at the token limit; write a shorter one")
+        data = parse_json(_without_fence(reply.text), _SOURCE).data
+        plan: Any = data.get("plan") if isinstance(data, dict) else None
+        if not isinstance(plan, dict):
+            raise InvalidInputError('the reply must be {"restatement": TEXT, "plan": NODE}')
+        if "refuse" in plan:
+            raise RefusedError(str(plan["refuse"]))
+        file = {"version": VERSION, "instruction": instruction, "root": plan}
+        report = situation.check(read_tree(Document(_SOURCE, file), by="model"), {})
+        if report.verdict == "refuted":
+            raise InvalidInputError(report.reason)
+        self._events.emit("planned", restatement=str(data.get("restatement", "")))
+        return report.tree
+
+
+def _without_fence(text: str) -> str:
+    """A server that ignores the schema often wraps the JSON in a Markdown block."""
+    return text.strip().removeprefix("```json").removeprefix("```").removesuffix("```")

@@ -1,0 +1,1 @@
+"""The simulator and other back ends, with the shipped domains and worlds."""

@@ -1,0 +1,84 @@
+"""A robot made of plain functions, one for each skill."""
+
+import inspect
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from bt_llm.errors import InvalidInputError, SkillError
+from bt_llm.language.domains import Domain
+from bt_llm.language.names import no_such
+from bt_llm.runtime.robot import Outcome
+
+Functions = Mapping[str, Callable[..., object]]
+
+
+class FunctionRobot:
+    """Each call runs in a thread of its own, so a function may block."""
+
+    def __init__(self, functions: Functions, domain: Domain) -> None:
+        self._functions = dict(functions)
+        for name in functions:
+            if name not in domain.skills:
+                raise InvalidInputError(no_such("skill", name, domain.skills))
+        for name, skill in domain.skills.items():
+            if name not in functions:
+                raise InvalidInputError(f"the robot has no function for the skill {name!r}")
+            _check(name, functions[name], skill.params)
+
+    def start(self, skill: str, args: Mapping[str, Any]) -> "_Job":
+        return _Job(self._functions[skill], args)
+
+    def observe(self) -> Iterable[str]:
+        return ()
+
+
+def _check(name: str, function: Callable[..., object], params: Iterable[str]) -> None:
+    kinds = (inspect.iscoroutinefunction, inspect.isasyncgenfunction)
+    if not callable(function) or any(is_async(function) for is_async in kinds):
+        raise InvalidInputError(f"the skill {name!r} needs a plain function")
+    try:
+        inspect.signature(function).bind(**dict.fromkeys(params), **_extras(function, None))
+    except (TypeError, ValueError) as error:
+        call = f"{name}({', '.join(f'{param}=...' for param in params)})"
+        raise InvalidInputError(f"the function cannot be called as {call}: {error}") from None
+
+
+def _extras(function: Callable[..., object], cancelled: object) -> dict[str, object]:
+    return {"cancelled": cancelled} if "cancelled" in inspect.signature(function).parameters else {}
+
+
+class _Job:
+    def __init__(self, function: Callable[..., object], args: Mapping[str, Any]) -> None:
+        self._cancelled = threading.Event()
+        self._outcome: Outcome | None = None
+        threading.Thread(target=self._run, args=(function, args), daemon=True).start()
+
+    def poll(self) -> Outcome | None:
+        return self._outcome
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def _run(self, function: Callable[..., object], args: Mapping[str, Any]) -> None:
+        try:
+            extras = _extras(function, self._cancelled)
+            outcome = _outcome(function(**args, **extras))
+            # A function that can be cancelled may have returned early, with its work not done.
+            if extras and self._cancelled.is_set():
+                outcome = Outcome("cancelled", facts=outcome.facts)
+        except SkillError as error:
+            outcome = Outcome(error.code, error.message)
+        except BaseException as error:  # sys.exit() in a skill must not leave it running for ever
+            outcome = Outcome("error", f"{type(error).__name__}: {error}")
+        self._outcome = outcome
+
+
+def _outcome(returned: object) -> Outcome:
+    if returned is None or returned is True:
+        return Outcome()
+    if returned is False:
+        return Outcome("failed", "its function returned False")
+    if isinstance(returned, Iterable) and not isinstance(returned, Mapping):
+        return Outcome(facts=[returned] if isinstance(returned, str) else list(returned))
+    raise TypeError(f"a skill returns None, True, False or a list of facts, not {returned!r:.80}")

@@ -1,0 +1,1 @@
+"""Trees as py_trees behaviours, ticked on a robot."""

@@ -1,0 +1,79 @@
+"""The behaviours with several children."""
+
+from py_trees import composites
+from py_trees.common import Status
+
+from bt_llm.language import trees
+from bt_llm.reasoning.failures import REACTIVE_ATTEMPTS, Failure
+from bt_llm.runtime.base import Compiled, Result, Step
+
+
+class Sequence(Compiled[trees.Series], composites.Sequence):
+    """Runs its children in order. Fails when one fails, and succeeds when all have."""
+
+    def initialise(self) -> None:
+        self._current = 0
+
+    def step(self) -> Step:
+        previous = self.children[self._current]
+        for index in range(0 if self.node.reactive else self._current, len(self.children)):
+            self._current = index
+            result = yield from self.run(self.children[index])
+            if result != Status.SUCCESS:
+                break
+        if previous is not self.current_child:
+            previous.halt()
+        return result
+
+
+class Fallback(Compiled[trees.Series], composites.Selector):
+    """Runs its children in order. Succeeds when one succeeds, and fails when all have.
+
+    A reactive one would start a failing child again for ever, so that child has a few attempts.
+    """
+
+    def initialise(self) -> None:
+        self._current = 0
+        self._failures: dict[int, Failure] = {}
+        self._attempts = [0] * len(self.children)
+
+    def step(self) -> Step:
+        previous = self.children[self._current]
+        if self.node.reactive:
+            self._failures = {}
+        for index in range(0 if self.node.reactive else self._current, len(self.children)):
+            if self._attempts[index] >= REACTIVE_ATTEMPTS:
+                continue
+            self._current, child = index, self.children[index]
+            was_running = child.status == Status.RUNNING
+            result = yield from self.run(child)
+            if not isinstance(result, Failure):
+                if previous is not child:
+                    previous.halt()
+                return result
+            self._failures[index] = result
+            self._attempts[index] += was_running
+        return _together(list(self._failures.values()))
+
+
+class Parallel(Compiled[trees.Parallel], composites.Parallel):
+    """Succeeds once `need` children have, fails once that is out of reach, and halts the rest."""
+
+    def initialise(self) -> None:
+        self._results: list[Result] = [Status.RUNNING] * len(self.children)
+
+    def step(self) -> Step:
+        for index, child in enumerate(self.children):
+            if self._results[index] == Status.RUNNING:
+                self._results[index] = yield from self.run(child)
+        failures = [result for result in self._results if isinstance(result, Failure)]
+        if len(failures) > len(self.children) - self.node.need:
+            return _together(failures)
+        enough = self._results.count(Status.SUCCESS) >= self.node.need
+        return Status.SUCCESS if enough else Status.RUNNING
+
+
+def _together(failures: list[Failure]) -> Failure:
+    *earlier, last = dict.fromkeys(failures)
+    message = "; before that, ".join([last.message, *map(str, reversed(earlier))])
+    return Failure(last.code, message, any(failure.unknown for failure in failures))

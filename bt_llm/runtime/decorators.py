@@ -1,0 +1,64 @@
+"""The behaviours with one child."""
+
+from py_trees.common import Status
+from py_trees.decorators import Decorator
+
+from bt_llm.language import trees
+from bt_llm.reasoning import failures
+from bt_llm.reasoning.failures import Failure
+from bt_llm.runtime.base import Compiled, Step
+from bt_llm.runtime.leaves import evaluate
+
+
+class Guard(Compiled[trees.Guard], Decorator):
+    """Ticks its child only while the condition is true; else halts it and fails."""
+
+    def step(self) -> Step:
+        verdict = evaluate(self.node, self.context)
+        if isinstance(verdict, Failure):
+            return verdict
+        return (yield from self.run(self.children[0]))
+
+
+class Loop(Compiled[trees.Loop], Decorator):
+    """`retry` goes round after a failure and `repeat` after a success, each on the next tick."""
+
+    def initialise(self) -> None:
+        self._lap = 1
+
+    def step(self) -> Step:
+        result = yield from self.run(self.children[0])
+        is_retry = isinstance(self.node, trees.Retry)
+        again = isinstance(result, Failure) if is_retry else result == Status.SUCCESS
+        if not again or self._lap == self.node.times:
+            return result
+        self._lap += 1
+        self.context.eager = True
+        return Status.RUNNING
+
+
+class Timeout(Compiled[trees.Timeout], Decorator):
+    """Halts its child and fails once the time is up, by the engine's clock."""
+
+    def initialise(self) -> None:
+        clock = self.context.executor.clock
+        self._deadline = clock.now() + self.node.seconds
+        clock.alarm(self._deadline)
+
+    def step(self) -> Step:
+        executor = self.context.executor
+        expired = executor.clock.now() >= self._deadline
+        if expired:
+            executor.settled = False  # the child may still report its end, but start nothing
+        result = yield from self.run(self.children[0])
+        return failures.timed_out(self.node) if expired and result == Status.RUNNING else result
+
+
+class Invert(Compiled[trees.Invert], Decorator):
+    """Swaps success and failure. A failure for lack of knowledge stays a failure."""
+
+    def step(self) -> Step:
+        result = yield from self.run(self.children[0])
+        if isinstance(result, Failure):
+            return result if result.unknown else Status.SUCCESS
+        return failures.INVERTED if result == Status.SUCCESS else result

@@ -1,0 +1,187 @@
+"""The only code that talks to the robot. It keeps the belief, and the actions under way."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from bt_llm.errors import InvalidInputError, UnreachableError
+from bt_llm.events import Events
+from bt_llm.language.parser import parse_literal
+from bt_llm.reasoning.actions import Action
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.formulas import Literal
+from bt_llm.reasoning.scene import Scene
+from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
+
+STOP_SECONDS = 10.0
+
+
+@dataclass(eq=False)
+class Call:
+    action: Action
+    deadline: float
+    activity: Activity | None = None
+    outcome: Outcome | None = None
+    stop_by: float = math.inf  # finite once it has been asked to stop
+    fault: Failure | None = None  # why the engine gave up on it
+
+    @property
+    def failure(self) -> Failure | None:
+        if self.fault or not self.outcome or self.outcome.code is None:
+            return self.fault
+        code = self.outcome.code
+        declared = self.action.skill.failures.get(code)
+        detail = self.outcome.message or (declared.description if declared else "")
+        return Failure(code, f"{self.action} failed" + (f": {detail}" if detail else ""))
+
+    def record(self) -> dict[str, Any]:
+        failure = self.failure
+        if failure and failure.code != "cancelled":
+            status = "failure"
+        else:
+            status = "cancelled" if failure else "success" if self.outcome else "running"
+        code = failure.code if failure and status == "failure" else None
+        action = self.action
+        return {
+            "skill": action.skill.name,
+            "args": dict(action.args),
+            "status": status,
+            "code": code,
+        }
+
+
+class Executor:
+    def __init__(
+        self, scene: Scene, belief: Belief, robot: Robot, clock: Clock, events: Events
+    ) -> None:
+        self.scene = scene
+        self.belief = belief
+        self.clock = clock
+        self.events = events
+        self._robot = robot
+        self._under_way: list[Call] = []
+        self.settled = True  # while false, guards have yet to see what happened in this tick
+
+    @property
+    def stopping(self) -> list[Call]:
+        """The calls that were asked to stop and may still be moving."""
+        return [call for call in self._under_way if call.stop_by < math.inf]
+
+    def stuck(self) -> Failure | None:
+        for call in self.stopping:
+            if self.clock.now() >= call.stop_by:
+                message = f"{call.action} did not stop within {STOP_SECONDS:g} s, and may be moving"
+                return Failure("not_stopped", message)
+        return None
+
+    def begin_tick(self) -> None:
+        for call in self.stopping:
+            self.poll(call)
+        try:
+            observed = self._read(self._robot.observe())
+        except Exception as error:
+            raise UnreachableError(f"the robot's sensors failed: {_describe(error)}") from error
+        if observed:
+            self._believe(self.belief.learn(observed))
+        self.settled = True
+
+    def may_start(self, action: Action) -> bool:
+        resources = action.skill.resources
+        busy = any(call.action.skill.resources & resources for call in self._under_way)
+        return self.settled and not busy and not self.stopping
+
+    def start(self, call: Call) -> None:
+        self.clock.alarm(call.deadline)
+        self.events.emit("action", **call.record())
+        try:
+            call.activity = self._robot.start(call.action.skill.name, dict(call.action.args))
+            self._under_way.append(call)
+        except Exception as error:
+            self._end(call, Outcome("error", _describe(error)))
+
+    def poll(self, call: Call) -> None:
+        if call.outcome or not call.activity:
+            return
+        try:
+            outcome = call.activity.poll()
+            if not isinstance(outcome, Outcome | None):
+                raise TypeError(f"poll() must return an Outcome or None, not {outcome!r:.80}")
+        except Exception as error:
+            self._give_up(call, "error", f"failed: {_describe(error)}")
+            return
+        if outcome:
+            self._end(call, outcome)
+        elif self.clock.now() >= call.deadline:
+            self._give_up(call, "deadline", f"took more than {call.action.skill.deadline:g} s")
+
+    def halt(self, call: Call) -> None:
+        if call not in self._under_way or call.stop_by < math.inf or not call.activity:
+            return
+        call.stop_by = self.clock.now() + STOP_SECONDS
+        self.clock.alarm(call.stop_by)
+        self.settled = False
+        try:
+            call.activity.cancel()
+        except Exception as error:
+            self.events.say(f"cancelling {call.action} failed: {_describe(error)}")
+        self.poll(call)
+        if not call.outcome:
+            self._believe(call.action.interrupted(self.belief))
+
+    def _give_up(self, call: Call, code: str, what: str) -> None:
+        if call.stop_by == math.inf:
+            call.fault = Failure(code, f"{call.action} {what}")
+            self.halt(call)
+
+    def _end(self, call: Call, outcome: Outcome) -> None:
+        try:
+            reported = None if outcome.facts is None else self._read(outcome.facts)
+        except (InvalidInputError, TypeError) as error:
+            outcome, reported = Outcome("error", f"its report is wrong: {error}"), None
+        action = call.action
+        if outcome.code is None:
+            belief = self.belief.apply(action.effects)
+            belief = belief if reported is None else _sense(action, reported, belief)
+        else:
+            belief = action.failed(self.belief, outcome.code).learn(reported or ())
+        call.outcome = outcome
+        self._under_way = [other for other in self._under_way if other is not call]
+        self.settled = False
+        self._believe(belief)
+        self.events.emit("action", **call.record())
+
+    def _read(self, texts: Iterable[str]) -> list[Literal]:
+        vocabulary = self.scene.vocabulary
+        literals = []
+        for text in [texts] if isinstance(texts, str) else texts:
+            if not isinstance(text, str):
+                raise TypeError(f'a fact is text, such as "at(cup, table)", not {text!r:.80}')
+            if vocabulary.things.keys() >= set(parse_literal(text)[0].args):
+                literals.append(Literal(*vocabulary.literal(text)))
+            else:
+                self.events.say(f"ignored the report {text}: the world has no such thing")
+        return literals
+
+    def _believe(self, belief: Belief) -> None:
+        changed = sorted(self.belief.differences(belief))
+        self.belief = belief
+        if changed:
+            values = {str(fact): belief.value(Literal(fact, True)) for fact in changed}
+            self.events.emit("belief", facts=values)
+
+
+def _sense(action: Action, reported: list[Literal], belief: Belief) -> Belief:
+    """A skill that looks for each of some things has found absent those that it does not name."""
+    belief = belief.learn(reported)
+    named = {literal.fact for literal in reported}
+    for case in action.senses:
+        if case.ranged and belief.holds(case.when):
+            absent = (fact for fact, _ in case.literals if fact not in named)
+            belief = belief.learn(Literal(fact, False) for fact in absent)
+    return belief
+
+
+def _describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"

@@ -1,0 +1,85 @@
+"""The behaviours that meet the robot and the belief."""
+
+from typing import Any
+
+from py_trees.common import Status
+
+from bt_llm.language import trees
+from bt_llm.reasoning import failures
+from bt_llm.reasoning.actions import Action
+from bt_llm.reasoning.failures import Failure
+from bt_llm.runtime.base import Compiled, Context, Result, Step
+from bt_llm.runtime.executor import Call
+
+
+def evaluate(node: trees.Conditional, context: Context) -> Result:
+    executor = context.executor
+    value = executor.belief.value(executor.scene.formula(node.condition))
+    return Status.SUCCESS if value else failures.unmet_condition(node, value)
+
+
+def await_stop(context: Context) -> Result | None:
+    """What a node returns while a halted action has yet to say where it left things."""
+    if not context.executor.stopping:
+        return None
+    return context.executor.stuck() or Status.RUNNING
+
+
+class Leaf(Compiled[Any]):
+    def step(self) -> Step:
+        yield from ()
+        return self.act()
+
+    def act(self) -> Result:
+        raise NotImplementedError
+
+
+class Check(Leaf):
+    node: trees.Check
+
+    def act(self) -> Result:
+        result = evaluate(self.node, self.context)
+        if isinstance(result, Failure) and result.unknown:
+            return await_stop(self.context) or result
+        return result
+
+
+class Do(Leaf):
+    """Starts its skill on a later tick than its first, and only on one in which no action ended.
+
+    By then every guard above it has seen the latest belief, and a branch that it pre-empts has
+    been halted.
+    """
+
+    node: trees.Do
+    _call: Call | None = None
+
+    def initialise(self) -> None:
+        self._call = None
+
+    def act(self) -> Result:
+        executor = self.context.executor
+        if self._call is None:
+            return self._start(executor.scene.action(self.node.skill, self.node.args))
+        executor.poll(self._call)
+        return self._call.failure or (Status.SUCCESS if self._call.outcome else Status.RUNNING)
+
+    def _start(self, action: Action) -> Result:
+        executor = self.context.executor
+        if waiting := await_stop(self.context):
+            return waiting
+        if not executor.belief.holds(action.precondition):
+            return failures.unmet_precondition(action, executor.belief)
+        if breach := failures.broken_rule(action, executor.belief, executor.scene):
+            return breach
+        if self.status != Status.RUNNING:
+            self.context.eager = True
+        elif executor.may_start(action):
+            self._call = Call(action, executor.clock.now() + action.skill.deadline)
+            self.context.calls.append(self._call)
+            executor.start(self._call)
+        return Status.RUNNING
+
+    def terminate(self, new_status: Status) -> None:
+        if self._call:
+            self.context.executor.halt(self._call)

@@ -1,0 +1,1 @@
+"""Trees and runs, drawn for people."""

@@ -1,0 +1,112 @@
+"""A run in the terminal, drawn from its events alone."""
+
+import time
+from typing import TextIO
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from bt_llm.events import Event
+from bt_llm.language.documents import Document
+from bt_llm.language.labels import call_text
+from bt_llm.language.tree_file import read_node
+from bt_llm.view.text import Drawn, drawn, harmless, rows
+
+_MARKS = {
+    "idle": ("·", "dim"),
+    "running": ("▶", "bold yellow"),
+    "success": ("✓", "green"),
+    "failure": ("✗", "red"),
+    "halted": ("■", "magenta"),
+}
+_SECONDS_PER_ACTION = 0.25  # a simulator would be done before the eye could follow
+
+
+class TerminalView:
+    """Redraws the tree in place on a terminal, and prints one line per action anywhere else."""
+
+    def __init__(self, file: TextIO, *, animate: bool, pace: bool) -> None:
+        self._console = Console(file=file, highlight=False, markup=False, emoji=False)
+        self._animate = animate and self._console.is_terminal and not self._console.is_dumb_terminal
+        self._pace = pace
+        self._live: Live | None = None
+        self._root: Drawn | None = None
+
+    def say(self, text: str, style: str = "") -> None:
+        self._console.print(Text(harmless(text), style), soft_wrap=True)
+
+    def on_event(self, event: Event) -> None:
+        data = event.data
+        match event.kind:
+            case "notice":
+                self.say(data["text"], "dim")
+            case "model_request":
+                self.say("Asking the model...", "dim")
+            case "rejected":
+                self.say(f"The gate sent the reply back: {data['reason']}", "yellow")
+            case "planned":
+                self.say(f"The model understood: {data['restatement']}")
+            case "tree":
+                self._root = drawn(read_node(data["tree"]["root"], Document(""), ()))
+                self.say(f"The gate's verdict: {data['verdict']}")
+                if self._animate:
+                    self._live = Live(
+                        console=self._console, get_renderable=self._frame, transient=True
+                    )
+                    self._live.start(refresh=True)
+            case "expanded":
+                how = read_node(data["how"], Document(""), ())
+                self._find(data["path"]).children = [drawn(how)]
+            case "status":
+                node = self._find(data["path"])
+                node.status, node.reason = data["status"], data["reason"]
+            case "action":
+                self._action(event)
+
+    def draw(self) -> None:
+        for line in self._lines(folded=False):
+            self._console.print(line, soft_wrap=True)
+
+    def finish(self) -> None:
+        """Leave the whole tree on the screen as it ended."""
+        if self._live:
+            self._live.stop()
+        self.draw()
+        self._live = self._root = None
+
+    def _action(self, event: Event) -> None:
+        data = event.data
+        if self._live and self._pace and data["status"] == "running":
+            self._live.refresh()
+            time.sleep(_SECONDS_PER_ACTION)
+        elif not self._live and data["status"] != "running":
+            ending = f"{data['status']} ({data['code']})" if data["code"] else data["status"]
+            self.say(f"{event.time:7.1f} s  {call_text(data['skill'], data['args'])}: {ending}")
+
+    def _find(self, path: list[int]) -> Drawn:
+        assert self._root is not None
+        node = self._root
+        for index in path:
+            node = node.children[index]
+        return node
+
+    def _frame(self) -> Text:
+        """A tree that is taller than the window is folded, and then cut around what is running."""
+        height = max(self._console.height - 2, 1)
+        lines = self._lines(folded=False)
+        if len(lines) > height:
+            lines = self._lines(folded=True)
+        running = max((i for i, line in enumerate(lines) if "▶" in line.plain), default=0)
+        start = max(0, min(running - height // 2, len(lines) - height))
+        return Text("\n", no_wrap=True, overflow="ellipsis").join(lines[start : start + height])
+
+    def _lines(self, *, folded: bool) -> list[Text]:
+        lines = []
+        for branch, node in rows(self._root, folded=folded) if self._root else ():
+            mark, style = _MARKS[node.status]
+            line = Text.assemble((branch, "dim"), (f"{mark} {node.text}", style))
+            if node.reason and not any(child.status == "failure" for child in node.children):
+                line.append(f"  {harmless(node.reason)}", "red")
+            lines.append(line)
+        return lines

@@ -1,0 +1,55 @@
+"""Trees as lines of text."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from bt_llm.language.labels import meaning
+from bt_llm.language.trees import Node, Tree
+
+
+@dataclass
+class Drawn:
+    """A node as a view keeps it."""
+
+    text: str
+    children: list["Drawn"] = field(default_factory=list)
+    status: str = "idle"
+    reason: str | None = None
+
+
+def drawn(node: Node, parent_author: str = "person") -> Drawn:
+    text = f"{node.name}: {meaning(node)}" if node.name else meaning(node)
+    if node.by != parent_author:
+        text += f"  (by {node.by})"
+    return Drawn(harmless(text), [drawn(child, node.by) for child in node.children])
+
+
+def draw_tree(tree: Tree) -> str:
+    """The tree as text, one node a line."""
+    lines = [harmless(tree.instruction)] if tree.instruction else []
+    if tree.params:
+        lines.append(harmless(f"parameters: {', '.join(tree.params)}"))
+    return "\n".join(lines + [branch + node.text for branch, node in rows(drawn(tree.root))])
+
+
+def rows(
+    node: Drawn, *, folded: bool = False, branch: str = "", below: str = ""
+) -> Iterator[tuple[str, Drawn]]:
+    """Each node with the lines that lead to it. `folded` opens only what is running."""
+    yield branch, node
+    if folded and branch and node.status != "running":
+        return
+    for child in node.children:
+        fork, stem = ("└─ ", "   ") if child is node.children[-1] else ("├─ ", "│  ")
+        yield from rows(child, folded=folded, branch=below + fork, below=below + stem)
+
+
+def harmless(text: str) -> str:
+    """Text from a file or a model must not move the cursor, recolour or reorder a terminal."""
+    return "".join(ascii(c)[1:-1] if _is_control(c) else c for c in text)
+
+
+def _is_control(character: str) -> bool:
+    overrides = "\u202a" <= character <= "\u202e" or "\u2066" <= character <= "\u2069"
+    return overrides or unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
