@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal
@@ -17,9 +17,7 @@ from bt_llm.language.linking import Library
 from bt_llm.language.names import no_such
 from bt_llm.language.trees import Tree
 from bt_llm.llm.choice import LazyModel
-from bt_llm.reasoning.expansion import Expander
 from bt_llm.reasoning.gate import Report
-from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.catalog import DEFAULT_WORLD, Source, load_world
 from bt_llm.robots.functions import FunctionRobot, Functions
@@ -72,12 +70,8 @@ class Engine:
         on_event: Callable[[Event], None] | None = None,
     ) -> None:
         loaded = load_world(world, domain)
-        self._scene = Scene(loaded.domain, loaded.things)
-        belief = self._scene.belief(loaded.facts, loaded.unknown)
-        self._expander = Expander(self._scene)
-        self._library = Library(
-            map(Path, [trees] if isinstance(trees, str | os.PathLike) else trees)
-        )
+        folders = [trees] if isinstance(trees, str | os.PathLike) else trees
+        self._start = start = Situation.at_start(loaded, Library(map(Path, folders)))
         make_planner = _plugin("planner", planner)
 
         body = _plugin("robot", robot)(world=loaded, seed=seed) if isinstance(robot, str) else robot
@@ -89,7 +83,7 @@ class Engine:
         clock = clock or getattr(self._robot, "clock", None) or WallClock()
         events = Events(clock.now)
         events.listeners += [on_event] if on_event else []
-        self._executor = Executor(self._scene, belief, self._robot, clock, events)
+        self._executor = Executor(start.scene, start.belief, self._robot, clock, events)
         self._model = LazyModel(None if model is None else os.fspath(model), base_url, events.say)
         self._planner = make_planner(self._model, events)
 
@@ -161,11 +155,11 @@ class Engine:
 
     def _task(self, tree: Tree, args: Mapping[str, Any] | None) -> Task:
         linked = self._situation().link(_require_tree(tree), args or {})
-        return Task(linked, self._executor, self._expander)
+        return Task(linked, self._executor, self._start.expander)
 
     def _situation(self) -> Situation:
         self._executor.begin_tick()
-        return Situation(self._scene, self._executor.belief, self._library, self._expander)
+        return replace(self._start, belief=self._executor.belief)
 
 
 def _plugin(kind: str, name: str) -> Any:

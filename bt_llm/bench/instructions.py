@@ -11,44 +11,52 @@ from pathlib import Path
 from typing import Any
 
 from bt_llm.api import Engine, Result
-from bt_llm.events import Event
+from bt_llm.errors import PlanningError, RefusedError
+from bt_llm.events import Event, Events
 from bt_llm.language.documents import read_document
+from bt_llm.language.linking import Library
 from bt_llm.language.parser import parse_condition
+from bt_llm.llm.choice import LazyModel
+from bt_llm.planners.tree import TreePlanner
 from bt_llm.reasoning.formulas import literals
-from bt_llm.reasoning.scene import Scene
+from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.catalog import find, load_world
+from bt_llm.view.text import harmless
 
 _INCIDENTAL = ("robot_at", "open")  # these change on the way to any goal
 
 
-def judge(case: dict[str, Any], world: Path, result: Result) -> bool:
+def judge(case: dict[str, Any], start: Situation, result: Result) -> bool:
     """The goal must hold, and nothing that it does not name may have changed."""
-    if "goal" not in case:
-        return result.status == "refused" and not result.actions
-    loaded = load_world(world)
-    scene = Scene(loaded.domain, loaded.things)
+    if "goal" not in case or result.status == "refused":
+        return "goal" not in case and result.status == "refused"
+    scene = start.scene
     goal = scene.formula(parse_condition(case["goal"]))
-    start = scene.belief(loaded.facts)
     end = scene.belief(dict(map(scene.vocabulary.literal, result.facts)))
     named = {literal.fact.args[0] for literal in literals(goal)} | set(case.get("may_change", ()))
-    changed = {f.args[0] for f in start.differences(end) if f.predicate not in _INCIDENTAL}
+    changed = {f.args[0] for f in start.belief.differences(end) if f.predicate not in _INCIDENTAL}
     return result.status == case.get("status", "success") and end.holds(goal) and changed <= named
 
 
-def run_case(case: dict[str, Any], folder: Path, model: str | None, base_url: str | None) -> bool:
+def run_case(case: dict[str, Any], folder: Path, planner: TreePlanner) -> bool:
     data = read_document(find("world", case.get("world", "kitchen")), default=".yaml").data
     world = folder / "world.json"
     world.write_text(json.dumps({**data, "faults": case.get("faults", [])}), "utf-8")
-    events: list[Event] = []
-    start = time.monotonic()
-    with Engine(world, model=model, base_url=base_url, on_event=events.append) as engine:
-        result = engine.run(case["say"])
-    right = judge(case, world, result)
-    print(f"{'right' if right else 'WRONG'}  {time.monotonic() - start:5.1f} s  {case['say']}")
-    for event in events:
-        if event.kind == "model_reply":
-            print(f"    {' '.join(event.data['text'].split())}", flush=True)
+    start = Situation.at_start(load_world(world), Library())
+    print(case["say"])
+    began = time.monotonic()
+    try:
+        result = Engine(world).run(planner.plan(case["say"], start))
+    except PlanningError as error:
+        result = Result(status="refused" if isinstance(error, RefusedError) else "failure")
+    right = judge(case, start, result)
+    print(f"    {'right' if right else 'WRONG'}: {result.status}, {time.monotonic() - began:.0f} s")
     return right
+
+
+def _show_reply(event: Event) -> None:
+    if event.kind == "model_reply":
+        print(f"    {harmless(' '.join(event.data['text'].split()))}", flush=True)
 
 
 def main() -> None:
@@ -58,8 +66,11 @@ def main() -> None:
     parser.add_argument("--base-url")
     options = parser.parse_args()
     cases = read_document(options.cases, default=".yaml").data["cases"]
+    events = Events(time.monotonic)
+    events.listeners.append(_show_reply)
+    planner = TreePlanner(LazyModel(options.model, options.base_url, print), events)
     with tempfile.TemporaryDirectory() as folder:
-        right = sum(run_case(case, Path(folder), options.model, options.base_url) for case in cases)
+        right = sum(run_case(case, Path(folder), planner) for case in cases)
     print(f"{right} of {len(cases)} right")
 
 

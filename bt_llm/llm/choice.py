@@ -13,7 +13,7 @@ from bt_llm.llm.store import DEFAULT_MODEL, fetch
 from bt_llm.planners.model import Model, Reply, Request
 
 _HUB_REFERENCE = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.gguf)((/\w[\w.-]*)+\.gguf)?")
-_URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/\S*)?")
+_URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\da-fA-F:]+\])(:(?P<port>\d{1,5}))?(/\S*)?")
 
 
 class OpenModel(Model, Protocol):
@@ -52,7 +52,7 @@ def open_model(name: str | None, base_url: str | None, say: Callable[[str], None
     if not base_url and os.path.isfile(file):
         return EmbeddedModel(file, say)
     if url := base_url or os.environ.get("OPENAI_BASE_URL"):
-        if not _URL.fullmatch(url):
+        if not (parts := _URL.fullmatch(url)) or int(parts["port"] or 0) > 65535:
             raise InvalidInputError("the base URL must look like http://localhost:11434/v1")
         return _served(name, url)
     if _HUB_REFERENCE.fullmatch(name):

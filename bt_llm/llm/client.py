@@ -21,6 +21,7 @@ class ServedModel:
         self._name = name
         self._sampling: dict[str, Any] = {"temperature": 0, "max_tokens": MAX_REPLY_TOKENS}
         self._answered = False
+        self.timings: dict[str, float] = {}  # of the last reply; llama.cpp alone reports them
         self.client = openai.OpenAI(
             base_url=base_url,
             api_key=api_key,
@@ -31,18 +32,19 @@ class ServedModel:
         )
 
     def reply(self, request: Request) -> Reply:
-        completion = self.complete(request)
+        completion = self._complete(request)
         # The SDK does not validate what it receives.
         try:
             choice = completion.choices[0]
             refusal, text = choice.message.refusal, choice.message.content
         except (AttributeError, IndexError, TypeError):
             raise self._unreachable("sent something that is no chat completion") from None
+        self.timings = getattr(completion, "timings", {})
         if refusal:
             raise RefusedError(refusal)
         return Reply(str(text or ""), cut_off=choice.finish_reason == "length")
 
-    def complete(self, request: Request) -> ChatCompletion:
+    def _complete(self, request: Request) -> ChatCompletion:
         try:
             self._knock()
             return self._create(request)

@@ -39,11 +39,12 @@ class EmbeddedModel:
             from bt_llm.llm.prefixes import Prefixes
 
             assert self._process.stdout is not None
-            address = self._process.stdout.readline().strip()
+            address, _, seconds = self._process.stdout.readline().partition(" ")
             if not address:
                 self._stop()
                 log.seek(0)
                 raise InvalidInputError(f"{file}: llama.cpp cannot load it: {log.readline():.300}")
+        self.load_seconds = float(seconds)
         self.served = ServedModel(file.stem, f"{address}/v1", key, embedded=True)
         self._prefixes = Prefixes(folder, file, self.served.client.with_options(base_url=address))
         self._plain_template = "smollm3" in file.name.lower()

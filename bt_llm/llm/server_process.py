@@ -7,6 +7,7 @@ must not take down the program that is driving a robot.
 import json
 import os
 import sys
+import time
 
 import xllamacpp
 
@@ -26,8 +27,9 @@ def main() -> None:
     params.warmup = False
     params.fit_params = False
     params.verbosity = 1
+    start = time.monotonic()
     server = xllamacpp.Server(params)
-    print(server.listening_address, flush=True)
+    print(server.listening_address, time.monotonic() - start, flush=True)
     sys.stdin.read()
     os._exit(0)  # an orderly shutdown would wait for a reply that nobody wants any more
 

@@ -58,13 +58,13 @@ def _install(reference: str, target: Path, say: Callable[[str], None]) -> None:
     say(f"Downloading {reference} from huggingface.co into {target.parent}{size}, this once.")
     if inside:
         whole = work.joinpath(*inside)
-        _download(repository, work, ["/".join(inside)])
+        _download(repository, work, ["/".join(inside)], say)
         if not whole.exists():
             raise InvalidInputError(f"{repository} has no file {'/'.join(inside)}")
     else:
-        _download(repository, work, ["config.json"])
+        _download(repository, work, ["config.json"], say)
         read_config(work, repository)  # refuse an unknown architecture before the long download
-        _download(repository, work, ["model*.safetensors", "tokenizer*.json", "*.jinja"])
+        _download(repository, work, ["model*.safetensors", "tokenizer*.json", "*.jinja"], say)
         say("Converting it for llama.cpp.")
         whole = work / "converted.gguf"
         convert(work, whole, repository)
@@ -72,7 +72,9 @@ def _install(reference: str, target: Path, say: Callable[[str], None]) -> None:
     shutil.rmtree(work)
 
 
-def _download(repository: str, folder: Path, patterns: list[str]) -> None:
+def _download(
+    repository: str, folder: Path, patterns: list[str], say: Callable[[str], None]
+) -> None:
     """Fetch file by file, each with a progress bar. Those that are whole already are skipped."""
     from huggingface_hub import hf_hub_download, list_repo_files
     from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
@@ -82,6 +84,7 @@ def _download(repository: str, folder: Path, patterns: list[str]) -> None:
     try:
         for file in list_repo_files(repository):
             if any(fnmatch(file, pattern) for pattern in patterns):
+                say(f"  {file}")
                 hf_hub_download(repository, file, local_dir=folder)
     except Exception as error:  # the hub client lets its transport's own errors through
         unknown = isinstance(error, RepositoryNotFoundError | HFValidationError)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 
 from bt_llm.language.conditions import Fact
 from bt_llm.language.domains import Domain
-from bt_llm.language.names import is_plain
 from bt_llm.language.trees import Tree
 from bt_llm.language.vocabulary import Parameters
 from bt_llm.planners.model import Message
@@ -31,8 +30,10 @@ A NODE is one of:
 {{"fallback": [NODE, ...]}} try the first; only if it fails, the next
 {{"guard": CONDITION, "child": NODE}} do the child only while the condition stays true
 {{"check": CONDITION}} fail unless it is true already
-{{"retry": N, "child": NODE}}, {{"repeat": N, "child": NODE}}, {{"timeout": SECONDS, "child": NODE}}
-{{"do": SKILL, "args": {{...}}}} one step, of: {skills}"""
+{{"retry": N, "child": NODE}}, {{"repeat": N, "child": NODE}}, {{"timeout": SECONDS, "child": NODE}}\
+"""
+
+_SKILLS = '\n{"do": SKILL, "args": {...}} one step, of:\n'
 
 _SUBTREES = '\n{"subtree": NAME, "args": {...}} a ready-made routine, of:\n'
 
@@ -42,11 +43,12 @@ def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...
         f"{name}({', '.join(predicate.params)}) {predicate.description}".strip()
         for name, predicate in domain.predicates.items()
     )
-    system = _INSTRUCTIONS.format(
-        description=domain.description,
-        predicates="\n".join(predicates),
-        skills=", ".join(_signature(name, skill.params) for name, skill in domain.skills.items()),
-    )
+    system = _INSTRUCTIONS.format(description=domain.description, predicates="\n".join(predicates))
+    if skills := direct_skills(domain):
+        system += _SKILLS + "\n".join(
+            f"{_signature(name, params)} {domain.skills[name].description}".strip()
+            for name, params in skills.items()
+        )
     if subtrees:
         lines = (f"{_signature(name, t.params)} {t.instruction}" for name, t in subtrees.items())
         system += _SUBTREES + "\n".join(lines)
@@ -79,9 +81,13 @@ def scene_text(scene: Scene, belief: Belief) -> str:
     return "\n".join(lines) + "\n\n"
 
 
-def name_in_condition(name: str) -> str:
-    """Single quotes need no escape inside JSON."""
-    return name if is_plain(name) else repr(name)
+def direct_skills(domain: Domain) -> dict[str, Parameters]:
+    """The skills that no goal can ask for. Offered the others, a small model starts on steps."""
+    return {
+        name: skill.params
+        for name, skill in domain.skills.items()
+        if not skill.effects or not all(isinstance(kind, str) for kind in skill.params.values())
+    }
 
 
 def _examples(domain: Domain) -> list[Message]:

@@ -9,12 +9,13 @@ from typing import Any
 
 from bt_llm.language.trees import Tree
 from bt_llm.language.vocabulary import Parameters
-from bt_llm.planners.prompt import name_in_condition
+from bt_llm.planners.prompt import direct_skills
+from bt_llm.planners.spelling import spellings
 from bt_llm.reasoning.scene import Scene
 
 _CONTROL_LEVELS = 3
 _MAX_CHILDREN = 8
-_MAX_TERMS = 16
+_MAX_TERMS = 12
 _TEXT = {"type": "string", "maxLength": 300}
 
 Schema = dict[str, Any]
@@ -22,11 +23,10 @@ Schema = dict[str, Any]
 
 def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
     condition = _ref("condition")
-    skills = {name: skill.params for name, skill in scene.domain.skills.items()}
+    skills = direct_skills(scene.domain)
     routines = {name: tree.params for name, tree in subtrees.items()}
     leaves = [
         _record(achieve=condition),
-        _record(check=condition),
         *_calls("subtree", routines, scene),
         *_calls("do", skills, scene),
     ]
@@ -36,7 +36,8 @@ def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
     }
     for level in range(_CONTROL_LEVELS):
         child = _ref(f"node{level}")
-        children = {"type": "array", "items": child, "minItems": 1, "maxItems": _MAX_CHILDREN}
+        step = {"anyOf": [child, _record(check=condition)]}  # alone, a check carries nothing out
+        children = {"type": "array", "items": step, "minItems": 1, "maxItems": _MAX_CHILDREN}
         number = {"type": "integer", "minimum": 1, "maximum": 1000}
         definitions[f"node{level + 1}"] = {
             "anyOf": [
@@ -111,7 +112,8 @@ def _literal_pattern(scene: Scene, variables: Collection[str]) -> str:
 
 def _names(names: Iterable[str]) -> str:
     """Names with quotes, backslashes or the marks of a character class are left out."""
-    spelt = (name_in_condition(name) for name in names if not re.search(r"[\"'\\\[\]^]", name))
+    usable = (name for name in names if not re.search(r"[\"'\\\[\]^]", name))
+    spelt = (spelling for name in usable for spelling in spellings(name))
     # llama.cpp reads few escapes in a pattern, but any character in brackets.
     return _either(re.sub(r"[.()|{}*+?$]", r"[\g<0>]", name) for name in spelt)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
 from bt_llm.events import Events
+from bt_llm.language.conditions import Junction
 from bt_llm.language.documents import Document, parse_json
 from bt_llm.language.schemas import VERSION
 from bt_llm.language.tree_file import read_tree
@@ -13,6 +14,7 @@ from bt_llm.language.trees import Tree
 from bt_llm.planners import prompt
 from bt_llm.planners.model import Model, Reply, Request
 from bt_llm.planners.reply_schema import reply_schema
+from bt_llm.planners.spelling import with_quotes
 from bt_llm.reasoning.situation import Situation
 
 MAX_ATTEMPTS = 3
@@ -77,12 +79,25 @@ class TreePlanner:
             raise InvalidInputError('the reply must be {"restatement": TEXT, "plan": NODE}')
         if "refuse" in plan:
             raise RefusedError(str(plan["refuse"]))
+        vocabulary = situation.scene.vocabulary
+        plan = with_quotes(plan, [*vocabulary.things, *vocabulary.members])
         file = {"version": VERSION, "instruction": instruction, "root": plan}
-        report = situation.check(read_tree(Document(_SOURCE, file), by="model"), {})
+        tree = read_tree(Document(_SOURCE, file), by="model")
+        _reject_stutter(tree)
+        report = situation.check(tree, {})
         if report.verdict == "refuted":
             raise InvalidInputError(report.reason)
         self._events.emit("planned", restatement=str(data.get("restatement", "")))
         return report.tree
+
+
+def _reject_stutter(tree: Tree) -> None:
+    """A model that repeats itself has been forced off what it meant to write."""
+    for node in tree.root.walk():
+        parts = node.condition.parts if isinstance(node.condition, Junction) else ()
+        for index, part in enumerate(parts):
+            if part in parts[:index]:
+                raise InvalidInputError(f"the condition repeats {part}")
 
 
 def _without_fence(text: str) -> str:

@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bt_llm.reasoning.achievers import Achiever, Achievers, Subgoal
-from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import (
     AtLeast,
@@ -23,6 +22,7 @@ from bt_llm.reasoning.formulas import (
     at_least,
     negate,
 )
+from bt_llm.reasoning.plans import Plan, Step
 from bt_llm.reasoning.rules import Rules
 
 _PENALTY = 1e7  # outweighs any real cost
@@ -31,23 +31,6 @@ _MAX_EFFORT = 300_000
 _USUAL_DEPTH = 5  # deeper than this the search is probably lost, so effort counts for more
 _REORDERINGS = 4
 _GREEDY_TRIALS = 40
-
-
-class Step(NamedTuple):
-    """An action, the subgoal that it serves, and the steps that make it possible."""
-
-    goal: Subgoal | None
-    before: tuple[Step, ...]
-    action: Action
-
-
-class Plan(NamedTuple):
-    steps: tuple[Step, ...]
-    belief: Belief
-    cost: float
-
-    def then(self, other: Plan) -> Plan:
-        return Plan(self.steps + other.steps, other.belief, self.cost + other.cost)
 
 
 class _Context(NamedTuple):

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from bt_llm.language.conditions import Atom, Condition, Known, Not
 from bt_llm.language.names import listing
 from bt_llm.language.trees import Achieve, Do, Node, Sequence
-from bt_llm.reasoning.achievers import Achievers, Subgoal
-from bt_llm.reasoning.backchaining import Backchainer, Plan, Step
+from bt_llm.reasoning.achievers import Achievers
+from bt_llm.reasoning.backchaining import Backchainer
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.failures import Failure, no_way
-from bt_llm.reasoning.formulas import IsKnown, Literal, all_of, literals
+from bt_llm.reasoning.formulas import Formula, IsKnown, Literal, all_of, literals
+from bt_llm.reasoning.plans import Plan, Step, replay, shorten
 from bt_llm.reasoning.rules import Rules
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.search import EndStates, search_forwards
@@ -64,23 +65,15 @@ class Expander:
     def _reaches(
         self, goal: Condition, how: Node, belief: Belief, guards: tuple[Condition, ...]
     ) -> bool:
-        after = self._rehearse(how, belief, self._rules(guards))
-        return after is not None and after.holds(self._scene.formula(goal))
+        step = Step(self._scene.formula(goal), (self._as_step(how),), None)
+        return replay([step], belief, self._rules(guards)) is not None
 
-    def _rehearse(self, node: Node, belief: Belief, rules: tuple[Rules, ...]) -> Belief | None:
-        if isinstance(node, Do):
-            action = self._scene.action(node.skill, node.args)
-            after = action.foreseen(belief)
-            breaks = any(each.breach(belief, after) for each in rules)
-            return after if belief.holds(action.precondition) and not breaks else None
-        goal = self._scene.formula(node.condition) if node.condition else None
-        if goal and belief.holds(goal):
-            return belief
-        for child in node.children:
-            if (further := self._rehearse(child, belief, rules)) is None:
-                return None
-            belief = further
-        return belief if not goal or belief.holds(goal) else None
+    def _as_step(self, node: Node) -> Step:
+        return Step(
+            self._scene.formula(node.condition) if node.condition else None,
+            tuple(map(self._as_step, node.children)),
+            self._scene.action(node.skill, node.args) if isinstance(node, Do) else None,
+        )
 
     def _expand_afresh(
         self, condition: Condition, belief: Belief, guards: tuple[Condition, ...]
@@ -104,7 +97,7 @@ class Expander:
             plans = filter(None, (plan, search_forwards(goal, belief, self._achievers, rules)))
             plan = min(plans, key=lambda plan: plan.cost, default=None)
         if plan:
-            return _tree(plan.steps, condition)
+            return _tree(shorten(plan, goal, belief, rules).steps, condition)
         return self._impasse(condition, tuple(backchainer.blockers))
 
     def _impasse(self, goal: Condition, blockers: tuple[Literal, ...]) -> Impasse:
@@ -128,6 +121,7 @@ def _tree(steps: tuple[Step, ...], goal: Condition) -> Node:
 
 
 def _subtree(step: Step) -> Node:
+    assert step.action is not None
     do = Do(skill=step.action.skill.name, args=step.action.args, by="engine")
     if step.goal is None:
         return do
@@ -140,7 +134,7 @@ def _in_sequence(nodes: tuple[Node, ...]) -> Node:
     return nodes[0] if len(nodes) == 1 else Sequence(children=nodes, by="engine")
 
 
-def _condition(goal: Subgoal) -> Condition:
+def _condition(goal: Formula) -> Condition:
     (literal,) = literals(goal)
     atom = Atom(*literal.fact)
     if isinstance(goal, IsKnown):

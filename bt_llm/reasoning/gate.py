@@ -132,8 +132,8 @@ class _Exploration:
                 self._reach(successor)
         elif outcome is None:
             self._successes.add(self._faulted)
-        elif not self._faulted and (not self._failure or self._failure.unknown):
-            self._failure = outcome
+        elif not self._faulted and not (self._failure and outcome.unknown):
+            self._failure = outcome  # the last is the one that got furthest
 
     def choose(self, options: int) -> int:
         return self._choice(options, self._faulted)

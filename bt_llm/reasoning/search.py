@@ -6,9 +6,9 @@ from itertools import count
 
 from bt_llm.reasoning.achievers import Achievers
 from bt_llm.reasoning.actions import Action
-from bt_llm.reasoning.backchaining import Plan, Step
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import AtLeast, Formula, Literal, literals, negate
+from bt_llm.reasoning.plans import Plan, Step
 from bt_llm.reasoning.rules import Rules
 
 _MAX_CHOICES = 20_000

@@ -9,6 +9,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language.documents import blame
 from bt_llm.language.linking import Library, link
 from bt_llm.language.trees import Tree
+from bt_llm.language.worlds import World
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.expansion import Expander
 from bt_llm.reasoning.gate import Report, verify
@@ -23,6 +24,11 @@ class Situation:
     belief: Belief
     library: Library
     expander: Expander
+
+    @classmethod
+    def at_start(cls, world: World, library: Library) -> "Situation":
+        scene = Scene(world.domain, world.things)
+        return cls(scene, scene.belief(world.facts, world.unknown), library, Expander(scene))
 
     def link(self, tree: Tree, args: Mapping[str, Any]) -> Tree:
         return link(tree, args, self.scene.domain, self.scene.vocabulary, self.library)

@@ -79,13 +79,13 @@ class Executor:
     def begin_tick(self) -> None:
         for call in self.stopping:
             self.poll(call)
+        self.settled = True
         try:
             observed = self._read(self._robot.observe())
         except Exception as error:
             raise UnreachableError(f"the robot's sensors failed: {_describe(error)}") from error
         if observed:
             self._believe(self.belief.learn(observed))
-        self.settled = True
 
     def may_start(self, action: Action) -> bool:
         resources = action.skill.resources

@@ -17,6 +17,7 @@ from bt_llm.reasoning.gate import Report, verify
 from bt_llm.runtime.base import Compiled, Context
 from bt_llm.runtime.compiler import compile_node
 from bt_llm.runtime.executor import Executor
+from bt_llm.runtime.signals import signals_deferred
 
 
 class Task(Decorator):
@@ -46,11 +47,13 @@ class Task(Decorator):
         try:
             while self.status not in (Status.SUCCESS, Status.FAILURE):
                 before_tick()
-                self.tick_once()
+                with signals_deferred():
+                    self.tick_once()
                 self._rest()
         finally:
             if self.status not in (Status.SUCCESS, Status.FAILURE):
-                self._wind_down()
+                with signals_deferred():
+                    self._wind_down()
 
     def _wind_down(self) -> None:
         executor = self._executor

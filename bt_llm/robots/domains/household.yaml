@@ -175,20 +175,20 @@ examples:
     - at(tape, desk)
     - on(radio)
   tasks:
-    - instruction: Hand me the pen and throw the plum away.
-      restatement: The pen is with the user. The plum is in the bin.
-      plan: {achieve: "at(pen, user) and at(plum, bin)"}
+    - instruction: Hand me the pen, throw the plum away and open the oven.
+      restatement: The pen is with the user. The plum is in the bin. The oven is open.
+      plan: {achieve: "at(pen, user) and at(plum, bin) and open(oven)"}
     - instruction: I'm thirsty, but no cider please.
       restatement: Any drink except the cider is with the user.
       plan: {achieve: "any(at(x, user) for x in drink if x != cider)"}
     - instruction: Get me a hammer.
-      restatement: A hammer is with the user. The scene has no hammer.
+      restatement: The scene has no hammer.
       plan: {refuse: There is no hammer here.}
     - instruction: Put the fruit in the locker and shut it.
       restatement: All fruit is in the locker. The locker is closed.
       plan: {achieve: "all(at(x, locker) for x in fruit) and not open(locker)"}
-    - instruction: Bring the cocoa. If you can't get it, lemonade will do.
-      restatement: First try that the cocoa is with the user. If that fails, the lemonade is with the user.
+    - instruction: Look in the locker for the cocoa. If it's jammed, get lemonade.
+      restatement: "Fallback: the cocoa is with the user, or if that fails the lemonade is with the user."
       plan:
         fallback:
           - achieve: at(cocoa, user)
@@ -197,16 +197,20 @@ examples:
       restatement: The stew is heated. The stew is with the user.
       plan: {achieve: "heated(stew) and at(stew, user)"}
     - instruction: Paint the bench.
-      restatement: The bench is painted. No skill can paint.
+      restatement: The robot has no way to paint.
       plan: {refuse: I cannot paint.}
     - instruction: Take two drinks to the desk, but stop if the radio goes off.
-      restatement: Only while the radio is on, at least 2 drinks are on the desk.
+      restatement: "Guard: only while the radio is on, 2 drinks are on the desk."
       plan:
         guard: on(radio)
         child: {achieve: "count(at(x, desk) for x in drink) >= 2"}
-    - instruction: Turn the radio off, then move everything from the desk to the bench.
-      restatement: First the radio is off. Then what is on the desk (plum, pen, tape) is on the bench.
+    - instruction: Let the pear and the tape trade places.
+      restatement: Now the pear is on the bench and the tape on the desk. So the pear ends on the desk, the tape on the bench.
+      plan: {achieve: "at(pear, desk) and at(tape, bench)"}
+    - instruction: Turn the radio off, then grab the tape, then come here.
+      restatement: "Sequence: the radio is off, then the robot holds the tape, then the robot is at the user."
       plan:
         sequence:
           - achieve: not on(radio)
-          - achieve: at(plum, bench) and at(pen, bench) and at(tape, bench)
+          - achieve: holding(tape)
+          - achieve: robot_at(user)

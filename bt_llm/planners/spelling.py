@@ -1,0 +1,45 @@
+"""Names in the model's conditions.
+
+A model writes at(7up, user) as it saw the name. If its grammar insisted on quotes, it would be
+forced into another thing altogether, so the quotes are put in afterwards.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from bt_llm.language.names import is_plain, quoted
+
+_CONDITION_KEYS = ("achieve", "check", "guard")
+
+
+def spellings(name: str) -> list[str]:
+    """Single quotes need no escape inside JSON."""
+    if is_plain(name):
+        return [name]
+    return [name, repr(name)] if _may_stand_bare(name) else [repr(name)]
+
+
+def with_quotes(data: Any, names: Iterable[str]) -> Any:
+    """A reply's JSON data, with quotes around the bare names that need them."""
+    odd = [re.escape(name) for name in names if not is_plain(name) and _may_stand_bare(name)]
+    if not odd:
+        return data
+    bare = rf"(?<=[( ])(?P<name>{'|'.join(odd)})(?=[,)]| and | for | if )"
+    # Quoted names and the number of a count are matched too, so that they are passed over.
+    pattern = re.compile(rf"""'[^']*'|"[^"]*"|\) *[<>=!]+ *\d+|{bare}""")
+
+    def mend(value: Any, key: str = "") -> Any:
+        if isinstance(value, dict) and key != "args":
+            return {name: mend(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return [mend(item) for item in value]
+        if isinstance(value, str) and key in _CONDITION_KEYS:
+            return pattern.sub(lambda m: quoted(m["name"]) if m["name"] else m[0], value)
+        return value
+
+    return mend(data)
+
+
+def _may_stand_bare(name: str) -> bool:
+    return re.fullmatch(r"[\w .-]+", name) is not None

@@ -1,0 +1,95 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from helpers import world_data
+
+from bt_llm import Engine
+from bt_llm.cli.main import execute
+
+
+@pytest.fixture(autouse=True)
+def no_outside_server(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        if isinstance(content, dict):
+            content = json.dumps(content)
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return str(path)
+
+    return write
+
+
+@pytest.fixture
+def kitchen(write):
+    """An engine in a small kitchen. `world` replaces sections of the world file."""
+
+    def kitchen(world=None, **settings):
+        return Engine(write("world.json", world_data(**(world or {}))), **settings)
+
+    return kitchen
+
+
+@pytest.fixture
+def cli(capsys):
+    def cli(*argv):
+        code = execute([str(arg) for arg in argv])
+        return code, *capsys.readouterr()
+
+    return cli
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    """An OpenAI-compatible server on loopback. A reply is a plan, text, or (status, body)."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.replies, self.requests = [], []
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.settings = {"model": "scripted", "base_url": self.url}
+        self.flags = ["--model", "scripted", "--base-url", self.url]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.answer(200, {"data": []})
+
+    def do_POST(self):
+        self.server.requests.append(
+            json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        )
+        reply = self.server.replies.pop(0)
+        if isinstance(reply, dict):
+            reply = json.dumps({"restatement": "As asked.", "plan": reply})
+        if isinstance(reply, str):
+            reply = 200, {"choices": [{"message": {"content": reply}, "finish_reason": "stop"}]}
+        self.answer(*reply)
+
+    def answer(self, status, body):
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

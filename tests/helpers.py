@@ -1,0 +1,75 @@
+import sys
+from pathlib import Path
+
+from bt_llm import load_tree
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+BT_LLM = [sys.executable, "-m", "bt_llm"]
+
+THINGS = {
+    "user": "person",
+    "table": "surface",
+    "counter": "surface",
+    "fridge": "container",
+    "microwave": "heater",
+    "lamp": "device",
+    "coke": ["item", "drink"],
+    "milk": ["item", "drink"],
+    "apple": ["item", "fruit"],
+    "pie": "item",
+}
+FACTS = [
+    "robot_at(user)",
+    "at(coke, table)",
+    "at(milk, fridge)",
+    "at(apple, counter)",
+    "at(pie, counter)",
+]
+LOST_MILK = {"facts": [f for f in FACTS if "milk" not in f], "hidden": ["at(milk, fridge)"]}
+
+
+def world_data(**sections):
+    return {"version": 1, "domain": "household", "things": THINGS, "facts": FACTS, **sections}
+
+
+def tree(root, **fields):
+    return load_tree({"version": 1, "root": root, **fields})
+
+
+def do(skill, **args):
+    return {"do": skill, "args": args}
+
+
+def go(place):
+    return do("navigate", place=place)
+
+
+def achieve(goal):
+    return {"achieve": goal}
+
+
+def check(condition):
+    return {"check": condition}
+
+
+def sequence(*children, **fields):
+    return {"sequence": list(children), **fields}
+
+
+def fallback(*children, **fields):
+    return {"fallback": list(children), **fields}
+
+
+def steps(result):
+    """The actions as short text, with how each ended unless it succeeded."""
+    return [
+        " ".join(
+            [
+                action["skill"],
+                *(value for value in action["args"].values() if isinstance(value, str)),
+            ]
+            + [f"!{action['code'] or action['status']}"] * (action["status"] != "success")
+        )
+        for action in result.actions
+    ]

@@ -1,0 +1,180 @@
+"""The node table of docs/formats.md as a small interpreter that shares no code with the engine.
+
+Its world is some lights. A node is a generator that yields once for each tick that it keeps
+running, and closing the generator halts it.
+"""
+
+from contextlib import closing
+
+SUCCESS, FAILURE, UNKNOWN, RUNNING = "success", "failure", "unknown", "running"
+
+# Each skill: the value that it gives its light, its resource, and the ticks that it takes.
+SKILLS = {
+    "flick_on": (True, "left", 1),
+    "fade_on": (True, "right", 4),
+    "flick_off": (False, "right", 2),
+    "fade_off": (False, "left", 3),
+}
+
+
+def step(generator):
+    try:
+        next(generator)
+    except StopIteration as end:
+        return end.value
+    return RUNNING
+
+
+def failure_of(results):
+    return UNKNOWN if UNKNOWN in results else FAILURE
+
+
+class Reference:
+    def __init__(self, lights, failing_calls):
+        self.lights = dict(lights)
+        self.failing_calls = failing_calls
+        self.now = 0
+        self.log = []
+        self.busy = set()
+        self.may_start = True
+
+    def ticks(self, root):
+        running = self.node(root)
+        while True:
+            self.may_start = True
+            yield step(running)
+            self.now += 1
+
+    def node(self, node):
+        kind = next(iter(node))
+        return getattr(self, kind)(node, node[kind])
+
+    def test(self, condition):
+        value = self.lights[condition[-2]]
+        if value is None:
+            return UNKNOWN
+        return SUCCESS if value != condition.startswith("not") else FAILURE
+
+    def check(self, node, condition):
+        yield from ()
+        return self.test(condition)
+
+    def achieve(self, node, goal):
+        if self.test(goal) == SUCCESS:
+            return SUCCESS
+        result = yield from self.node(node["how"])
+        return self.test(goal) if result == SUCCESS else result
+
+    def do(self, node, skill):
+        light = node["args"]["light"]
+        value, resource, duration = SKILLS[skill]
+        first = True
+        while True:
+            if not value and (ready := self.test(f"lit({light})")) != SUCCESS:
+                return ready
+            if not first and self.may_start and resource not in self.busy:
+                break
+            first = False
+            yield
+        fails = len(self.log) in self.failing_calls
+        self.log.append((self.now, skill, light))
+        self.busy.add(resource)
+        end = self.now + duration
+        try:
+            while self.now < end:
+                yield
+        finally:
+            self.busy.remove(resource)
+            self.may_start = False
+            if self.now < end:
+                self.lights[light] = value if self.lights[light] == value else None
+            elif not fails:
+                self.lights[light] = value
+        return FAILURE if fails else SUCCESS
+
+    def sequence(self, node, children):
+        return self.series(node, children, goes_on=(SUCCESS,))
+
+    def fallback(self, node, children):
+        return self.series(node, children, goes_on=(FAILURE, UNKNOWN))
+
+    def series(self, node, children, goes_on):
+        current, running, results, gave_up = 0, None, [], []
+        try:
+            while True:
+                results = [] if node.get("reactive") else results
+                for index in range(0 if node.get("reactive") else current, len(children)):
+                    if gave_up.count(index) == 3:
+                        continue
+                    resumed = running is not None and index == current
+                    child = running if resumed else self.node(children[index])
+                    results.append(result := step(child))
+                    if result not in goes_on:
+                        break
+                    if resumed and result != SUCCESS:
+                        gave_up.append(index)
+                else:
+                    return SUCCESS if result == SUCCESS else failure_of(results)
+                if running is not None and running is not child:
+                    running.close()
+                current, running = index, child
+                if result != RUNNING:
+                    return result
+                yield
+        finally:
+            if running is not None:
+                running.close()
+
+    def parallel(self, node, children):
+        running = [self.node(child) for child in children]
+        results = [RUNNING] * len(children)
+        try:
+            while True:
+                results = [
+                    step(c) if r == RUNNING else r for c, r in zip(running, results, strict=True)
+                ]
+                if results.count(SUCCESS) + results.count(RUNNING) < node["need"]:
+                    return failure_of(results)
+                if results.count(SUCCESS) >= node["need"]:
+                    return SUCCESS
+                yield
+        finally:
+            for child in running:
+                child.close()
+
+    def guard(self, node, condition):
+        with closing(self.node(node["child"])) as child:
+            while (result := self.test(condition)) == SUCCESS and (
+                result := step(child)
+            ) == RUNNING:
+                yield
+        return result
+
+    def timeout(self, node, seconds):
+        end = self.now + seconds
+        with closing(self.node(node["child"])) as child:
+            while True:
+                self.may_start &= self.now < end
+                if (result := step(child)) != RUNNING:
+                    return result
+                if self.now >= end:
+                    return FAILURE
+                yield
+
+    def retry(self, node, attempts):
+        return self.loop(node["child"], attempts, goes_on=(FAILURE, UNKNOWN))
+
+    def repeat(self, node, times):
+        return self.loop(node["child"], times, goes_on=(SUCCESS,))
+
+    def loop(self, child, times, goes_on):
+        for lap in range(times):
+            if lap:
+                yield
+            if (result := (yield from self.node(child))) not in goes_on:
+                break
+        return result
+
+    def invert(self, node, child):
+        result = yield from self.node(child)
+        return {SUCCESS: FAILURE, FAILURE: SUCCESS, UNKNOWN: UNKNOWN}[result]

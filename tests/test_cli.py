@@ -1,0 +1,224 @@
+import io
+import json
+import os
+import pty
+import signal
+import subprocess
+from contextlib import suppress
+
+import pytest
+from helpers import BT_LLM, EXAMPLES, LOST_MILK, achieve, check, do, go, sequence, world_data
+
+FIELDS = {"status", "reason", "model_calls", "actions", "replans", "facts"}
+
+
+@pytest.fixture
+def tree_file(write):
+    return lambda root, **fields: write("tree.json", {"version": 1, "root": root, **fields})
+
+
+@pytest.fixture
+def typed(monkeypatch):
+    return lambda text: monkeypatch.setattr("sys.stdin", io.StringIO(text))
+
+
+def test_run_prints_one_json_object(cli, write, tree_file):
+    world = write("w.json", world_data(faults=[{"skill": "pick", "fail": "slipped"}]))
+    code, out, err = cli(
+        "run", "--tree", tree_file(achieve("holding(coke)")), "--world", world, "--json"
+    )
+    assert code == 1
+    assert json.loads(out) == {
+        "status": "failure",
+        "reason": "slipped: pick(coke) failed: it slipped from the gripper",
+        "model_calls": 0,
+        "actions": [
+            {"skill": "navigate", "args": {"place": "table"}, "status": "success", "code": None},
+            {"skill": "pick", "args": {"item": "coke"}, "status": "failure", "code": "slipped"},
+        ],
+        "replans": [],
+        "facts": [
+            "at(apple, counter)",
+            "at(coke, table)",
+            "at(milk, fridge)",
+            "at(pie, counter)",
+            "robot_at(table)",
+        ],
+    }
+    assert "✗ do pick(coke)" in err
+
+
+def test_plan_check_show_run(cli, server, tmp_path):
+    server.replies = [achieve("at(apple, user)")] * 2
+    file = tmp_path / "apple.json"
+    assert cli("plan", "the apple, please", "-o", file, *server.flags)[:2] == (0, "")
+    assert cli("plan", "the apple, please", *server.flags)[1] == file.read_text()
+    assert cli("check", file) == (0, "proved\n", "")
+    assert "pick up apple: achieve holding(apple)" in cli("show", file, "--format", "text")[1]
+    code, out, _ = cli("run", "--tree", file)
+    assert (code, out.splitlines()[-1]) == (0, "success: 4 actions")
+
+
+def test_a_refused_plan_leaves_the_file_as_it_was(cli, server, write):
+    server.replies = [{"refuse": "No."}]
+    file = write("kept.json", "precious")
+    code, out, _ = cli("plan", "fly", "-o", file, "--json", *server.flags)
+    assert (code, json.loads(out)["status"], json.loads(out)["model_calls"]) == (1, "refused", 1)
+    with open(file) as kept:
+        assert kept.read() == "precious"
+
+
+def test_only_a_refuted_tree_fails_check(cli, write, tree_file):
+    world = write("w.json", world_data(**LOST_MILK))
+    doubtful = tree_file(check("at(milk, fridge)"))
+    assert cli("check", doubtful, "--world", world)[:2] == (0, "depends on at(milk, fridge)\n")
+    code, out, err = cli("check", tree_file(do("pick", item="coke")), "--json")
+    assert (code, json.loads(out)["verdict"]) == (2, "refuted")
+    assert "tree.json: $.root: pick(coke) needs robot_at(table)" in err
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        (["rnu"], "did you mean 'run'"),
+        (["run", "--wrold", "x"], "did you mean '--world'"),
+        (["run", "bring", "the", "coke"], "in quotes"),
+        (["run", "go", "--world", "kichen"], "did you mean 'kitchen'"),
+        (["run", "go", "--world", "nowhere.yaml"], "no such file"),
+        (["run", "go", "--tree", "t.json"], "not both"),
+        (["run", "go", "--seed", "x"], "invalid int"),
+        (["run", "--tree", "trees/fetch.json"], "needs the argument 'item'"),
+        (["run", "--tree", "trees/fetch.json", "--arg", "coke"], "NAME=VALUE"),
+        (["check", "missing.json"], "missing.json: No such file"),
+        (["check", "."], "Is a directory"),
+        (["show", "trees/fetch.json", "-o", "missing/x.txt"], "cannot write"),
+        (["plan", "go", "-o", "missing/x.json"], "cannot write"),
+    ],
+)
+def test_bad_input_is_exit_2(cli, argv, message):
+    code, out, err = cli(*argv, "--json")
+    assert (code, json.loads(out)["status"]) == (2, "invalid")
+    assert json.loads(out).keys() >= FIELDS
+    assert message in err
+
+
+def test_show_does_not_overwrite_its_input(cli, tree_file):
+    file = tree_file(go("table"))
+    assert cli("show", file, "-o", file)[0] == 2
+    assert cli("check", file)[0] == 0
+
+
+def test_a_failing_server_is_exit_3(cli, server):
+    server.replies = [(503, {})]
+    code, out, _ = cli("run", "go", "--json", *server.flags)
+    assert (code, json.loads(out)["status"]) == (3, "unreachable")
+
+
+def test_text_stays_text(cli, tree_file):
+    name = "[red]\x1b[2J:smile:\n\u202e"
+    file = tree_file({**go("table"), "name": name}, instruction=name)
+    for argv in (["show", file], ["run", "--tree", file]):
+        out = cli(*argv)[1]
+        assert r"[red]\x1b[2J:smile:\n\u202e: do navigate(table)" in out
+        assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("keys", "code", "statuses"),
+    [("\nq\n", 130, ["success"]), ("", 130, []), ("\nc\n", 0, ["success"] * 2)],
+)
+def test_step(cli, tree_file, typed, keys, code, statuses):
+    typed(keys)
+    ran = cli("run", "--tree", tree_file(sequence(go("table"), go("user"))), "--step", "--json")
+    assert (ran[0], [action["status"] for action in json.loads(ran[1])["actions"]]) == (
+        code,
+        statuses,
+    )
+    assert "▶ do navigate(table)" in ran[2]
+
+
+def test_the_prompt_loop_keeps_the_worlds_state(cli, server, typed):
+    server.replies = [achieve("holding(coke)"), {"refuse": "No."}, achieve("at(coke, user)")]
+    typed("take the coke\n\nfly\nfacts\ngive it to me\n")
+    code, out, err = cli("run", "--json", *server.flags)
+    result = json.loads(out)
+    assert (code, result["status"], result["model_calls"], len(result["actions"])) == (
+        1,
+        "refused",
+        3,
+        4,
+    )
+    assert "holding(coke)" in server.requests[2]["messages"][-1]["content"]
+    assert "holding(coke), open(trash)" in err
+
+
+ROBOT = """
+def robot(world, seed):
+    def drive(bay, speed, cancelled):
+        print("driving", flush=True)
+        if bay == "a4":
+            cancelled.wait(60)
+            print("braked", flush=True)
+    return {"drive": drive, **dict.fromkeys(["lift", "lower", "wrap"], lambda **args: None)}
+"""
+
+
+@pytest.fixture
+def plugin(write, tree_file, tmp_path):
+    """Starts bt-llm with a robot that another package registers."""
+    write("forklift.py", ROBOT)
+    write("forklift-1.dist-info/METADATA", "Name: forklift\nVersion: 1\n")
+    write("forklift-1.dist-info/entry_points.txt", "[bt_llm.robots]\nforklift = forklift:robot\n")
+
+    def start(bay, *flags, stdin=subprocess.DEVNULL):
+        argv = [
+            "run",
+            "--tree",
+            tree_file(do("drive", bay=bay)),
+            "--world",
+            EXAMPLES / "depot.yaml",
+        ]
+        return subprocess.Popen(
+            [*BT_LLM, *argv, "--robot", "forklift", "--json", *flags],
+            env={**os.environ, "PYTHONPATH": str(tmp_path)},
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    return start
+
+
+@pytest.mark.parametrize(("answer", "code"), [(None, 130), (b"\n", 130), (b"y\n", 0)])
+def test_a_real_robot_moves_only_once_approved(plugin, answer, code):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer or b"")
+    process = plugin("a1", stdin=terminal if answer else subprocess.DEVNULL)
+    _, err = process.communicate()
+    assert (process.returncode, "driving" in err) == (code, code == 0)
+
+
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_the_robot_and_then_the_program(plugin, interrupt):
+    process = plugin("a4", "--yes")
+    assert "driving\n" in iter(process.stderr.readline, "")
+    process.send_signal(interrupt)
+    out, err = process.communicate()
+    assert (process.returncode, json.loads(out)["actions"][0]["status"]) == (130, "cancelled")
+    assert "braked" in err
+
+
+def test_a_terminal_shows_the_tree_while_it_runs(tree_file):
+    screen, terminal = pty.openpty()
+    argv = [*BT_LLM, "run", "--tree", tree_file(achieve("holding(coke)"))]
+    process = subprocess.Popen(argv, stdout=terminal, env={**os.environ, "TERM": "xterm"})
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError):
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    assert process.wait() == 0
+    frames = ["▶ do navigate(table)", "▶ do pick(coke)", "✓ do pick(coke)"]
+    positions = [shown.decode().index(frame) for frame in frames]
+    assert positions == sorted(positions)

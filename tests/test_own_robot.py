@@ -1,0 +1,162 @@
+import subprocess
+import sys
+import threading
+
+import pytest
+from helpers import EXAMPLES, LOST_MILK, achieve, check, do, fallback, go, sequence, steps, tree
+
+from bt_llm import Cancelled, InvalidInputError, Outcome, SkillError
+
+SKILLS = ["navigate", "detect", "pick", "place", "open", "close", "switch_on", "switch_off"]
+
+
+def functions(**some):
+    return {**dict.fromkeys(SKILLS, lambda **args: None), **some}
+
+
+def test_the_example_runs():
+    done = subprocess.run(
+        [sys.executable, EXAMPLES / "own_robot.py"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert "lowering paint into a1" in done.stdout
+
+
+def raises(error):
+    def skill(**args):
+        raise error
+
+    return skill
+
+
+@pytest.mark.parametrize(
+    ("pick", "reason"),
+    [
+        (raises(SkillError("too_heavy")), "too_heavy: pick(coke) failed: it is too heavy to lift"),
+        (raises(ValueError("no arm")), "error: pick(coke) failed: ValueError: no arm"),
+        (raises(SystemExit()), "error: pick(coke) failed: SystemExit"),
+        (lambda item: False, "failed: pick(coke) failed: its function returned False"),
+        (lambda item: 0, "error: pick(coke) failed: TypeError"),
+        (lambda item: "slipped", "error: pick(coke) failed: its report is wrong"),
+    ],
+)
+def test_a_function_that_fails_is_a_named_failure(kitchen, pick, reason):
+    result = kitchen(robot=functions(pick=pick)).run(tree(achieve("at(coke, user)")))
+    assert result.reason.startswith(reason)
+    assert len(result.actions) == 2
+    assert "holding(coke)" not in result.facts
+
+
+@pytest.mark.parametrize(
+    ("robot", "message"),
+    [
+        ({"navigate": print}, "no function for the skill|cannot be called"),
+        (functions(pik=print), "did you mean 'pick'"),
+        (functions(pick=lambda thing: None), r"cannot be called as pick\(item=...\)"),
+        (object(), "a robot is a dictionary"),
+        ("sin", "did you mean 'sim'"),
+    ],
+)
+def test_a_robot_that_does_not_fit_is_refused(kitchen, robot, message):
+    with pytest.raises(InvalidInputError, match=message):
+        kitchen(robot=robot)
+
+
+@pytest.mark.parametrize(
+    ("report", "then"),
+    [
+        (["at(milk, table)", "at(ghost, table)"], "at(milk, table) and not at(coke, table)"),
+        ([], "not at(milk, table) and not at(coke, table)"),
+        (None, "not known(at(milk, table)) and at(coke, table)"),
+    ],
+)
+def test_what_a_detector_reports(kitchen, report, then):
+    engine = kitchen(LOST_MILK, robot=functions(detect=lambda place: report))
+    assert engine.run(tree(sequence(go("table"), do("detect", place="table"))))
+    assert engine.check(tree(check(then))).verdict == "proved"
+
+
+def test_a_blocking_function_holds_up_no_tick_and_can_be_cancelled(kitchen):
+    started = threading.Event()
+
+    def navigate(place, cancelled):
+        started.set()
+        cancelled.wait(30)
+
+    ticks = []
+
+    def interrupt():
+        ticks.append(started.is_set())
+        if ticks.count(True) == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(Cancelled) as caught:
+        kitchen(robot=functions(navigate=navigate)).run(tree(go("table")), before_tick=interrupt)
+    assert steps(caught.value.result) == ["navigate table !cancelled"]
+    assert not any(fact.startswith("robot_at") for fact in caught.value.result.facts)
+
+
+class SlowRobot:
+    """Its clock moves a second a tick. An action only ends some seconds after a cancel."""
+
+    tick_period = 0
+
+    def __init__(self, seconds_to_stop):
+        self.seconds_to_stop = seconds_to_stop
+        self.time = 0
+        self.clock = self
+        self.log = []
+
+    def now(self):
+        return self.time
+
+    def alarm(self, time):
+        pass
+
+    def idle(self):
+        self.time += 1
+
+    def observe(self):
+        return []
+
+    def start(self, skill, args):
+        self.log.append((self.time, args["place"]))
+        self.stops_at = float("inf")
+        return self
+
+    def cancel(self):
+        self.stops_at = self.time + self.seconds_to_stop
+
+    def poll(self):
+        return Outcome("cancelled") if self.time >= self.stops_at else None
+
+
+TWO_TRIES = fallback({"timeout": 2, "child": go("table")}, go("counter"))
+
+
+def test_the_next_action_waits_for_the_confirmed_stop_and_has_a_deadline(kitchen):
+    robot = SlowRobot(seconds_to_stop=4)
+    result = kitchen(robot=robot).run(tree(TWO_TRIES))
+    assert robot.log == [(0, "table"), (6, "counter")]
+    assert result.reason.startswith("deadline: navigate(counter) took more than 300 s")
+    assert robot.time == 310
+
+
+def test_nothing_starts_after_an_action_that_does_not_stop(kitchen):
+    robot = SlowRobot(seconds_to_stop=1000)
+    engine = kitchen(robot=robot)
+    for task in (TWO_TRIES, go("lamp")):
+        assert engine.run(tree(task)).reason.startswith("not_stopped: navigate(table)")
+    assert robot.log == [(0, "table")]
+
+
+def test_sensors_that_fail_stop_the_robot(kitchen):
+    robot = SlowRobot(seconds_to_stop=1)
+    robot.observe = lambda: [] if robot.time < 3 else raises(OSError("unplugged"))()
+    result = kitchen(robot=robot).run(tree(go("table")))
+    assert (result.status, steps(result)) == ("unreachable", ["navigate table !cancelled"])
+
+
+def test_a_tree_that_is_not_approved_moves_nothing(kitchen):
+    result = kitchen().run(tree(go("table")), approve=lambda tree: False)
+    assert (result.status, result.actions) == ("cancelled", ())
