@@ -30,6 +30,8 @@ cases:
   - {say: put the apple in the cupboard and the plate on the table and open the microwave, goal: "at(apple, cupboard) and at(plate, table) and open(microwave)"}
   - {say: bring me a beer}
   - {say: apporte-moi de l'eau, goal: "at(water, user)"}
+  - {say: "try the fridge, and if it is locked bring water", goal: "at(water, user)", faults: [{skill: open, fail: locked}]}
+  - {say: "bring me the plate, but only while the lamp is off", goal: "not at(plate, user) and on(lamp)", status: failure, faults: [{time: 12, set: ["on(lamp)"], seen: true}]}
   - {say: "fetch me the pie; in case you can't, an apple is fine too", goal: "at(apple, user)", faults: [{skill: open, fail: locked}]}
   - {say: "clear the table. it all goes in the sink", goal: "at(coke, sink) and at(banana, sink) and at(cup, sink)"}
   - {world: apartment, say: "I have a headache, bring me something for it", goal: "at(aspirin, user)"}

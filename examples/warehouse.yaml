@@ -81,11 +81,11 @@ examples:
     - in_bay(sand, r2)
   tasks:
     - instruction: Ship the tiles.
-      restatement: The tiles are in the dock, which is gate.
+      restatement: The tiles must go to the dock, which is gate.
       plan: {achieve: "in_bay(tiles, gate)"}
     - instruction: Wrap the sand and store it in r3.
-      restatement: The sand is wrapped. The sand is in r3.
+      restatement: The sand must be wrapped. The sand must go to r3.
       plan: {achieve: "wrapped(sand) and in_bay(sand, r3)"}
     - instruction: Ship the cement.
-      restatement: The cement is in the dock. The scene has no cement.
+      restatement: The scene has no cement.
       plan: {refuse: There is no cement here.}

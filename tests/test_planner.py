@@ -30,6 +30,7 @@ def test_an_instruction_becomes_actions(kitchen, server):
         (achieve("__import__('os').system('true')"), "is no condition"),
         ({"teleport": "user"}, "there is no key 'teleport'"),
         (achieve("on(lamp) and on(lamp)"), "repeats on(lamp)"),
+        (achieve("at(coke, table)"), "true already"),
         ("Sure! Here is the plan.", "not valid JSON"),
         ('{"plan": []}', "the reply must be"),
         ((200, {"choices": [{"message": {"content": "{"}, "finish_reason": "length"}]}), "cut off"),
@@ -61,6 +62,20 @@ def test_the_model_can_refuse(kitchen, server, reply):
     server.replies = [reply]
     result = kitchen(**server.settings).run("bring the unicorn")
     assert (result.status, result.reason) == ("refused", "No unicorn.")
+
+
+def test_a_model_that_insists_that_nothing_is_to_be_done_is_believed(kitchen, server):
+    server.replies = [achieve("not open(fridge)")] * 2
+    result = kitchen(**server.settings).run("shut the fridge")
+    assert (result.status, result.model_calls, result.actions) == ("success", 2, ())
+
+
+def test_a_goals_filter_means_the_things_that_pass_it_now(kitchen, server):
+    server.replies = [achieve("all(at(x, fridge) for x in item if at(x, counter))")] * 3
+    result = kitchen(**server.settings).run("move all that is on the counter to the fridge")
+    assert {"at(apple, fridge)", "at(pie, fridge)", "at(coke, table)"} <= set(result.facts)
+    unsure = kitchen(LOST_MILK, **server.settings).run("the same")
+    assert "does not know for which things at(x, counter)" in unsure.reason
 
 
 def test_the_model_is_offered_the_subtrees_that_fit(kitchen, server):
@@ -96,6 +111,7 @@ def test_the_reply_schema_allows_this_scene_and_no_other(kitchen, server):
     assert allowed(fallback({"guard": "on(lamp)", "child": sequence(look)}, look))
     assert not allowed(achieve("at(unicorn, user)"))
     assert not allowed(achieve("open(table)"))
+    assert not allowed(achieve("all(at(x, user) for x in container)"))
     assert not allowed(achieve("holding('aXb c')"))
     assert not allowed(do("detect", place="coke"))
     assert not allowed(sequence(sequence(sequence(sequence(look)))))
@@ -106,7 +122,7 @@ def test_the_model_may_leave_odd_names_unquoted(kitchen, server):
     goal = (
         "not holding(7up) or at(coffee mug, user) or count(holding(x) for x in item if x != 2) >= 2"
     )
-    server.replies = [sequence(achieve(goal))]
+    server.replies = [sequence(achieve(goal), go("table"))]
     planned = kitchen({"things": THINGS | odd}, **server.settings).plan("anything")
     assert str(planned.root.children[0].condition) == (
         'not holding("7up") or at("coffee mug", user) or '

@@ -27,10 +27,11 @@ all(FACT for x in KIND) or count(FACT for x in KIND) >= N.
 A NODE is one of:
 {{"achieve": CONDITION}} make it true; this is nearly always all you need
 {{"sequence": [NODE, ...]}} one after the other
-{{"fallback": [NODE, ...]}} try the first; only if it fails, the next
-{{"guard": CONDITION, "child": NODE}} do the child only while the condition stays true
+{{"fallback": [NODE, ...]}} try the first, and only if it fails{codes} the next
+{{"guard": CONDITION, "child": NODE}} stop the child if the condition turns false
 {{"check": CONDITION}} fail unless it is true already
-{{"retry": N, "child": NODE}}, {{"repeat": N, "child": NODE}}, {{"timeout": SECONDS, "child": NODE}}\
+{{"retry": N, "child": NODE}}, {{"repeat": N, "child": NODE}}, \
+{{"timeout": SECONDS, "child": NODE}}\
 """
 
 _SKILLS = '\n{"do": SKILL, "args": {...}} one step, of:\n'
@@ -43,7 +44,12 @@ def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...
         f"{name}({', '.join(predicate.params)}) {predicate.description}".strip()
         for name, predicate in domain.predicates.items()
     )
-    system = _INSTRUCTIONS.format(description=domain.description, predicates="\n".join(predicates))
+    codes = dict.fromkeys(code for skill in domain.skills.values() for code in skill.failures)
+    system = _INSTRUCTIONS.format(
+        description=domain.description,
+        predicates="\n".join(predicates),
+        codes=f" ({', '.join(codes)})" if codes else "",
+    )
     if skills := direct_skills(domain):
         system += _SKILLS + "\n".join(
             f"{_signature(name, params)} {domain.skills[name].description}".strip()
@@ -61,8 +67,7 @@ def question(instruction: str) -> str:
 
 def correction(reply: str, reason: str) -> tuple[Message, Message]:
     complaint = (
-        f"That plan was rejected: {reason}\n"
-        "Correct it. If the instruction cannot be carried out as it was given, refuse."
+        f"That plan was rejected: {reason}\nWrite a corrected plan for the same instruction."
     )
     return Message(role="assistant", content=reply), Message(role="user", content=complaint)
 

@@ -4,7 +4,7 @@ It keeps to what OpenAI's strict mode allows: every field is required, and nothi
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bt_llm.language.trees import Tree
@@ -43,7 +43,7 @@ def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
             "anyOf": [
                 _ref("node0"),
                 _record(sequence=children),
-                _record(fallback=children),
+                _record(fallback={**children, "minItems": 2}),
                 _record(guard=condition, child=child),
                 _record(retry=number, child=child),
                 _record(repeat=number, child=child),
@@ -90,23 +90,40 @@ def _enum(names: Iterable[str]) -> Schema:
 
 def _condition_pattern(scene: Scene) -> str:
     members = scene.vocabulary.members
-    fact = _literal_pattern(scene, ())
-    about_x = _literal_pattern(scene, ("x",))
-    kind = _names(kind for kind, things in members.items() if things)
-    test = _either([f"x != {_names(scene.things)}", f"x (not )?in {kind}", about_x])
-    loop = rf"\({about_x} for x in {kind}( if {test}( and x != {_names(scene.things)})*)?\)"
+    fact = _literal_pattern(scene)
+    roles = dict.fromkeys(
+        k for params in scene.vocabulary.predicates.values() for k in params.values()
+    )
+    ranges = _either(
+        f"{_literal_pattern(scene, role)} for x in "
+        + _names(kind for kind, things in members.items() if things.keys() & members[role])
+        for role in roles
+        if members[role]
+    )
+    other = f"x != {_names(scene.things)}"
+    kinds = _names(kind for kind, things in members.items() if things)
+    about_x = (_literal_pattern(scene, role) for role in roles if members[role])
+    test = _either([f"{other}( and {other})*", f"x not in {kinds}", *about_x])
+    loop = rf"\({ranges}( if {test})?\)"
     group = rf"\({fact}( (and|or) {fact})+\)"
     term = _either([fact, group, f"(not )?(any|all){loop}", f"count{loop} (>=|<=|==) [0-9][0-9]?"])
-    return f"^{term}( (and|or) {term}){{0,{_MAX_TERMS - 1}}}$"
+    # Without brackets, a model that mixes `and` with `or` seldom means Python's precedence.
+    return f"^{term}(( and {term}){{0,{_MAX_TERMS - 1}}}|( or {term}){{1,3}})$"
 
 
-def _literal_pattern(scene: Scene, variables: Collection[str]) -> str:
+def _literal_pattern(scene: Scene, role: str | None = None) -> str:
+    """Any fact or its negation; or, given a type, those with x in the place of that type."""
     members = scene.vocabulary.members
-    atoms = (
-        rf"{name}\({', '.join(_names([*variables, *members[kind]]) for kind in params.values())}\)"
-        for name, params in scene.vocabulary.predicates.items()
-        if all(members[kind] for kind in params.values())
-    )
+    atoms = []
+    for name, params in scene.vocabulary.predicates.items():
+        kinds = list(params.values())
+        args = [_names(members[kind]) for kind in kinds]
+        if role is None:
+            shapes = [args]
+        else:
+            shapes = [[*args[:i], "x", *args[i + 1 :]] for i, k in enumerate(kinds) if k == role]
+        if all(members[kind] for kind in kinds):
+            atoms += [rf"{name}\({', '.join(shape)}\)" for shape in shapes]
     return f"(not )?{_either(atoms)}"
 
 

@@ -10,11 +10,13 @@ from bt_llm.language.conditions import Junction
 from bt_llm.language.documents import Document, parse_json
 from bt_llm.language.schemas import VERSION
 from bt_llm.language.tree_file import read_tree
-from bt_llm.language.trees import Tree
+from bt_llm.language.trees import Do, Tree
 from bt_llm.planners import prompt
 from bt_llm.planners.model import Model, Reply, Request
 from bt_llm.planners.reply_schema import reply_schema
+from bt_llm.planners.selection import with_things_selected
 from bt_llm.planners.spelling import with_quotes
+from bt_llm.reasoning.gate import Report
 from bt_llm.reasoning.situation import Situation
 
 MAX_ATTEMPTS = 3
@@ -34,7 +36,7 @@ class TreePlanner:
             reply = self._model.reply(request)
             self._events.emit("model_reply", text=reply.text)
             try:
-                return self._accept(reply, instruction, situation)
+                return self._accept(reply, instruction, situation, first=not rejected)
             except InvalidInputError as error:
                 reason = str(error)
             self._events.emit("rejected", reason=reason)
@@ -70,7 +72,7 @@ class TreePlanner:
             if tree.instruction:
                 yield name, tree
 
-    def _accept(self, reply: Reply, instruction: str, situation: Situation) -> Tree:
+    def _accept(self, reply: Reply, instruction: str, situation: Situation, *, first: bool) -> Tree:
         if reply.cut_off:
             raise InvalidInputError("the reply was cut off at the token limit; write a shorter one")
         data = parse_json(_without_fence(reply.text), _SOURCE).data
@@ -84,9 +86,12 @@ class TreePlanner:
         file = {"version": VERSION, "instruction": instruction, "root": plan}
         tree = read_tree(Document(_SOURCE, file), by="model")
         _reject_stutter(tree)
+        tree = replace(tree, root=with_things_selected(tree.root, situation))
         report = situation.check(tree, {})
         if report.verdict == "refuted":
             raise InvalidInputError(report.reason)
+        if first:
+            _doubt_idle_plan(report)
         self._events.emit("planned", restatement=str(data.get("restatement", "")))
         return report.tree
 
@@ -98,6 +103,16 @@ def _reject_stutter(tree: Tree) -> None:
         for index, part in enumerate(parts):
             if part in parts[:index]:
                 raise InvalidInputError(f"the condition repeats {part}")
+
+
+def _doubt_idle_plan(report: Report) -> None:
+    """Goals that hold already are often copied from the scene, and would be a false success."""
+    acts = any(isinstance(node, Do) for node in report.tree.root.walk())
+    if report.verdict == "proved" and not acts:
+        raise InvalidInputError(
+            "all that it asks for is true already, so the robot would do nothing. Name what must "
+            "change, or give the same plan again if nothing has to"
+        )
 
 
 def _without_fence(text: str) -> str:

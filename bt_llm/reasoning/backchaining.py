@@ -7,8 +7,8 @@ have the shape of a tree. It can miss a plan; expansion.py says what happens the
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from bt_llm.reasoning.achievers import Achiever, Achievers, Subgoal
@@ -137,7 +137,8 @@ class Backchainer:
         plan = Plan((), belief, 0)
         untried = list(goal.parts)
         while not plan.belief.holds(goal):
-            choice = self._cheapest(untried, plan.belief, bound - plan.cost, context)
+            unmet = [part for part in untried if not plan.belief.holds(part)]
+            choice = self._cheapest(unmet, plan.belief, bound - plan.cost, context)
             if not choice:
                 return None
             untried.remove(choice[0])
@@ -149,7 +150,7 @@ class Backchainer:
     ) -> tuple[Formula, Plan] | None:
         best = None
         for part in parts:
-            if not belief.holds(part) and (plan := self._solve(part, belief, bound, context)):
+            if plan := self._solve(part, belief, bound, context):
                 best, bound = (part, plan), plan.cost
         return best
 
@@ -161,9 +162,8 @@ class Backchainer:
         A part that had to be done twice was done too early, so it moves to where it was last done.
         """
         plans = []
-        unmet = sum(not belief.holds(part) for part in parts)
-        is_the_goal = not context.subgoals and unmet > 1
-        for greedy_steps in (0, max(1, _GREEDY_TRIALS // unmet)) if is_the_goal else (0,):
+        unmet = 0 if context.subgoals else sum(not belief.holds(part) for part in parts)
+        for greedy_steps in (0, max(1, _GREEDY_TRIALS // unmet)) if unmet > 1 else (0,):
             order = list(parts)
             for _ in range(_REORDERINGS):
                 plan, done = self._in_order(order, greedy_steps, belief, bound, context)
@@ -184,15 +184,13 @@ class Backchainer:
     ) -> tuple[Plan | None, list[Formula]]:
         plan = Plan((), belief, 0)
         done: list[Formula] = []
-        times: Counter[Formula] = Counter()
-        while unmet := [part for part in parts if not plan.belief.holds(part)]:
-            # Parts that keep undoing each other wait until the others are done.
-            fresh = [part for part in unmet if times[part] < 2] or unmet
-            candidates = fresh if len(done) < greedy_steps else fresh[:1]
+        while True:
+            unmet = (part for part in parts if not plan.belief.holds(part))
+            candidates = list(islice(unmet, None if len(done) < greedy_steps else 1))
+            if not candidates:
+                return plan, done
             choice = self._cheapest(candidates, plan.belief, bound - plan.cost, context)
-            done.append(choice[0] if choice else fresh[0])
-            times[done[-1]] += 1
-            if not choice or times[done[-1]] > 3:
+            done.append(choice[0] if choice else candidates[0])
+            if not choice or done.count(done[-1]) > len(parts):  # parts keep undoing each other
                 return None, done
             plan = plan.then(choice[1])
-        return plan, done

@@ -176,39 +176,42 @@ examples:
     - on(radio)
   tasks:
     - instruction: Hand me the pen, throw the plum away and open the oven.
-      restatement: The pen is with the user. The plum is in the bin. The oven is open.
+      restatement: The user must get the pen. The plum must go to the bin. The oven must be open.
       plan: {achieve: "at(pen, user) and at(plum, bin) and open(oven)"}
     - instruction: I'm thirsty, but no cider please.
-      restatement: Any drink except the cider is with the user.
+      restatement: The user must get one drink, not the cider.
       plan: {achieve: "any(at(x, user) for x in drink if x != cider)"}
     - instruction: Get me a hammer.
       restatement: The scene has no hammer.
       plan: {refuse: There is no hammer here.}
     - instruction: Put the fruit in the locker and shut it.
-      restatement: All fruit is in the locker. The locker is closed.
+      restatement: All fruit must go to the locker. The locker must be closed.
       plan: {achieve: "all(at(x, locker) for x in fruit) and not open(locker)"}
-    - instruction: Look in the locker for the cocoa. If it's jammed, get lemonade.
-      restatement: "Fallback: the cocoa is with the user, or if that fails the lemonade is with the user."
+    - instruction: Look for cocoa in the locker, and if the locker is locked, get lemonade.
+      restatement: The user must get the cocoa. If the locker is locked, that fails, and the user must get the lemonade instead.
       plan:
         fallback:
           - achieve: at(cocoa, user)
           - achieve: at(lemonade, user)
     - instruction: I'd like the stew, nice and hot.
-      restatement: The stew is heated. The stew is with the user.
+      restatement: The stew must be heated. The user must get the stew.
       plan: {achieve: "heated(stew) and at(stew, user)"}
     - instruction: Paint the bench.
       restatement: The robot has no way to paint.
       plan: {refuse: I cannot paint.}
     - instruction: Take two drinks to the desk, but stop if the radio goes off.
-      restatement: "Guard: only while the radio is on, 2 drinks are on the desk."
+      restatement: Only while the radio is on, 2 drinks must go to the desk.
       plan:
         guard: on(radio)
         child: {achieve: "count(at(x, desk) for x in drink) >= 2"}
-    - instruction: Let the pear and the tape trade places.
-      restatement: Now the pear is on the bench and the tape on the desk. So the pear ends on the desk, the tape on the bench.
-      plan: {achieve: "at(pear, desk) and at(tape, bench)"}
-    - instruction: Turn the radio off, then grab the tape, then come here.
-      restatement: "Sequence: the radio is off, then the robot holds the tape, then the robot is at the user."
+    - instruction: Move everything from the bench to the desk.
+      restatement: All items on the bench must go to the desk.
+      plan: {achieve: "all(at(x, desk) for x in item if at(x, bench))"}
+    - instruction: Swap the stew and the tape.
+      restatement: "Now: stew at locker, tape at desk. So the stew must go to the desk, the tape to the locker."
+      plan: {achieve: "at(stew, desk) and at(tape, locker)"}
+    - instruction: Turn the radio off, then pick up the tape, then come here.
+      restatement: First the radio must be off. Then the robot must hold the tape. Then it must go to the user.
       plan:
         sequence:
           - achieve: not on(radio)
