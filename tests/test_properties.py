@@ -104,7 +104,8 @@ def executor_for(situation, robot):
 def simulate(world, linked):
     situation, simulator = situation_in(world), Simulator(world, 0)
     task = Task(linked, executor_for(situation, simulator), situation.expander)
-    task.run()
+    ticks = itertools.count()
+    task.run(lambda: next(ticks) < 10_000 or pytest.fail("the run does not end"))
     return task.failure, set(simulator.true_facts())
 
 

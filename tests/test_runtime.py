@@ -70,6 +70,13 @@ def test_a_reactive_fallback_gives_up_on_a_child_that_keeps_failing(kitchen):
     assert steps(result) == ["navigate table !blocked"] * 3 + ["navigate counter"]
 
 
+def test_time_passes_beside_a_step_that_is_halted_before_it_starts(kitchen):
+    instant = {"parallel": [go("counter"), check("True")], "need": 1}
+    assert steps(kitchen().run(tree(sequence(instant, go("table"), reactive=True)))) == [
+        "navigate table"
+    ]
+
+
 def test_a_parallel_can_spare_a_failure(kitchen):
     both = {"parallel": [check("on(lamp)"), go("table")], "need": 1}
     assert steps(kitchen().run(tree(both))) == ["navigate table"]

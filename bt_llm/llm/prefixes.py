@@ -22,25 +22,25 @@ class Prefixes:
 
     def restore(self, request: Request) -> bool:
         """Load the closest saved prompt, and tell whether it had this very scene."""
-        preamble, exact = self._names(request)
+        model, preamble, _ = (exact := self._name(request)).split("-")
         with suppress(openai.APIError, OSError):
-            for file in self._newest_first(exact) or self._newest_first(f"{preamble}-*.bin")[:1]:
-                self._slot("restore", file.name)
-                file.touch()
-                return file.name == exact
+            for pattern in (exact, f"{model}-{preamble}-*.bin", f"{model}-*.bin"):
+                for file in self._newest_first(pattern):
+                    self._slot("restore", file.name)
+                    file.touch()
+                    return file.name == exact
         return False
 
     def save(self, request: Request) -> None:
         partial = f"{secrets.token_hex(8)}.partial"
         with suppress(openai.APIError, OSError):
             self._slot("save", partial)
-            (self._folder / partial).replace(self._folder / self._names(request)[1])
+            (self._folder / partial).replace(self._folder / self._name(request))
             for file in self._newest_first("*")[FILES_KEPT:]:
                 file.unlink()
 
-    def _names(self, request: Request) -> tuple[str, str]:
-        preamble = _digest((self._model, request.preamble))
-        return preamble, f"{preamble}-{_digest(request.scene)}.bin"
+    def _name(self, request: Request) -> str:
+        return "-".join(map(_digest, (self._model, request.preamble, request.scene))) + ".bin"
 
     def _newest_first(self, pattern: str) -> list[Path]:
         return sorted(self._folder.glob(pattern), key=lambda file: -file.stat().st_mtime)

@@ -21,6 +21,10 @@ from bt_llm.reasoning.situation import Situation
 
 MAX_ATTEMPTS = 3
 _SOURCE = "the reply"
+_IDLE = (
+    "all that it asks for is true already, so the robot would do nothing. Name what must change, "
+    "or give the same plan again if nothing has to"
+)
 
 
 class TreePlanner:
@@ -30,19 +34,24 @@ class TreePlanner:
 
     def plan(self, instruction: str, situation: Situation) -> Tree:
         request = self.request(instruction, situation)
-        rejected: list[str] = []
+        rejected: dict[str, str] = {}
         for _ in range(MAX_ATTEMPTS):
             self._events.emit("model_request", messages=request.messages)
             reply = self._model.reply(request)
             self._events.emit("model_reply", text=reply.text)
             try:
-                return self._accept(reply, instruction, situation, first=not rejected)
+                restatement, report = self._read(reply, instruction, situation)
+                if _is_idle(report) and _IDLE not in rejected.values():
+                    raise InvalidInputError(_IDLE)
             except InvalidInputError as error:
                 reason = str(error)
+            else:
+                self._events.emit("planned", restatement=restatement)
+                return report.tree
             self._events.emit("rejected", reason=reason)
             if reply.text in rejected:
                 break
-            rejected.append(reply.text)
+            rejected[reply.text] = reason
             corrections = (*request.corrections, *prompt.correction(reply.text, reason))
             request = replace(request, corrections=corrections)
         raise PlanningError(f"the model wrote no acceptable tree. Its last fault: {reason}")
@@ -72,7 +81,7 @@ class TreePlanner:
             if tree.instruction:
                 yield name, tree
 
-    def _accept(self, reply: Reply, instruction: str, situation: Situation, *, first: bool) -> Tree:
+    def _read(self, reply: Reply, instruction: str, situation: Situation) -> tuple[str, Report]:
         if reply.cut_off:
             raise InvalidInputError("the reply was cut off at the token limit; write a shorter one")
         data = parse_json(_without_fence(reply.text), _SOURCE).data
@@ -90,10 +99,7 @@ class TreePlanner:
         report = situation.check(tree, {})
         if report.verdict == "refuted":
             raise InvalidInputError(report.reason)
-        if first:
-            _doubt_idle_plan(report)
-        self._events.emit("planned", restatement=str(data.get("restatement", "")))
-        return report.tree
+        return str(data.get("restatement", "")), report
 
 
 def _reject_stutter(tree: Tree) -> None:
@@ -105,14 +111,10 @@ def _reject_stutter(tree: Tree) -> None:
                 raise InvalidInputError(f"the condition repeats {part}")
 
 
-def _doubt_idle_plan(report: Report) -> None:
+def _is_idle(report: Report) -> bool:
     """Goals that hold already are often copied from the scene, and would be a false success."""
     acts = any(isinstance(node, Do) for node in report.tree.root.walk())
-    if report.verdict == "proved" and not acts:
-        raise InvalidInputError(
-            "all that it asks for is true already, so the robot would do nothing. Name what must "
-            "change, or give the same plan again if nothing has to"
-        )
+    return report.verdict == "proved" and not acts
 
 
 def _without_fence(text: str) -> str:

@@ -26,8 +26,13 @@ class Context:
     executor: Executor
     expander: Expander
     calls: list[Call] = field(default_factory=list)
-    eager: bool = False  # a node has more to do in the very next tick
+    due: list[Behaviour] = field(default_factory=list)  # they have work for the very next tick
     changed: dict[Compiled[Any], None] = field(default_factory=dict)
+
+    @property
+    def eager(self) -> bool:
+        """A node that was halted in the same tick must not keep simulated time from passing."""
+        return any(behaviour.status == Status.RUNNING for behaviour in self.due)
 
 
 class Compiled(Behaviour, Generic[N]):

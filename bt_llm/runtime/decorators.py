@@ -33,7 +33,7 @@ class Loop(Compiled[trees.Loop], Decorator):
         if not again or self._lap == self.node.times:
             return result
         self._lap += 1
-        self.context.eager = True
+        self.context.due.append(self)
         return Status.RUNNING
 
 

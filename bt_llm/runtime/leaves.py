@@ -73,7 +73,7 @@ class Do(Leaf):
         if breach := failures.broken_rule(action, executor.belief, executor.scene):
             return breach
         if self.status != Status.RUNNING:
-            self.context.eager = True
+            self.context.due.append(self)
         elif executor.may_start(action):
             self._call = Call(action, executor.clock.now() + action.skill.deadline)
             self.context.calls.append(self._call)

@@ -75,7 +75,7 @@ class Task(Decorator):
     def tick(self) -> Iterator[Behaviour]:
         if self.status != Status.RUNNING:
             self._begun, self.failure = False, None
-        self.context.eager = False
+        self.context.due.clear()
         try:
             self._executor.begin_tick()
             if not self._begun and not self.failure and not self._executor.stopping:

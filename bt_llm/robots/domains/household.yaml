@@ -217,3 +217,12 @@ examples:
           - achieve: not on(radio)
           - achieve: holding(tape)
           - achieve: robot_at(user)
+    - instruction: I could do with some vitamins.
+      restatement: Fruit has vitamins. The user must get one fruit.
+      plan: {achieve: "any(at(x, user) for x in fruit)"}
+    - instruction: try the locker for cider, and if it is locked bring a pear
+      restatement: The user must get the cider. If that fails, the user must get the pear.
+      plan:
+        fallback:
+          - achieve: at(cider, user)
+          - achieve: at(pear, user)
