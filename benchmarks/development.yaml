@@ -2,6 +2,28 @@
 # A case without a goal must be refused.
 version: 1
 cases:
+  - {say: Could you get the cookies for me?, goal: "at(cookies, user)"}
+  - {say: the cup belongs in the cupboard, goal: "at(cup, cupboard)"}
+  - {say: "Put the water and the 7up in the fridge, and close it afterwards.", goal: 'at(water, fridge) and at("7up", fridge) and not open(fridge)'}
+  - {say: Warm up the milk and bring it over., goal: "heated(milk) and at(milk, user)", may_change: [microwave]}
+  - {say: "I want a piece of fruit, anything but the banana.", goal: "count(at(x, user) for x in fruit) == 1 and not at(banana, user)"}
+  - {say: Set two sodas on the shelf., goal: "count(at(x, shelf) for x in soda) == 2"}
+  - {say: Put all the snacks on the table., goal: "all(at(x, table) for x in snack)"}
+  - {say: Exchange the places of the tea and the coke., goal: "at(tea, table) and at(coke, shelf)"}
+  - {say: toss the bananna in the garbage pls, goal: "at(banana, trash)"}
+  - {say: 请把橙子放到桌子上, goal: "at(orange, table)"}
+  - {say: "First switch on the lamp, after that bring me the chips.", goal: "on(lamp) and at(chips, user)"}
+  - {say: Whatever is on the shelf should go on the counter., goal: "at(tea, counter) and at(chips, counter)"}
+  - {say: Bring me a slice of pizza.}
+  - {say: Repair the microwave.}
+  - say: Get me a pepsi. If the fridge won't open, a coke is fine.
+    goal: at(coke, user)
+    faults: [{skill: open, fail: locked}]
+  - say: Take the apple to the table, and stop at once if the microwave comes on.
+    goal: not at(apple, table) and on(microwave)
+    status: failure
+    faults: [{time: 18, set: ["on(microwave)"], seen: true}]
+  - {say: Gib mir bitte den Teller., goal: "at(plate, user)"}
   - {say: put the coke in the fridge and bring me the apple, goal: "at(coke, fridge) and at(apple, user)"}
   - {say: "try the fridge for the milk, and if it is locked bring water", goal: "at(water, user)", faults: [{skill: open, fail: locked}]}
   - {say: I'm hungry. Something healthy please, goal: "count(at(x, user) for x in fruit) == 1"}
@@ -34,9 +56,13 @@ cases:
   - {say: "bring me the plate, but only while the lamp is off", goal: "not at(plate, user) and on(lamp)", status: failure, faults: [{time: 12, set: ["on(lamp)"], seen: true}]}
   - {say: "fetch me the pie; in case you can't, an apple is fine too", goal: "at(apple, user)", faults: [{skill: open, fail: locked}]}
   - {say: "clear the table. it all goes in the sink", goal: "at(coke, sink) and at(banana, sink) and at(cup, sink)"}
+  - {world: apartment, say: "It's raining and I'm about to go out. Get me what I need to stay dry.", goal: "at(umbrella, user)"}
+  - {world: apartment, say: Put my phone on the desk and switch on the desk lamp., goal: "at(phone, desk) and on(desk_lamp)"}
+  - {world: apartment, say: Take a glass and the juice to the guest., goal: "at(glass, guest) and at(juice, guest)"}
   - {world: apartment, say: "I have a headache, bring me something for it", goal: "at(aspirin, user)"}
   - {world: apartment, say: put the socks and the shirt in the laundry basket, goal: "at(socks, laundry_basket) and at(shirt, laundry_basket)"}
   - {world: apartment, say: give our guest a towel and turn on the tv, goal: "at(towel, guest) and on(tv)"}
   - {world: apartment, say: tidy all the toys into their box, goal: "all(at(x, toy_box) for x in toy)"}
   - {world: apartment, say: I need my keys and my wallet, goal: "at(keys, user) and at(wallet, user)"}
   - {world: apartment, say: warm up the soup for the guest, goal: "heated(soup) and at(soup, guest)", may_change: [microwave]}
+  - {say: heat the pie and bring it to me, goal: "heated(pie) and at(pie, user)", may_change: [microwave]}

@@ -80,7 +80,7 @@ def scene_text(scene: Scene, belief: Belief) -> str:
             kinds[label].append(thing)
     lines = ["New scene. Its things, by kind:"]
     lines += [f"{kind}: {', '.join(things)}" for kind, things in kinds.items()]
-    lines += ["True now:", *_facts(belief.true, scene)]
+    lines.append("True now: " + ", ".join(map(_fact, _in_order(belief.true, scene))))
     if belief.unknown:
         lines.append("Unknown: " + ", ".join(_unknown(belief.unknown, scene)))
     return "\n".join(lines) + "\n\n"
@@ -114,18 +114,12 @@ def _signature(name: str, params: Parameters) -> str:
 
 def _in_order(facts: Iterable[Fact], scene: Scene) -> list[Fact]:
     position = {thing: index for index, thing in enumerate(scene.things)}
-    return sorted(facts, key=lambda f: (f.predicate, [position[a] for a in reversed(f.args)]))
+    return sorted(facts, key=lambda f: (f.predicate, [position[a] for a in f.args]))
 
 
-def _facts(facts: Iterable[Fact], scene: Scene) -> list[str]:
-    """Facts about two things share a line by the second: at table: cup, coke."""
-    lines = defaultdict(list)
-    for fact in _in_order(facts, scene):
-        if len(fact.args) == 2:
-            lines[f"{fact.predicate} {fact.args[1]}: "].append(fact.args[0])
-        else:
-            lines[""].append(str(fact))
-    return [lead + ", ".join(entries) for lead, entries in lines.items()]
+def _fact(fact: Fact) -> str:
+    """A small model finds the coke's place in "coke at table", and not in a list by place."""
+    return f" {fact.predicate} ".join(fact.args) if len(fact.args) == 2 else str(fact)
 
 
 def _unknown(facts: Iterable[Fact], scene: Scene) -> Iterable[str]:

@@ -37,13 +37,13 @@ def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
     for level in range(_CONTROL_LEVELS):
         child = _ref(f"node{level}")
         step = {"anyOf": [child, _record(check=condition)]}  # alone, a check carries nothing out
-        children = {"type": "array", "items": step, "minItems": 1, "maxItems": _MAX_CHILDREN}
+        children = {"type": "array", "items": step, "minItems": 2, "maxItems": _MAX_CHILDREN}
         number = {"type": "integer", "minimum": 1, "maximum": 1000}
         definitions[f"node{level + 1}"] = {
             "anyOf": [
                 _ref("node0"),
                 _record(sequence=children),
-                _record(fallback={**children, "minItems": 2}),
+                _record(fallback=children),
                 _record(guard=condition, child=child),
                 _record(retry=number, child=child),
                 _record(repeat=number, child=child),

@@ -149,6 +149,7 @@ skills:
 examples:
   things:
     user: person
+    nurse: person
     bench: surface
     desk: surface
     locker: container
@@ -176,37 +177,40 @@ examples:
     - on(radio)
   tasks:
     - instruction: Hand me the pen, throw the plum away and open the oven.
-      restatement: The user must get the pen. The plum must go to the bin. The oven must be open.
+      restatement: The pen must go to the user. The plum must go to the bin. The oven must be open.
       plan: {achieve: "at(pen, user) and at(plum, bin) and open(oven)"}
     - instruction: I'm thirsty, but no cider please.
-      restatement: The user must get one drink, not the cider.
+      restatement: One drink, not the cider, must go to the user.
       plan: {achieve: "any(at(x, user) for x in drink if x != cider)"}
     - instruction: Get me a hammer.
       restatement: The scene has no hammer.
       plan: {refuse: There is no hammer here.}
-    - instruction: Put the fruit in the locker and shut it.
+    - instruction: Put all the fruit in the locker and shut it.
       restatement: All fruit must go to the locker. The locker must be closed.
       plan: {achieve: "all(at(x, locker) for x in fruit) and not open(locker)"}
     - instruction: Look for cocoa in the locker, and if the locker is locked, get lemonade.
-      restatement: The user must get the cocoa. If the locker is locked, that fails, and the user must get the lemonade instead.
+      restatement: The cocoa must go to the user. If that fails, the lemonade must go to the user.
       plan:
         fallback:
           - achieve: at(cocoa, user)
           - achieve: at(lemonade, user)
     - instruction: I'd like the stew, nice and hot.
-      restatement: The stew must be heated. The user must get the stew.
+      restatement: The stew must be heated. The stew must go to the user.
       plan: {achieve: "heated(stew) and at(stew, user)"}
     - instruction: Paint the bench.
       restatement: The robot has no way to paint.
       plan: {refuse: I cannot paint.}
-    - instruction: Take two drinks to the desk, but stop if the radio goes off.
-      restatement: Only while the radio is on, 2 drinks must go to the desk.
+    - instruction: Take two drinks to the desk while the radio is playing.
+      restatement: 2 drinks must go to the desk. Meanwhile the radio must stay on.
       plan:
         guard: on(radio)
         child: {achieve: "count(at(x, desk) for x in drink) >= 2"}
     - instruction: Move everything from the bench to the desk.
-      restatement: All items on the bench must go to the desk.
+      restatement: All items now at the bench must go to the desk.
       plan: {achieve: "all(at(x, desk) for x in item if at(x, bench))"}
+    - instruction: Leave my tape on the bench, and take a pear and the cider to the nurse.
+      restatement: The tape must go to the bench. The pear and the cider must go to the nurse.
+      plan: {achieve: "at(tape, bench) and at(pear, nurse) and at(cider, nurse)"}
     - instruction: Swap the stew and the tape.
       restatement: "Now: stew at locker, tape at desk. So the stew must go to the desk, the tape to the locker."
       plan: {achieve: "at(stew, desk) and at(tape, locker)"}
@@ -217,11 +221,16 @@ examples:
           - achieve: not on(radio)
           - achieve: holding(tape)
           - achieve: robot_at(user)
+    - instruction: Put the tools on the bench, but stop if the oven comes on.
+      restatement: All tools must go to the bench. Meanwhile the oven must not be on.
+      plan:
+        guard: not on(oven)
+        child: {achieve: "all(at(x, bench) for x in tool)"}
     - instruction: I could do with some vitamins.
-      restatement: Fruit has vitamins. The user must get one fruit.
+      restatement: Fruit has vitamins. One fruit must go to the user.
       plan: {achieve: "any(at(x, user) for x in fruit)"}
     - instruction: try the locker for cider, and if it is locked bring a pear
-      restatement: The user must get the cider. If that fails, the user must get the pear.
+      restatement: The cider must go to the user. If that fails, the pear must go to the user.
       plan:
         fallback:
           - achieve: at(cider, user)
