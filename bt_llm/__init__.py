@@ -13,9 +13,11 @@ from bt_llm.errors import (
     UnreachableError,
 )
 from bt_llm.events import Event
+from bt_llm.language.log_file import load_log
 from bt_llm.language.tree_file import load_tree, save_tree
 from bt_llm.language.trees import Tree
 from bt_llm.reasoning.gate import Report
+from bt_llm.runtime.approval import Proposal
 from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
 from bt_llm.view.text import draw_tree
 
@@ -29,6 +31,7 @@ __all__ = [
     "InvalidInputError",
     "Outcome",
     "PlanningError",
+    "Proposal",
     "RefusedError",
     "Report",
     "Result",
@@ -37,6 +40,7 @@ __all__ = [
     "Tree",
     "UnreachableError",
     "draw_tree",
+    "load_log",
     "load_tree",
     "save_tree",
 ]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal
@@ -14,20 +15,34 @@ from py_trees.behaviour import Behaviour
 from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
 from bt_llm.events import Event, Events
 from bt_llm.language.linking import Library
-from bt_llm.language.names import no_such
+from bt_llm.language.log_file import LogWriter
+from bt_llm.language.names import no_such, normal
 from bt_llm.language.trees import Tree
 from bt_llm.llm.choice import LazyModel
+from bt_llm.planners.repair import RepairPlanner
 from bt_llm.reasoning.gate import Report
 from bt_llm.reasoning.situation import Situation
-from bt_llm.robots.catalog import DEFAULT_WORLD, Source, load_world
+from bt_llm.robots.catalog import DEFAULT_WORLD, Source, load_world, with_requirements
 from bt_llm.robots.functions import FunctionRobot, Functions
+from bt_llm.runtime.approval import Approval, Proposal
 from bt_llm.runtime.executor import Executor
+from bt_llm.runtime.knowledge import Knowledge
 from bt_llm.runtime.robot import Clock, Robot, WallClock
-from bt_llm.runtime.task import Task
+from bt_llm.runtime.task import Policy, Task
+from bt_llm.view.question import ask_at_the_terminal
 
 MAX_INSTRUCTION_CHARACTERS = 2_000
 
-Status = Literal["success", "failure", "refused", "invalid", "unreachable", "cancelled"]
+REPLAN_MODES = ("auto", "engine", "model", "off")
+
+Status = Literal[
+    "success", "substituted", "failure", "refused", "invalid", "unreachable", "cancelled"
+]
+_STATUS_OF_CODE: dict[str, Status] = {
+    "substituted": "substituted",
+    "unreachable": "unreachable",
+    "not_approved": "cancelled",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,15 +78,25 @@ class Engine:
         robot: str | Robot | Functions = "sim",
         model: Source | None = None,
         base_url: str | None = None,
+        model_timeout: float | None = None,
         planner: str = "tree",
+        replan: str = "auto",
+        approve: Callable[[Proposal], bool] | bool | None = None,
+        trusted_skills: Iterable[str] = (),
+        approval_timeout: float | None = None,
         trees: Source | Iterable[Source] = (),
         seed: int = 0,
         clock: Clock | None = None,
+        log: Source | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> None:
+        if replan not in REPLAN_MODES:
+            raise InvalidInputError(no_such("way to re-plan", str(replan), REPLAN_MODES))
+        if not all(limit is None or 0 < limit < 1e6 for limit in (model_timeout, approval_timeout)):
+            raise InvalidInputError("a timeout is a number of seconds, above 0 and below 1,000,000")
         loaded = load_world(world, domain)
         folders = [trees] if isinstance(trees, str | os.PathLike) else trees
-        self._start = start = Situation.at_start(loaded, Library(map(Path, folders)))
+        library = Library(map(Path, folders))
         make_planner = _plugin("planner", planner)
 
         body = _plugin("robot", robot)(world=loaded, seed=seed) if isinstance(robot, str) else robot
@@ -80,12 +105,34 @@ class Engine:
             raise InvalidInputError(
                 "a robot is a dictionary of functions, or has the methods start and observe"
             )
+        start = Situation.at_start(
+            with_requirements(loaded, getattr(body, "requires", {})), library
+        )
         clock = clock or getattr(self._robot, "clock", None) or WallClock()
-        events = Events(clock.now)
+        self._events = events = Events(clock.now)
+        self._model_calls = 0
+        self._log = None if log is None else LogWriter(log)
+        events.listeners += [self._count, *([self._log.write] if self._log else [])]
         events.listeners += [on_event] if on_event else []
-        self._executor = Executor(start.scene, start.belief, self._robot, clock, events)
-        self._model = LazyModel(None if model is None else os.fspath(model), base_url, events.say)
+        self._knowledge = Knowledge(start, events)
+        self._executor = Executor(self._knowledge, self._robot, clock, events)
+
+        name = None if model is None else os.fspath(model)
+        self._model = LazyModel(name, base_url, events.say, model_timeout)
         self._planner = make_planner(self._model, events)
+        if approve is None:
+            approve = getattr(self._robot, "simulated", False) is True or ask_at_the_terminal
+        self._policy = Policy(
+            by_engine=replan in ("auto", "engine"),
+            replanner=(
+                RepairPlanner(self._model, events).replan if replan in ("auto", "model") else None
+            ),
+            approval=Approval(
+                ask=None if approve is True else approve or (lambda proposal: False),
+                trusted_skills=_skills(trusted_skills, loaded.domain.skills),
+                seconds=approval_timeout or math.inf,
+            ),
+        )
 
     def plan(self, instruction: str) -> Tree:
         """The model's tree for an instruction, verified and expanded. Nothing moves."""
@@ -102,37 +149,40 @@ class Engine:
         task: str | Tree,
         args: Mapping[str, Any] | None = None,
         *,
-        approve: Callable[[Tree], bool] | None = None,
         before_tick: Callable[[], None] = lambda: None,
     ) -> Result:
         """Carry out an instruction or a tree. Bad input and a silent model raise instead."""
-        earlier_calls = self._model.calls
+        earlier_calls = self._model_calls
         running = None
 
         def result(status: Status, reason: object = None) -> Result:
-            return Result(
+            ended = Result(
                 status=status,
                 reason=None if reason is None else str(reason),
-                model_calls=self._model.calls - earlier_calls,
+                model_calls=self._model_calls - earlier_calls,
                 actions=tuple(call.record() for call in running.context.calls) if running else (),
+                replans=tuple(running.context.replans) if running else (),
                 facts=self.facts(),
             )
+            self._events.emit("result", status=status, reason=ended.reason)
+            return ended
 
         try:
             running = self._task(self.plan(task) if isinstance(task, str) else task, args)
             if (report := running.report()).verdict == "refuted":
                 raise InvalidInputError(str(report))
-            if approve and not approve(report.tree):
-                return result("cancelled", "the tree was not approved")
             running.run(before_tick)
         except PlanningError as error:
             return result("refused" if isinstance(error, RefusedError) else "failure", error)
         except KeyboardInterrupt:
             reason = (running and running.failure) or "stopped by the user"
             raise Cancelled(result("cancelled", reason)) from None
-        if failure := running.failure:
-            return result("unreachable" if failure.code == "unreachable" else "failure", failure)
-        return result("success")
+        if not (failure := running.failure):
+            return result("success")
+        # A skill's own failure code may be any word, and must not pass for one of the engine's.
+        if failure is not running.decorated.failure and failure.code in _STATUS_OF_CODE:
+            return result(_STATUS_OF_CODE[failure.code], failure.message)
+        return result("failure", failure)
 
     def behaviour(self, tree: Tree, args: Mapping[str, Any] | None = None) -> Behaviour:
         """The tree as a behaviour to mount in a py_trees tree. It passes the gate as it starts."""
@@ -140,12 +190,14 @@ class Engine:
 
     def facts(self) -> tuple[str, ...]:
         """What is true in a simulator, or what a real robot believes to be true."""
-        true_facts = getattr(self._robot, "true_facts", lambda: self._executor.belief.true)
+        true_facts = getattr(self._robot, "true_facts", lambda: self._knowledge.belief.true)
         return tuple(sorted(map(str, true_facts())))
 
     def close(self) -> None:
-        """Free the model. Planning loads it again."""
+        """Free the model and close the log. Further use opens them again."""
         self._model.close()
+        if self._log:
+            self._log.close()
 
     def __enter__(self) -> Engine:
         return self
@@ -155,11 +207,14 @@ class Engine:
 
     def _task(self, tree: Tree, args: Mapping[str, Any] | None) -> Task:
         linked = self._situation().link(_require_tree(tree), args or {})
-        return Task(linked, self._executor, self._start.expander)
+        return Task(linked, self._executor, self._policy)
 
     def _situation(self) -> Situation:
         self._executor.begin_tick()
-        return replace(self._start, belief=self._executor.belief)
+        return self._knowledge.situation()
+
+    def _count(self, event: Event) -> None:
+        self._model_calls += event.kind == "model_request"
 
 
 def _plugin(kind: str, name: str) -> Any:
@@ -167,6 +222,13 @@ def _plugin(kind: str, name: str) -> Any:
     if name not in found.names:
         raise InvalidInputError(no_such(kind, name, sorted(found.names)))
     return found[name].load()
+
+
+def _skills(names: Iterable[str], declared: Collection[str]) -> frozenset[str]:
+    skills = frozenset(map(normal, [names] if isinstance(names, str) else names))
+    for name in sorted(skills.difference(declared)):
+        raise InvalidInputError(no_such("skill", name, declared))
+    return skills
 
 
 def _require_tree(tree: object) -> Tree:

@@ -25,7 +25,7 @@ def wrap(pallet):
 
 here = Path(__file__).parent
 skills = {"drive": drive, "lift": lift, "lower": lower, "wrap": wrap}
-engine = bt_llm.Engine(here / "depot.yaml", robot=skills)
+engine = bt_llm.Engine(here / "depot.yaml", robot=skills, approve=True)  # or else it asks
 result = engine.run(bt_llm.load_tree(here / "swap_pallets.json"))
 print(result.status, result.facts)
 sys.exit(not result)

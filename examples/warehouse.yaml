@@ -40,7 +40,7 @@ skills:
       - forklift_at(bay)
     cost: 20
     failures:
-      blocked: {description: the aisle is blocked, unsure: true}
+      blocked: {description: the aisle is blocked, unsure: true, retry: later}
 
   lift:
     description: lift {pallet}

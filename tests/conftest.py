@@ -35,6 +35,7 @@ def kitchen(write):
     """An engine in a small kitchen. `world` replaces sections of the world file."""
 
     def kitchen(world=None, **settings):
+        settings = {"replan": "off", "approve": True, **settings}
         return Engine(write("world.json", world_data(**(world or {}))), **settings)
 
     return kitchen

@@ -72,19 +72,20 @@ class Reference:
         while True:
             if not value and (ready := self.test(f"lit({light})")) != SUCCESS:
                 return ready
-            if not first and self.may_start and resource not in self.busy:
+            needs = {resource} if value else {resource, light}  # one switching off spoils another
+            if not first and self.may_start and not needs & self.busy:
                 break
             first = False
             yield
         fails = len(self.log) in self.failing_calls
         self.log.append((self.now, skill, light))
-        self.busy.add(resource)
+        self.busy |= needs
         end = self.now + duration
         try:
             while self.now < end:
                 yield
         finally:
-            self.busy.remove(resource)
+            self.busy -= needs
             self.may_start = False
             if self.now < end:
                 self.lights[light] = value if self.lights[light] == value else None

@@ -113,7 +113,7 @@ class SlowRobot:
     def alarm(self, time):
         pass
 
-    def idle(self):
+    def idle(self, at_most):
         self.time += 1
 
     def observe(self):
@@ -155,8 +155,3 @@ def test_sensors_that_fail_stop_the_robot(kitchen):
     robot.observe = lambda: [] if robot.time < 3 else raises(OSError("unplugged"))()
     result = kitchen(robot=robot).run(tree(go("table")))
     assert (result.status, steps(result)) == ("unreachable", ["navigate table !cancelled"])
-
-
-def test_a_tree_that_is_not_approved_moves_nothing(kitchen):
-    result = kitchen().run(tree(go("table")), approve=lambda tree: False)
-    assert (result.status, result.actions) == ("cancelled", ())

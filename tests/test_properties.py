@@ -22,7 +22,8 @@ from bt_llm.robots.simulator import Simulator
 from bt_llm.runtime.base import Context
 from bt_llm.runtime.compiler import compile_node
 from bt_llm.runtime.executor import Executor
-from bt_llm.runtime.task import Task
+from bt_llm.runtime.knowledge import Knowledge
+from bt_llm.runtime.task import Policy, Task
 
 SCALE = int(os.environ.get("BT_LLM_TEST_SCALE", 1))
 LIGHTS = "abc"
@@ -98,12 +99,13 @@ def situation_in(world):
 
 
 def executor_for(situation, robot):
-    return Executor(situation.scene, situation.belief, robot, robot.clock, Events(robot.clock.now))
+    events = Events(robot.clock.now)
+    return Executor(Knowledge(situation, events), robot, robot.clock, events)
 
 
 def simulate(world, linked):
     situation, simulator = situation_in(world), Simulator(world, 0)
-    task = Task(linked, executor_for(situation, simulator), situation.expander)
+    task = Task(linked, executor_for(situation, simulator), Policy())
     ticks = itertools.count()
     task.run(lambda: next(ticks) < 10_000 or pytest.fail("the run does not end"))
     return task.failure, set(simulator.true_facts())
@@ -150,13 +152,15 @@ def test_compiled_nodes_agree_with_the_reference_tick_by_tick(lights):
         reference, robot = Reference(values, failing_calls), TickingRobot(failing_calls)
         situation = situation_in(with_lights(lights, values))
         executor = executor_for(situation, robot)
-        compiled = compile_node(tree(root).root, Context(executor, situation.expander))
+        compiled = compile_node(tree(root).root, Context(executor))
         for expected in itertools.islice(reference.ticks(root), 80):
             executor.begin_tick()
             compiled.tick_once()
             unknown = compiled.failure and compiled.failure.unknown
             status = "unknown" if unknown else compiled.status.value.lower()
-            believed = {x: executor.belief.value(Literal(Fact("lit", (x,)), True)) for x in LIGHTS}
+            believed = {
+                x: executor.knowledge.belief.value(Literal(Fact("lit", (x,)), True)) for x in LIGHTS
+            }
             assert (status, robot.log, believed) == (expected, reference.log, reference.lights), (
                 seed
             )

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from dataclasses import asdict
 from typing import Any
 
 from bt_llm.api import Engine, Result
@@ -13,6 +14,7 @@ from bt_llm.cli.session import Session
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
 from bt_llm.language.documents import parse_json
+from bt_llm.language.log_file import load_log
 from bt_llm.language.names import normal
 from bt_llm.language.tree_file import load_tree, tree_data, tree_json
 from bt_llm.language.trees import Tree
@@ -27,12 +29,11 @@ def run(options: Namespace, output: Output) -> Result:
         raise InvalidInputError("--arg fills in a parameter of the tree that --tree names")
     tree = None if options.tree is None else load_tree(options.tree)
     args = _arguments(options.arg, tree) if tree else {}
-    simulated = options.robot == "sim"
     # With --json, not even a robot's own prints may reach standard output.
     with redirect_stdout(sys.stderr if output.as_json else sys.stdout):
-        view = TerminalView(sys.stdout, animate=not options.step, pace=simulated)
+        view = TerminalView(sys.stdout, animate=not options.step, pace=options.robot == "sim")
         with _engine(options, view.on_event) as engine:
-            session = Session(engine, view, step=options.step, ask=not (simulated or options.yes))
+            session = Session(engine, view, step=options.step)
             task = tree or options.instruction
             return session.prompt_loop() if task is None else session.run(task, args)
 
@@ -84,7 +85,49 @@ def show(options: Namespace, output: Output) -> Result:
     return Result(status="success")
 
 
-COMMANDS = {"run": run, "plan": plan, "check": check, "show": show}
+def replay(options: Namespace, output: Output) -> Result:
+    events = load_log(options.file)
+    view = TerminalView(sys.stderr if output.as_json else sys.stdout, animate=False, pace=False)
+    for number, event in enumerate(events, 1):
+        try:
+            view.on_event(event)
+        except (LookupError, TypeError, AttributeError, ValueError, AssertionError):
+            raise InvalidInputError(f"{options.file}: event {number} fits no tree") from None
+        if event.kind == "result":
+            view.finish()
+            view.say(": ".join(filter(None, [event.data["status"], event.data["reason"]])))
+    if not events or events[-1].kind != "result":
+        view.finish()
+        view.say("The log ends before the run did.")
+    return Result(status="success")
+
+
+def evaluate(options: Namespace, output: Output) -> Result:
+    from bt_llm.bench import faults
+
+    if not 0 < options.episodes <= faults.MAX_EPISODES:
+        raise InvalidInputError(f"--episodes takes a number from 1 to {faults.MAX_EPISODES:,}")
+    scores = faults.evaluate(
+        range(options.seed, options.seed + options.episodes),
+        [options.replan] if options.replan else faults.MODES,
+        robot=options.robot,
+        model=options.model,
+        base_url=options.base_url,
+        model_timeout=options.model_timeout,
+    )
+    output.deliver(faults.table(scores), None)
+    output.fields["scores"] = {mode: asdict(score) for mode, score in scores.items()}
+    return Result(status="success")
+
+
+COMMANDS = {
+    "run": run,
+    "plan": plan,
+    "check": check,
+    "show": show,
+    "replay": replay,
+    "eval": evaluate,
+}
 
 
 def _engine(options: Namespace, on_event: Callable[[Event], None] | None) -> Engine:
@@ -94,9 +137,15 @@ def _engine(options: Namespace, on_event: Callable[[Event], None] | None) -> Eng
         robot=options.robot,
         model=options.model,
         base_url=options.base_url,
+        model_timeout=options.model_timeout,
         planner=options.planner,
+        replan=options.replan or "auto",
+        approve=options.yes or None,
+        trusted_skills=[name.strip() for names in options.trust for name in names.split(",")],
+        approval_timeout=options.approval_timeout,
         trees=options.trees,
         seed=options.seed,
+        log=getattr(options, "log", None),
         on_event=on_event,
     )
 

@@ -16,6 +16,7 @@ _EXIT_CODES = {
     "refused": 1,
     "invalid": 2,
     "unreachable": 3,
+    "substituted": 4,
     "cancelled": 130,
 }
 

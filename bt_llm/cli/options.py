@@ -4,6 +4,7 @@ import argparse
 from importlib.metadata import version
 from typing import Any, NoReturn
 
+from bt_llm.api import REPLAN_MODES
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.names import no_such
 from bt_llm.robots.catalog import DEFAULT_WORLD
@@ -32,11 +33,17 @@ def parse(argv: list[str]) -> argparse.Namespace:
     run.add_argument("instruction", nargs="?", help="what the robot should do, in quotes")
     run.add_argument("--tree", metavar="FILE", help="run this tree, without a model")
     run.add_argument("--step", action="store_true", help="tick by hand")
+    run.add_argument("--log", metavar="FILE", help="record the run, as JSON Lines")
     plan = command("plan", "Write the verified, expanded tree for an instruction.")
     plan.add_argument("instruction", help="what the robot should do, in quotes")
     check = command("check", "Validate and verify a tree.")
     show = command("show", "Draw a tree.")
     show.add_argument("--format", choices=["text"], default="text")
+    replay = command("replay", "Print a recorded run.")
+    replay.add_argument("file", metavar="LOG", help="a file that run --log wrote")
+    evaluate = command("eval", "Measure the engine on a suite of episodes.")
+    evaluate.add_argument("suite", choices=["faults"])
+    evaluate.add_argument("--episodes", metavar="N", type=int, default=100, help="default: 100")
     for reader in (check, show):
         reader.add_argument("file", metavar="FILE", help="a tree, in JSON or YAML")
     for writer in (plan, show):
@@ -72,8 +79,11 @@ def _shared() -> _Parser:
         "--base-url", metavar="URL", help="an OpenAI-compatible server, such as http://host:8080/v1"
     )
     add("--trees", metavar="FOLDER", action="append", default=[], help="more subtrees")
-    add("--replan", choices=["off"], default="off", help="a failure is the tree's own to handle")
+    add("--model-timeout", metavar="SECONDS", type=float, help="the time for each reply")
+    add("--replan", choices=REPLAN_MODES, help="who may mend a failure; default: auto, both")
     add("--seed", type=int, default=0, help="for the simulator's random faults")
     add("--yes", action="store_true", help="move a real robot without asking")
+    add("--trust", metavar="SKILL,...", action="append", default=[], help="these need no approval")
+    add("--approval-timeout", metavar="SECONDS", type=float, help="after which the answer is no")
     add("--json", action="store_true", help="print one JSON object, and progress to standard error")
     return parser

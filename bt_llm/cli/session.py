@@ -1,4 +1,4 @@
-"""A person at the terminal: approving a tree, stepping through it, and the prompt loop."""
+"""A person at the terminal: stepping through a tree, and the prompt loop."""
 
 import sys
 from collections.abc import Mapping
@@ -11,21 +11,18 @@ from bt_llm.cli.output import complain, result_of_error
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.language.trees import Tree
 from bt_llm.view.terminal import TerminalView
-from bt_llm.view.text import draw_tree
 
 
 class Session:
-    def __init__(self, engine: Engine, view: TerminalView, *, step: bool, ask: bool) -> None:
+    def __init__(self, engine: Engine, view: TerminalView, *, step: bool) -> None:
         self._engine = engine
         self._view = view
         self._step = step
-        self._ask = ask
 
     def run(self, task: str | Tree, args: Mapping[str, Any]) -> Result:
         self._stepping, self._ticks = self._step, 0
-        approve = self._approve if self._ask else None
         try:
-            result = self._engine.run(task, args, approve=approve, before_tick=self._before_tick)
+            result = self._engine.run(task, args, before_tick=self._before_tick)
         finally:
             self._view.finish()
         if result:
@@ -59,17 +56,13 @@ class Session:
             Result(status="success") if worst is None else worst,
             model_calls=sum(result.model_calls for result in results),
             actions=tuple(action for result in results for action in result.actions),
+            replans=tuple(replan for result in results for replan in result.replans),
             facts=self._engine.facts(),
         )
 
-    def _approve(self, tree: Tree) -> bool:
-        print(draw_tree(tree))
-        if not sys.stdin.isatty():
-            self._view.say("There is no terminal to ask on. --yes moves the robot without asking.")
-            return False
-        return (_read("Run this on the robot? [y/N] ") or "").lower() in ("y", "yes")
-
     def _before_tick(self) -> None:
+        if self._view.is_asking:  # the keyboard is the question's
+            return
         self._ticks += 1
         if not self._stepping or self._ticks == 1:  # the first tick starts no action
             return

@@ -15,6 +15,7 @@ from bt_llm.language.domains import (
     Examples,
     FailureCode,
     Predicate,
+    RepairExample,
     Skill,
 )
 from bt_llm.language.names import no_such, normal
@@ -22,6 +23,7 @@ from bt_llm.language.parser import RESERVED, parse_condition, parse_literal, par
 from bt_llm.language.schemas import validate
 from bt_llm.language.sections import labels, read_parameters, read_things, require_plain
 from bt_llm.language.tree_file import read_node
+from bt_llm.language.trees import Do
 from bt_llm.language.vocabulary import Parameters, Vocabulary
 
 
@@ -42,6 +44,7 @@ class _Reader:
         }
         self._signatures = {name: entry.params for name, entry in self._predicates.items()}
         self._vocabulary = Vocabulary(self._types, self._signatures, self._things)
+        self._skills = {name: self._skill(name, s) for name, s in self._data["skills"].items()}
 
     def domain(self, file_name: str) -> Domain:
         data = self._data
@@ -53,7 +56,7 @@ class _Reader:
             predicates=self._predicates,
             exclusive=tuple(self._exclusive(*entry) for entry in _each(data, (), "exclusive")),
             invariants=tuple(self._condition(*e, {}) for e in _each(data, (), "invariants")),
-            skills={name: self._skill(name, entry) for name, entry in data["skills"].items()},
+            skills=self._skills,
             examples=self._examples(data.get("examples", {})),
         )
 
@@ -130,6 +133,7 @@ class _Reader:
                     description=failure.get("description", ""),
                     implies=self._clauses(failure, (*here, "failures", code), "implies", params),
                     unsure=failure.get("unsure", False),
+                    retry=failure.get("retry", "never"),
                 )
                 for code, failure in entry.get("failures", {}).items()
             },
@@ -162,13 +166,29 @@ class _Reader:
         for location, text in _each(entry, here, "facts"):
             with self._document.at(*location):
                 vocabulary.literal(text)
-        tasks = []
-        for location, task in _each(entry, here, "tasks"):
-            if "refuse" not in task["plan"]:
-                self._check_plan((*location, "plan"), task["plan"], vocabulary)
-            restatement = task.get("restatement", task["instruction"])
-            tasks.append(Example(task["instruction"], restatement, task["plan"]))
-        return Examples(things, tuple(map(normal, entry.get("facts", ()))), tuple(tasks))
+        tasks = tuple(
+            Example(*self._example(location, task, vocabulary))
+            for location, task in _each(entry, here, "tasks")
+        )
+        repairs = tuple(self._repair(*each, vocabulary) for each in _each(entry, here, "repairs"))
+        return Examples(things, tuple(map(normal, entry.get("facts", ()))), tasks, repairs)
+
+    def _example(
+        self, location: Location, entry: dict[str, Any], vocabulary: Vocabulary
+    ) -> tuple[str, str, Any]:
+        if "refuse" not in entry["plan"]:
+            self._check_plan((*location, "plan"), entry["plan"], vocabulary)
+        return entry["instruction"], entry.get("restatement", entry["instruction"]), entry["plan"]
+
+    def _repair(
+        self, location: Location, entry: dict[str, Any], vocabulary: Vocabulary
+    ) -> RepairExample:
+        for key in entry.keys() & {"failed", "step"}:
+            self._check_plan((*location, key), entry[key], vocabulary)
+        if not entry.get("step", entry["failed"]).keys() & {"do", "check", "guard"}:
+            raise self._document.error(location, "it needs the `step` that failed: a `do` node")
+        example = self._example(location, entry, vocabulary)
+        return RepairExample(*example, entry["failed"], entry.get("step"), entry.get("code"))
 
     def _check_plan(self, location: Location, plan: Any, vocabulary: Vocabulary) -> None:
         example = Document("the example", {"version": 1, "root": plan})
@@ -177,6 +197,10 @@ class _Reader:
             for node in read_node(plan, example, ("root",)).walk():
                 if node.condition:
                     vocabulary.check(node.condition)
+                if isinstance(node, Do):
+                    if node.skill not in self._skills:
+                        raise InvalidInputError(no_such("skill", node.skill, self._skills))
+                    vocabulary.arguments(node.skill, self._skills[node.skill].params, node.args)
 
 
 def _each(parent: Mapping[str, Any], location: Location, key: str) -> list[tuple[Location, Any]]:

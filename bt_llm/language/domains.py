@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from bt_llm.language.conditions import Atom, Condition
 from bt_llm.language.vocabulary import Parameters, Vocabulary
@@ -32,6 +32,7 @@ class FailureCode:
     description: str
     implies: tuple[Clause, ...]
     unsure: bool  # the skill may have got part of the way
+    retry: Literal["now", "later", "never"]
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,20 @@ class Example:
 
 
 @dataclass(frozen=True)
+class RepairExample(Example):
+    failed: Mapping[str, Any]  # the node that the plan replaces
+    step: Mapping[str, Any] | None  # the `do` node that failed within it
+    code: str | None
+
+
+@dataclass(frozen=True)
 class Examples:
     """Worked instructions for the prompt, in a small scene of their own."""
 
     things: Things
     facts: tuple[str, ...]
     tasks: tuple[Example, ...]
+    repairs: tuple[RepairExample, ...]
 
 
 @dataclass(frozen=True)
@@ -80,3 +89,8 @@ class Domain:
     def vocabulary(self, things: Things) -> Vocabulary:
         signatures = {name: predicate.params for name, predicate in self.predicates.items()}
         return Vocabulary(self.types, signatures, {**self.things, **things})
+
+    def failure_code(self, skill: str, code: str) -> FailureCode | None:
+        """The skill's own declaration of the code, or else that of another skill."""
+        skills = (self.skills[skill], *self.skills.values())
+        return next((each.failures[code] for each in skills if code in each.failures), None)

@@ -21,6 +21,13 @@ class Exclusion:
             self._rivals[fact] = frozenset().union(*self._groups_of(fact)) - {fact}
         return self._rivals[fact]
 
+    def is_about_the_robot(self, fact: Fact) -> bool:
+        """True of one thing at a time, as where the robot is or what it holds."""
+        return any(
+            len(group) == 1 and unify(group[0], fact) == {} and fact.args
+            for group in self._patterns
+        )
+
     def _groups_of(self, fact: Fact) -> Iterator[frozenset[Fact]]:
         for index, patterns in enumerate(self._patterns):
             for pattern in patterns:

@@ -11,7 +11,7 @@ from bt_llm.language.documents import Document, Location
 from bt_llm.language.names import no_such
 
 VERSION = 1
-_KINDS = {"tree": "root", "domain": "skills", "world": "things"}  # each with its telling key
+_KINDS = {"tree": "root", "domain": "skills", "world": "things", "log": "log"}  # telling keys
 _TYPES = {
     "object": "a mapping",
     "array": "a list",
@@ -29,7 +29,8 @@ def shipped_folder(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
-def validate(document: Document, kind: str) -> None:
+def validate(document: Document, kind: str, part: str = "") -> None:
+    """`part` names one of the schema's definitions, for a format that has several kinds of line."""
     data = document.data
     if not isinstance(data, dict):
         raise document.error((), f'a {kind} is a mapping that starts with "version": {VERSION}')
@@ -43,15 +44,17 @@ def validate(document: Document, kind: str) -> None:
     if _KINDS[kind] not in data and (others := [k for k, key in _KINDS.items() if key in data]):
         raise document.error((), f"this looks like a {others[0]} file, and a {kind} is needed")
     # A misspelt key also makes a required one go missing, and is the better thing to report.
-    errors = _validator(kind).iter_errors(data)
+    errors = _validator(kind, part).iter_errors(data)
     if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):
         raise document.error(*_explain(error))
 
 
 @cache
-def _validator(kind: str) -> Draft202012Validator:
-    file = shipped_folder("schemas") / f"{kind}.schema.json"
-    return Draft202012Validator(json.loads(file.read_bytes()))
+def _validator(kind: str, part: str) -> Draft202012Validator:
+    schema = json.loads((shipped_folder("schemas") / f"{kind}.schema.json").read_bytes())
+    return Draft202012Validator(
+        {**schema["$defs"][part], "$defs": schema["$defs"]} if part else schema
+    )
 
 
 def _explain(error: ValidationError) -> tuple[Location, str]:

@@ -19,6 +19,7 @@ class Node:
     name: str | None = None
     by: Author = "person"
     where: str = ""  # the file and JSON path, for messages
+    stand_in: bool = False  # it replaced a failed node, so its goals are not the task's
     children: tuple[Node, ...] = ()
     condition: Condition | None = None
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions import Fact
+from bt_llm.language.conditions import Condition, Fact
 from bt_llm.language.documents import Document, Location, read_document
 from bt_llm.language.domains import Domain, Things
 from bt_llm.language.exclusion import Exclusion
 from bt_llm.language.names import no_such, normal
+from bt_llm.language.parser import parse_condition
 from bt_llm.language.schemas import validate
 from bt_llm.language.sections import read_things
 
@@ -34,6 +35,7 @@ class Change:
     after: int
     time: float
     seen: bool
+    when: Condition
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class World:
     things: Things
     facts: Values
     unknown: frozenset[Fact]
+    hidden_things: Things
     hidden: Values
     faults: tuple[SkillFault, ...]
     changes: tuple[Change, ...]
@@ -77,16 +80,28 @@ class _Reader:
                     if facts.get(known) or (known == fact and fact in facts):
                         raise InvalidInputError(f"{fact} cannot be unknown: facts lists {known}")
                 unknown.add(fact)
+        hidden_things = self._admit_hidden_things()
         faults = list(enumerate(data.get("faults") or ()))
         return World(
             domain=self._domain,
             things=self._things,
             facts=facts,
             unknown=frozenset(unknown),
+            hidden_things=hidden_things,
             hidden=self._values(("hidden",), data.get("hidden")),
             faults=tuple(self._fault(i, entry) for i, entry in faults if "skill" in entry),
             changes=tuple(self._change(i, entry) for i, entry in faults if "set" in entry),
         )
+
+    def _admit_hidden_things(self) -> Things:
+        """From here on, the file may name things that the robot has never heard of."""
+        here, domain = ("hidden_things",), self._domain
+        hidden = read_things(self._document, here, self._document.data.get(here[0]), domain.types)
+        for name in hidden.keys() & self._vocabulary.things:
+            raise self._document.error((*here, name), f"{name} is among the things already")
+        self._vocabulary = domain.vocabulary({**self._things, **hidden})
+        self._exclusion = Exclusion(domain, self._vocabulary)
+        return hidden
 
     def _values(self, location: Location, texts: list[str] | None) -> Values:
         values: dict[Fact, bool] = {}
@@ -120,4 +135,8 @@ class _Reader:
 
     def _change(self, index: int, entry: dict[str, Any]) -> Change:
         values = self._values(("faults", index, "set"), entry["set"])
-        return Change(values, entry.get("after", 0), entry.get("time", 0), entry.get("seen", False))
+        with self._document.at("faults", index, "when"):
+            when = parse_condition(entry.get("when", "True"))
+            self._vocabulary.check(when)
+        after, time, seen = entry.get("after", 0), entry.get("time", 0), entry.get("seen", False)
+        return Change(values, after, time, seen, when)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,8 +13,14 @@ from bt_llm.llm.embedded import EmbeddedModel
 from bt_llm.llm.store import DEFAULT_MODEL, fetch
 from bt_llm.planners.model import Model, Reply, Request
 
+SERVED_SECONDS = 300.0
+EMBEDDED_SECONDS = 1800.0  # a slow CPU takes minutes to read a prompt for the first time
+
 _HUB_REFERENCE = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.gguf)((/\w[\w.-]*)+\.gguf)?")
 _URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\da-fA-F:]+\])(:(?P<port>\d{1,5}))?(/\S*)?")
+
+
+Say = Callable[[str], None]
 
 
 class OpenModel(Model, Protocol):
@@ -23,18 +30,21 @@ class OpenModel(Model, Protocol):
 class LazyModel:
     """Opens its model on first use, so that running a ready tree needs none."""
 
-    def __init__(self, name: str | None, base_url: str | None, say: Callable[[str], None]) -> None:
-        self._open = partial(open_model, name, base_url, say)
+    def __init__(
+        self, name: str | None, base_url: str | None, say: Say, seconds: float | None = None
+    ) -> None:
+        self._open = partial(open_model, name, base_url, say, seconds)
+        self._opening = threading.Lock()  # an abandoned request may still be opening it
         self._model: OpenModel | None = None
-        self.calls = 0
 
     def reply(self, request: Request) -> Reply:
-        self._model = self._model or self._open()
-        self.calls += 1
+        with self._opening:
+            self._model = model = self._model or self._open()
         try:
-            return self._model.reply(request)
+            return model.reply(request)
         except UnreachableError:
-            self.close()  # so that the next request starts afresh
+            if self._model is model:
+                self.close()  # so that the next request starts afresh
             raise
 
     def close(self) -> None:
@@ -43,20 +53,25 @@ class LazyModel:
         self._model = None
 
 
-def open_model(name: str | None, base_url: str | None, say: Callable[[str], None]) -> OpenModel:
+def open_model(
+    name: str | None, base_url: str | None, say: Say, seconds: float | None = None
+) -> OpenModel:
+    """`seconds` is the time that it has for each reply."""
+    embedded = partial(EmbeddedModel, say=say, seconds=seconds or EMBEDDED_SECONDS)
+    served = partial(_served, seconds=seconds or SERVED_SECONDS)
     if name is None:
         if base_url:
             raise InvalidInputError("a base URL needs the name of the served model too (--model)")
-        return EmbeddedModel(fetch(DEFAULT_MODEL, say), say)
+        return embedded(fetch(DEFAULT_MODEL, say))
     file = Path(os.path.expanduser(name))
     if not base_url and os.path.isfile(file):
-        return EmbeddedModel(file, say)
+        return embedded(file)
     if url := base_url or os.environ.get("OPENAI_BASE_URL"):
         if not (parts := _URL.fullmatch(url)) or int(parts["port"] or 0) > 65535:
             raise InvalidInputError("the base URL must look like http://localhost:11434/v1")
-        return _served(name, url)
+        return served(name, url)
     if _HUB_REFERENCE.fullmatch(name):
-        return EmbeddedModel(fetch(name, say), say)
+        return embedded(fetch(name, say))
     if name.endswith(".gguf") or os.sep in name:
         raise InvalidInputError(f"{name}: no such model file")
     if not os.environ.get("OPENAI_API_KEY"):
@@ -64,10 +79,10 @@ def open_model(name: str | None, base_url: str | None, say: Callable[[str], None
             f"the model {name!r} is no file and no hub reference (owner/name). "
             "For a served model, give --base-url, or set OPENAI_API_KEY to use OpenAI"
         )
-    return _served(name, None)
+    return served(name, None)
 
 
-def _served(name: str, url: str | None) -> OpenModel:
+def _served(name: str, url: str | None, seconds: float) -> OpenModel:
     from bt_llm.llm.client import ServedModel  # slow to import
 
-    return ServedModel(name, url, os.environ.get("OPENAI_API_KEY") or "none")
+    return ServedModel(name, url, os.environ.get("OPENAI_API_KEY") or "none", seconds)

@@ -10,13 +10,18 @@ from bt_llm.errors import InvalidInputError, RefusedError, UnreachableError
 from bt_llm.planners.model import Reply, Request
 
 CONNECT_SECONDS = 5.0
-REPLY_SECONDS = 300.0
 MAX_REPLY_TOKENS = 700
 
 
 class ServedModel:
     def __init__(
-        self, name: str, base_url: str | None, api_key: str, *, embedded: bool = False
+        self,
+        name: str,
+        base_url: str | None,
+        api_key: str,
+        seconds: float,
+        *,
+        embedded: bool = False,
     ) -> None:
         self._name = name
         self._sampling: dict[str, Any] = {"temperature": 0, "max_tokens": MAX_REPLY_TOKENS}
@@ -26,9 +31,10 @@ class ServedModel:
             base_url=base_url,
             api_key=api_key,
             max_retries=0,
-            # The embedded model may be slow but is never remote: no time limit, and no proxy.
-            timeout=openai.Timeout(None if embedded else REPLY_SECONDS, connect=CONNECT_SECONDS),
-            http_client=openai.DefaultHttpxClient(trust_env=not embedded),
+            timeout=openai.Timeout(seconds, connect=CONNECT_SECONDS),
+            http_client=openai.DefaultHttpxClient(
+                trust_env=not embedded
+            ),  # so that no proxy is used
         )
 
     def reply(self, request: Request) -> Reply:

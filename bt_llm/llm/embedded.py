@@ -5,6 +5,7 @@ import secrets
 import subprocess
 import sys
 import tempfile
+import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,9 +17,10 @@ from bt_llm.planners.model import Message, Reply, Request
 
 
 class EmbeddedModel:
-    def __init__(self, file: Path, say: Callable[[str], None]) -> None:
+    def __init__(self, file: Path, say: Callable[[str], None], seconds: float) -> None:
         self._say = say
-        self._first_request = True
+        self._preamble: tuple[Message, ...] = ()  # the one in the server's memory
+        self._turn = threading.Lock()  # the server has one slot, and a request may be abandoned
         key = secrets.token_urlsafe()
         folder = cache_folder("prefixes")
         with tempfile.TemporaryFile("w+", errors="replace") as log:
@@ -39,13 +41,13 @@ class EmbeddedModel:
             from bt_llm.llm.prefixes import Prefixes
 
             assert self._process.stdout is not None
-            address, _, seconds = self._process.stdout.readline().partition(" ")
+            address, _, load_seconds = self._process.stdout.readline().partition(" ")
             if not address:
                 self._stop()
                 log.seek(0)
                 raise InvalidInputError(f"{file}: llama.cpp cannot load it: {log.readline():.300}")
-        self.load_seconds = float(seconds)
-        self.served = ServedModel(file.stem, f"{address}/v1", key, embedded=True)
+        self.load_seconds = float(load_seconds)
+        self.served = ServedModel(file.stem, f"{address}/v1", key, seconds, embedded=True)
         self._prefixes = Prefixes(folder, file, self.served.client.with_options(base_url=address))
         self._plain_template = "smollm3" in file.name.lower()
 
@@ -54,14 +56,16 @@ class EmbeddedModel:
             raise UnreachableError("the embedded model has stopped; it may have run out of memory")
         if self._plain_template:
             request = _without_thinking_or_date(request)
-        # Later requests find their prefix in the server's memory.
-        unsaved = self._first_request and not self._prefixes.restore(request)
-        if unsaved:
-            self._say("Reading the prompt for this scene. It is slow once, and then kept on disk.")
-        reply = self.served.reply(request)
-        if unsaved:
-            self._prefixes.save(request)
-        self._first_request = False
+        with self._turn:
+            unsaved = request.preamble != self._preamble and not self._prefixes.restore(request)
+            if unsaved:
+                self._say(
+                    "Reading the prompt for this scene. It is slow once, and then kept on disk."
+                )
+            self._preamble = request.preamble
+            reply = self.served.reply(request)
+            if unsaved:
+                self._prefixes.save(request)
         return reply
 
     def close(self) -> None:

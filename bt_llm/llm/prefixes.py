@@ -9,7 +9,7 @@ import openai
 
 from bt_llm.planners.model import Request
 
-FILES_KEPT = 6
+FILES_KEPT = 8
 
 
 class Prefixes:

@@ -5,20 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from bt_llm.language.conditions import Fact
-from bt_llm.language.domains import Domain
+from bt_llm.language.domains import Domain, Example
 from bt_llm.language.trees import Tree
 from bt_llm.language.vocabulary import Parameters
 from bt_llm.planners.model import Message
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.scene import Scene
 
-_INSTRUCTIONS = """\
+_JOB = """\
 You turn a user's instruction into a plan for a robot. {description}
 Reply in JSON: {{"restatement": TEXT, "plan": NODE}}. The restatement says briefly, in English, \
 what must be true in the end. Name only the goals that the user asked for: the robot works out \
 all the steps by itself. If the instruction needs a thing that is not in the scene, or something \
 that the robot cannot do, the plan is {{"refuse": REASON}}.
+"""
 
+_FORMAT = """
 Facts:
 {predicates}
 A condition joins facts with and, or, not. Over a kind of thing it is any(FACT for x in KIND), \
@@ -40,25 +42,29 @@ _SUBTREES = '\n{"subtree": NAME, "args": {...}} a ready-made routine, of:\n'
 
 
 def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...]:
+    return system(_JOB, domain, subtrees), *task_examples(domain)
+
+
+def system(job: str, domain: Domain, subtrees: Mapping[str, Tree]) -> Message:
     predicates = (
         f"{name}({', '.join(predicate.params)}) {predicate.description}".strip()
         for name, predicate in domain.predicates.items()
     )
     codes = dict.fromkeys(code for skill in domain.skills.values() for code in skill.failures)
-    system = _INSTRUCTIONS.format(
+    text = (job + _FORMAT).format(
         description=domain.description,
         predicates="\n".join(predicates),
         codes=f" ({', '.join(codes)})" if codes else "",
     )
     if skills := direct_skills(domain):
-        system += _SKILLS + "\n".join(
+        text += _SKILLS + "\n".join(
             f"{_signature(name, params)} {domain.skills[name].description}".strip()
             for name, params in skills.items()
         )
     if subtrees:
         lines = (f"{_signature(name, t.params)} {t.instruction}" for name, t in subtrees.items())
-        system += _SUBTREES + "\n".join(lines)
-    return (Message(role="system", content=system), *_examples(domain))
+        text += _SUBTREES + "\n".join(lines)
+    return Message(role="system", content=text)
 
 
 def question(instruction: str) -> str:
@@ -74,13 +80,21 @@ def correction(reply: str, reason: str) -> tuple[Message, Message]:
 
 def scene_text(scene: Scene, belief: Belief) -> str:
     """The things come first, because they change least."""
+    return things_text(scene) + facts_text(scene, belief)
+
+
+def things_text(scene: Scene) -> str:
     kinds = defaultdict(list)
     for thing, labels in scene.things.items():
         for label in labels:
             kinds[label].append(thing)
     lines = ["New scene. Its things, by kind:"]
     lines += [f"{kind}: {', '.join(things)}" for kind, things in kinds.items()]
-    lines.append("True now: " + ", ".join(map(_fact, _in_order(belief.true, scene))))
+    return "\n".join(lines) + "\n"
+
+
+def facts_text(scene: Scene, belief: Belief) -> str:
+    lines = ["True now:", *_facts(belief.true, scene)]
     if belief.unknown:
         lines.append("Unknown: " + ", ".join(_unknown(belief.unknown, scene)))
     return "\n".join(lines) + "\n\n"
@@ -95,15 +109,23 @@ def direct_skills(domain: Domain) -> dict[str, Parameters]:
     }
 
 
-def _examples(domain: Domain) -> list[Message]:
+def task_examples(domain: Domain) -> list[Message]:
+    return exchanges(domain, ((question(task.instruction), task) for task in domain.examples.tasks))
+
+
+def example_scene(domain: Domain) -> tuple[Scene, Belief]:
     scene = Scene(domain, domain.examples.things)
-    facts = dict(map(scene.vocabulary.literal, domain.examples.facts))
-    lead = scene_text(scene, scene.belief(facts))
+    return scene, scene.belief(dict(map(scene.vocabulary.literal, domain.examples.facts)))
+
+
+def exchanges(domain: Domain, examples: Iterable[tuple[str, Example]]) -> list[Message]:
+    """Each question with its example's answer. The scene comes once, before the first."""
+    lead = scene_text(*example_scene(domain))
     messages = []
-    for task in domain.examples.tasks:
-        reply = json.dumps({"restatement": task.restatement, "plan": task.plan}, ensure_ascii=False)
-        messages.append(Message(role="user", content=lead + question(task.instruction)))
-        messages.append(Message(role="assistant", content=reply))
+    for asked, example in examples:
+        answer = {"restatement": example.restatement, "plan": example.plan}
+        messages.append(Message(role="user", content=lead + asked))
+        messages.append(Message(role="assistant", content=json.dumps(answer, ensure_ascii=False)))
         lead = ""
     return messages
 
@@ -114,12 +136,21 @@ def _signature(name: str, params: Parameters) -> str:
 
 def _in_order(facts: Iterable[Fact], scene: Scene) -> list[Fact]:
     position = {thing: index for index, thing in enumerate(scene.things)}
-    return sorted(facts, key=lambda f: (f.predicate, [position[a] for a in f.args]))
+    return sorted(facts, key=lambda f: (f.predicate, [position[a] for a in reversed(f.args)]))
 
 
-def _fact(fact: Fact) -> str:
-    """A small model finds the coke's place in "coke at table", and not in a list by place."""
-    return f" {fact.predicate} ".join(fact.args) if len(fact.args) == 2 else str(fact)
+def _facts(facts: Iterable[Fact], scene: Scene) -> list[str]:
+    """Facts about two things share a line by the second: at table: cup, coke.
+
+    Shown "coke at table", a small model copies that into its goals.
+    """
+    lines = defaultdict(list)
+    for fact in _in_order(facts, scene):
+        if len(fact.args) == 2:
+            lines[f"{fact.predicate} {fact.args[1]}: "].append(fact.args[0])
+        else:
+            lines[""].append(str(fact))
+    return [lead + ", ".join(entries) for lead, entries in lines.items()]
 
 
 def _unknown(facts: Iterable[Fact], scene: Scene) -> Iterable[str]:

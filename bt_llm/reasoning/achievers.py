@@ -1,6 +1,6 @@
 """Which actions can make a fact true, false or known."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import product
 
@@ -35,12 +35,18 @@ class Achievers:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._found: dict[Subgoal, list[Achiever]] = {}
-        self._order = {thing: index for index, thing in enumerate(scene.things)}
+
+    @cached_property
+    def _order(self) -> dict[str, int]:
+        return {thing: index for index, thing in enumerate(self._scene.things)}
 
     def of(self, goal: Subgoal) -> list[Achiever]:
         if goal not in self._found:
             self._found[goal] = list(self._find(goal))
         return self._found[goal]
+
+    def only(self, allowed: Callable[[Action], bool]) -> "Achievers":
+        return _Allowed(self, allowed)
 
     def _find(self, goal: Subgoal) -> Iterator[Achiever]:
         if isinstance(goal, IsKnown):
@@ -82,3 +88,13 @@ class Achievers:
             self._scene.action(skill.name, dict(zip(skill.params, values, strict=True)))
             for values in product(*options)
         ]
+
+
+class _Allowed(Achievers):
+    def __init__(self, every: Achievers, allowed: Callable[[Action], bool]) -> None:
+        super().__init__(every._scene)
+        self._every = every
+        self._allowed = allowed
+
+    def _find(self, goal: Subgoal) -> Iterator[Achiever]:
+        return (way for way in self._every.of(goal) if self._allowed(way.action))

@@ -26,6 +26,10 @@ class Action:
         self._requirements = requirements
 
     def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         return call_text(self.skill.name, self.args)
 
     @property
@@ -68,6 +72,11 @@ class Action:
     def interrupted(self, belief: Belief) -> Belief:
         """Nobody knows how far it got, so all that it would have changed becomes unknown."""
         return belief.forget(belief.differences(belief.apply(self.effects)))
+
+    def spoils(self, other: "Action", belief: Belief) -> bool:
+        return belief.holds(other.precondition) and not self.foreseen(belief).holds(
+            other.precondition
+        )
 
     def failed(self, belief: Belief, code: str) -> Belief:
         if code not in self.skill.failures:

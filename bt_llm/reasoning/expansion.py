@@ -1,7 +1,7 @@
 """The engine's own steps for an `achieve` node."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
@@ -10,11 +10,14 @@ from bt_llm.language.conditions import Atom, Condition, Known, Not
 from bt_llm.language.names import listing
 from bt_llm.language.trees import Achieve, Do, Node, Sequence
 from bt_llm.reasoning.achievers import Achievers
+from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.backchaining import Backchainer
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.failures import Failure, no_way
 from bt_llm.reasoning.formulas import Formula, IsKnown, Literal, all_of, literals
+from bt_llm.reasoning.looking import next_look
 from bt_llm.reasoning.plans import Plan, Step, replay, shorten
+from bt_llm.reasoning.reach import Reach
 from bt_llm.reasoning.rules import Rules
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.search import EndStates, search_forwards
@@ -25,6 +28,26 @@ _END_STATES_TRIED = 12
 class Impasse(NamedTuple):
     failure: Failure
     blockers: tuple[Literal, ...] = ()  # unknown facts that might open a way
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a run has learnt about planning. An action is given as its text."""
+
+    barred: frozenset[str] = frozenset()
+    avoided: frozenset[str] = frozenset()  # unless there is no other way
+    skills: frozenset[str] | None = None  # the only ones that may be used
+
+    @property
+    def strict(self) -> "Limits":
+        return Limits(self.barred | self.avoided, skills=self.skills)
+
+    def allow(self, action: Action) -> bool:
+        is_permitted = self.skills is None or action.skill.name in self.skills
+        return is_permitted and str(action) not in self.barred
+
+
+NO_LIMITS = Limits()
 
 
 def is_the_engines(how: Node | None) -> bool:
@@ -41,10 +64,18 @@ def is_the_engines(how: Node | None) -> bool:
 
 
 class Expander:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(
+        self, scene: Scene, limits: Limits = NO_LIMITS, every: Achievers | None = None
+    ) -> None:
         self._scene = scene
-        self._achievers = Achievers(scene)
+        self.limits = limits
+        self._every = every or Achievers(scene)
+        self._achievers = self._every if limits == NO_LIMITS else self._every.only(limits.allow)
         self._expand = lru_cache(maxsize=256)(self._expand_afresh)
+        self.within = lru_cache(maxsize=16)(self._within)
+
+    def _within(self, limits: Limits) -> "Expander":
+        return self if limits == self.limits else Expander(self._scene, limits, self._every)
 
     def how(
         self, goal: Condition, stored: Node | None, belief: Belief, guards: tuple[Condition, ...]
@@ -54,10 +85,27 @@ class Expander:
         Steps that keep the enclosing guards true come first. Others are still worth a try,
         because a guard is not checked again after the last of them.
         """
+        if self.limits.avoided:
+            how = self.within(self.limits.strict).how(goal, stored, belief, guards)
+            if isinstance(how, Node):
+                return how
         if stored and self._reaches(goal, stored, belief, guards):
             return stored
         how = self._expand(goal, belief, guards)
         return self.how(goal, stored, belief, ()) if guards and isinstance(how, Impasse) else how
+
+    def look(self, impasse: Impasse, belief: Belief, guards: tuple[Condition, ...]) -> Node | None:
+        """The steps to find out the most promising of the facts that stand in a goal's way."""
+        strict = self.within(self.limits.strict)
+        if strict is not self and (look := strict.look(impasse, belief, guards)):
+            return look
+        facts = [literal.fact for literal in impasse.blockers]
+        plan = next_look(facts, belief, self._scene, self._achievers, self._rules(guards))
+        return _in_sequence(tuple(map(_subtree, plan.steps))) if plan else None
+
+    def may_reach(self, goal: Formula, belief: Belief) -> bool:
+        """False is certain. True is a guess that is usually right."""
+        return Reach(self._achievers, belief).includes(goal)
 
     def _rules(self, guards: tuple[Condition, ...]) -> tuple[Rules, Rules]:
         return self._scene.rules, self._scene.as_rules(guards)
@@ -65,6 +113,9 @@ class Expander:
     def _reaches(
         self, goal: Condition, how: Node, belief: Belief, guards: tuple[Condition, ...]
     ) -> bool:
+        steps = (node for node in how.walk() if isinstance(node, Do))
+        if not all(self.limits.allow(self._scene.action(do.skill, do.args)) for do in steps):
+            return False
         step = Step(self._scene.formula(goal), (self._as_step(how),), None)
         return replay([step], belief, self._rules(guards)) is not None
 
@@ -79,6 +130,8 @@ class Expander:
         self, condition: Condition, belief: Belief, guards: tuple[Condition, ...]
     ) -> Node | Impasse:
         goal = self._scene.formula(condition)
+        if self.limits != NO_LIMITS and not self.may_reach(goal, belief):
+            return Impasse(no_way(condition, "no way is left"))
         end_states = EndStates(goal, belief, self._achievers)
         candidates = iter(end_states)
         nearest = list(islice(candidates, 1))
@@ -93,7 +146,8 @@ class Expander:
             for end_state in islice(chain(nearest, candidates), _END_STATES_TRIED):
                 bound = plan.cost if plan else math.inf
                 plan = backchainer.plan(all_of(end_state), belief, bound) or plan
-        if not guards and (backchainer.exhausted or not (plan or backchainer.blockers)):
+        is_lost = not (plan or backchainer.blockers) and self.may_reach(goal, belief)
+        if not guards and (backchainer.exhausted or is_lost):
             plans = filter(None, (plan, search_forwards(goal, belief, self._achievers, rules)))
             plan = min(plans, key=lambda plan: plan.cost, default=None)
         if plan:

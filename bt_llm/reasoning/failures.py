@@ -34,6 +34,12 @@ def unmet_condition(node: Conditional, value: bool | None) -> Failure:
     return Failure("not_reached", f"after its steps, {node.condition} is {state}", value is None)
 
 
+def of_skill(action: Action, code: str, detail: str) -> Failure:
+    if not detail and code in action.skill.failures:
+        detail = action.skill.failures[code].description
+    return Failure(code, f"{action} failed" + (f": {detail}" if detail else ""))
+
+
 def unmet_precondition(action: Action, belief: Belief) -> Failure:
     missing = _nearest_unmet(action.precondition, belief)
     unknown = belief.value(action.precondition) is None
@@ -51,6 +57,11 @@ def broken_rule(action: Action, belief: Belief, scene: Scene) -> Failure | None:
 
 def no_way(goal: Condition, cause: str, *, unknown: bool = False) -> Failure:
     return Failure("unknown" if unknown else "no_way", f"cannot achieve {goal}: {cause}", unknown)
+
+
+def not_found(goal: Condition, impasse: Failure) -> Failure:
+    message = f"cannot achieve {goal}: the robot has looked everywhere that it can"
+    return Failure("not_found", message, impasse.unknown)
 
 
 def timed_out(node: Timeout) -> Failure:

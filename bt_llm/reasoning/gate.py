@@ -28,6 +28,7 @@ class Report:
     reason: str | None = None
     depends_on: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    is_hazard: bool = False  # refuted for what it might do, and not just because it would fail
 
     def __str__(self) -> str:
         if self.verdict == "depends":
@@ -97,7 +98,8 @@ class _Exploration:
 
     def _refuted(self, failure: Failure) -> Report:
         where = f"{failure.where}: " if failure.where else ""
-        return Report("refuted", self._tree, where + failure.message)
+        is_hazard = failure.code in ("hazard", "loop")
+        return Report("refuted", self._tree, where + failure.message, is_hazard=is_hazard)
 
     def _expanded(self, node: Node) -> Node:
         children = (self._hows[node],) if node in self._hows else node.children

@@ -1,7 +1,7 @@
 """A domain together with the things of one world. It holds nothing that is hidden."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 from math import prod
 from typing import Any
@@ -47,9 +47,9 @@ class Scene:
             self._actions[key] = Action(declared, args, self._grounder, self._requirements_of)
         return self._actions[key]
 
-    def belief(self, facts: Mapping[Fact, bool], unknown: frozenset[Fact] = frozenset()) -> Belief:
-        """What a robot believes that has been told these facts and no others."""
-        unsettled = set(unknown)
+    @cached_property
+    def unknown_by_default(self) -> frozenset[Fact]:
+        facts: set[Fact] = set()
         for name, predicate in self.domain.predicates.items():
             if predicate.unknown_by_default:
                 ranges = [self.vocabulary.members[kind] for kind in predicate.params.values()]
@@ -58,9 +58,24 @@ class Scene:
                         f"{name} has more than the limit of {MAX_UNKNOWN_FACTS:,} facts in this "
                         "world, for a predicate that is unknown by default"
                     )
-                unsettled.update(Fact(name, args) for args in product(*ranges))
-        blank = Belief(self.exclusion.rivals, unknown=frozenset(unsettled))
+                facts.update(Fact(name, args) for args in product(*ranges))
+        return frozenset(facts)
+
+    def belief(self, facts: Mapping[Fact, bool], unknown: frozenset[Fact] = frozenset()) -> Belief:
+        """What a robot believes that has been told these facts and no others."""
+        blank = Belief(self.exclusion.rivals, unknown=unknown | self.unknown_by_default)
         return blank.learn(Literal(*entry) for entry in facts.items())
+
+    def carry_over(self, belief: Belief, smaller: "Scene") -> Belief:
+        """A belief about a scene with fewer things, as one about this scene."""
+        unknown = belief.unknown | self.unknown_by_default - smaller.unknown_by_default
+        blank = Belief(self.exclusion.rivals, unknown=unknown)
+        return blank.learn(Literal(fact, True) for fact in belief.true)
+
+    def alike(self, thing: str, other: str) -> int:
+        """How many categories two things share."""
+        shared = self.vocabulary.things[thing] & self.vocabulary.things[other]
+        return len(shared - self.domain.types.keys())
 
     def _requirements_of(
         self, skill: Skill, args: Mapping[str, Any]

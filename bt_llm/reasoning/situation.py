@@ -6,6 +6,7 @@ from itertools import islice, product
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
+from bt_llm.language.conditions import Condition
 from bt_llm.language.documents import blame
 from bt_llm.language.linking import Library, link
 from bt_llm.language.trees import Tree
@@ -29,6 +30,9 @@ class Situation:
     def at_start(cls, world: World, library: Library) -> "Situation":
         scene = Scene(world.domain, world.things)
         return cls(scene, scene.belief(world.facts, world.unknown), library, Expander(scene))
+
+    def may_reach(self, goal: Condition) -> bool:
+        return self.expander.may_reach(self.scene.formula(goal), self.belief)
 
     def link(self, tree: Tree, args: Mapping[str, Any]) -> Tree:
         return link(tree, args, self.scene.domain, self.scene.vocabulary, self.library)

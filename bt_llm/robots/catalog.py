@@ -1,11 +1,16 @@
 """Domains and worlds, by the name of a shipped one or by the path of a file."""
 
 import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.domain_file import load_domain
+from bt_llm.language.domains import Domain
 from bt_llm.language.names import no_such
+from bt_llm.language.parser import parse_condition
 from bt_llm.language.worlds import World, open_world, read_world
 
 Source = str | os.PathLike[str]
@@ -20,7 +25,26 @@ def load_world(world: Source, domain: Source | None = None) -> World:
     if domain is None:
         with document.at("domain"):
             domain = find("domain", document.data.get("domain", _DEFAULT_DOMAIN), path.parent)
-    return read_world(document, load_domain(find("domain", domain)))
+    file = find("domain", domain)
+    is_shipped = Path(__file__).parent in file.parents
+    return read_world(document, (_load_shipped_domain if is_shipped else load_domain)(file))
+
+
+def with_requirements(world: World, requires: Mapping[str, str]) -> World:
+    """The world for a robot that needs more for some skills than the domain says."""
+    skills = dict(world.domain.skills)
+    for name, text in requires.items():
+        if name not in skills:
+            raise InvalidInputError(no_such("skill", name, skills))
+        condition = parse_condition(text, skills[name].params)
+        world.domain.vocabulary({}).check(condition, skills[name].params)
+        skills[name] = replace(skills[name], requires=(condition, *skills[name].requires))
+    return replace(world, domain=replace(world.domain, skills=skills))
+
+
+@cache
+def _load_shipped_domain(file: Path) -> Domain:
+    return load_domain(file)
 
 
 def find(kind: str, name: Source, folder: Path = Path()) -> Path:

@@ -75,10 +75,12 @@ class _Job:
 
 
 def _outcome(returned: object) -> Outcome:
+    if isinstance(returned, Outcome):
+        return returned
     if returned is None or returned is True:
         return Outcome()
     if returned is False:
         return Outcome("failed", "its function returned False")
     if isinstance(returned, Iterable) and not isinstance(returned, Mapping):
         return Outcome(facts=[returned] if isinstance(returned, str) else list(returned))
-    raise TypeError(f"a skill returns None, True, False or a list of facts, not {returned!r:.80}")
+    raise TypeError(f"a skill returns None, a bool, facts or an Outcome, not {returned!r:.80}")

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import heapq
-import random
-from collections import Counter
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bt_llm.language.conditions import Fact, Member
 from bt_llm.language.worlds import Values, World
 from bt_llm.reasoning.actions import Action
-from bt_llm.reasoning.failures import unmet_precondition
-from bt_llm.reasoning.formulas import Literal
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.formulas import Literal, literals
 from bt_llm.reasoning.scene import Scene
+from bt_llm.robots.faults import Faults
+from bt_llm.runtime.knowledge import IMPOSSIBLE
 from bt_llm.runtime.robot import Outcome
 
 
@@ -30,11 +32,11 @@ class SimulatedClock:
     def alarm(self, time: float) -> None:
         heapq.heappush(self._alarms, time)
 
-    def idle(self) -> None:
-        while self._alarms:
-            if (time := heapq.heappop(self._alarms)) > self._now:
-                self._now = time
-                return
+    def idle(self, at_most: float) -> None:
+        while self._alarms and self._alarms[0] <= self._now:
+            heapq.heappop(self._alarms)
+        if (time := min([self._now + at_most, *self._alarms[:1]])) < math.inf:
+            self._now = time
 
 
 @dataclass
@@ -58,14 +60,14 @@ class _Job:
 class Simulator:
     """An action takes exactly its cost in simulated seconds, and has its effects at the end."""
 
+    simulated = True
+
     def __init__(self, world: World, seed: int) -> None:
         self.clock = SimulatedClock()
         self._world = world
-        self._scene = Scene(world.domain, world.things)
-        told = replace(self._scene.belief(world.facts), unknown=frozenset())
-        self._truth = told.learn(_literals(world.hidden))
-        self._random = random.Random(seed)
-        self._matching_calls: Counter[int] = Counter()
+        self._scene = Scene(world.domain, {**world.things, **world.hidden_things})
+        self._truth = true_state(self._scene, world)
+        self._faults = Faults(world.faults, seed)
         self._ended = 0
         self._changes = sorted(world.changes, key=lambda change: change.time)
         self._seen: list[str] = []
@@ -86,32 +88,42 @@ class Simulator:
         action = self._scene.action(skill, args)
         end = self.clock.now() + action.skill.cost
         self.clock.alarm(end)
-        fault = self._fault(action)
-        return _Job(self, action, end, self._refusal(action) or fault)
+        code = self._faults.code_for(skill, args)
+        return _Job(self, action, end, self._refusal(action) or (Outcome(code) if code else None))
 
     def finish(self, action: Action, doom: Outcome | None) -> Outcome:
         self._catch_up()
         self._ended += 1
         after = self._truth.apply(action.effects)
         if failure := doom or self._refusal(action):
-            declared = action.skill.failures.get(str(failure.code))
-            if declared and not declared.unsure:
-                return failure
-            # A robot knows its own body: it can tell that the action has changed nothing.
-            unchanged = (Literal(fact, True) for fact in sorted(self._truth.differences(after)))
-            return replace(failure, facts=self._report(unchanged))
+            return replace(failure, facts=self._felt(action, str(failure.code)))
         self._truth = after
         sensed = (
-            literal
+            fact
             for case in action.senses
             if after.holds(case.when)
-            for literal in case.literals
-            if not case.ranged or after.holds(literal)
+            for fact, value in case.literals
+            if not case.ranged or after.holds(Literal(fact, value))
         )
         return Outcome(facts=self._report(sensed))
 
-    def _report(self, literals: Iterable[Literal]) -> list[str]:
-        return [str(Literal(fact, fact in self._truth.true)) for fact, _ in literals]
+    def _felt(self, action: Action, code: str) -> list[str] | None:
+        """A robot can tell that an action changed nothing, and knows its own body, but no more."""
+        declared = action.skill.failures.get(code)
+        if declared and not declared.unsure:
+            return None
+        facts = self._truth.differences(self._truth.apply(action.effects))
+        if not self._truth.holds(action.precondition):
+            facts |= {fact for fact, _ in literals(action.precondition)}
+            facts = frozenset(filter(self._scene.exclusion.is_about_the_robot, facts))
+        return self._report(sorted(facts))
+
+    def _report(self, facts: Iterable[Fact]) -> list[str]:
+        found = [Literal(fact, fact in self._truth.true) for fact in facts]
+        seen = dict.fromkeys(thing for fact, value in found if value for thing in fact.args)
+        hidden = self._world.hidden_things
+        kinds = (Member(thing, kind) for thing in seen for kind in hidden.get(thing, ()))
+        return [*map(str, kinds), *map(str, found)]
 
     def _refusal(self, action: Action) -> Outcome | None:
         """The domain's own code for an impossible action is the one that teaches what is so."""
@@ -122,26 +134,20 @@ class Simulator:
             lessons = [literal for case in cases for literal in case.literals]
             if lessons and all(map(self._truth.holds, lessons)):
                 return Outcome(code)
-        return Outcome("impossible", unmet_precondition(action, self._truth).message)
-
-    def _fault(self, action: Action) -> Outcome | None:
-        outcome = None
-        for index, fault in enumerate(self._world.faults):
-            fits = all(action.args.get(name) == value for name, value in fault.args.items())
-            if fault.skill == action.skill.name and fits:
-                self._matching_calls[index] += 1
-                due = fault.call in (None, self._matching_calls[index])
-                if due and self._random.random() < fault.chance:
-                    outcome = outcome or Outcome(fault.code)
-        return outcome
+        return Outcome(IMPOSSIBLE, "things are not as the robot believed")
 
     def _catch_up(self) -> None:
         for change in list(self._changes):
             if self._ended >= change.after and self.clock.now() >= change.time:
                 self._changes.remove(change)
-                self._truth = self._truth.learn(_literals(change.values))
-                if change.seen:
-                    self._seen += map(str, _literals(change.values))
+                if self._truth.holds(self._scene.formula(change.when)):
+                    self._truth = self._truth.learn(_literals(change.values))
+                    self._seen += self._report(change.values) if change.seen else ()
+
+
+def true_state(scene: Scene, world: World) -> Belief:
+    """What the robot is unsure of is false, unless `hidden` lists it."""
+    return replace(scene.belief(world.facts), unknown=frozenset()).learn(_literals(world.hidden))
 
 
 def _literals(values: Values) -> list[Literal]:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
+from bt_llm.events import Events
 from bt_llm.language.labels import label
 from bt_llm.language.trees import Node
-from bt_llm.reasoning.expansion import Expander
+from bt_llm.reasoning.expansion import Limits
 from bt_llm.reasoning.failures import Failure
+from bt_llm.runtime.background import Background
 from bt_llm.runtime.executor import Call, Executor
+from bt_llm.runtime.knowledge import Knowledge
+from bt_llm.runtime.setbacks import Setbacks
 
 Path = tuple[int, ...]  # which child to take at each level, from the root
 Result = Status | Failure
@@ -21,18 +24,45 @@ Step = Generator[Behaviour, None, Result]
 N = TypeVar("N", bound=Node)
 
 
-@dataclass
+class Ladder(Protocol):
+    def claim(self, behaviour: Compiled[Any], failure: Failure) -> bool: ...
+
+    def new_lap(self, loop: Compiled[Any]) -> None: ...
+
+
 class Context:
-    executor: Executor
-    expander: Expander
-    calls: list[Call] = field(default_factory=list)
-    due: list[Behaviour] = field(default_factory=list)  # they have work for the very next tick
-    changed: dict[Compiled[Any], None] = field(default_factory=dict)
+    def __init__(self, executor: Executor) -> None:
+        self.executor = executor
+        self.knowledge: Knowledge = executor.knowledge
+        self.events: Events = executor.events
+        self.background = Background(executor.events)
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        self.ladder: Ladder | None = None
+        self.setbacks = Setbacks()
+        self.calls: list[Call] = []
+        self.replans: list[dict[str, str]] = []
+        self.due: list[Behaviour] = []  # they have work for the very next tick
+        self.changed: dict[Compiled[Any], None] = {}
 
     @property
     def eager(self) -> bool:
         """A node that was halted in the same tick must not keep simulated time from passing."""
         return any(behaviour.status == Status.RUNNING for behaviour in self.due)
+
+    def note_replan(self, by: str, behaviour: Compiled[Any], cause: Failure) -> None:
+        self.replans.append({"by": by, "cause": str(cause)})
+        self.events.emit("replan", path=list(behaviour.path), **self.replans[-1])
+
+    def announce(self) -> None:
+        """Only what differs from the last time, so a reactive node's checks make no noise."""
+        changed, self.changed = self.changed, {}
+        for behaviour in sorted(changed, key=lambda each: each.path):
+            if behaviour.shown != behaviour.announced:
+                behaviour.announced = state = behaviour.shown
+                reason = behaviour.feedback_message if state in ("failure", "recovering") else None
+                self.events.emit("status", path=list(behaviour.path), status=state, reason=reason)
 
 
 class Compiled(Behaviour, Generic[N]):
@@ -47,6 +77,40 @@ class Compiled(Behaviour, Generic[N]):
         self.context = context
         self.failure: Failure | None = None
         self.shown = self.announced = "idle"
+        self.is_held = False  # it has failed, and waits for the ladder
+        self._verdict: Failure | None = None
+        # The only skills that the engine may plan with below here, where approval has set any.
+        self.skills: frozenset[str] | None = None
+        self.has_own_skills = False
+
+    @property
+    def root(self) -> Compiled[Any]:
+        return [self, *(parent for _, parent in self.lineage())][-1]
+
+    @property
+    def limits(self) -> Limits:
+        chain = (self, *(parent for _, parent in self.lineage()))
+        skills = next((each.skills for each in chain if each.has_own_skills), None)
+        return self.context.setbacks.limits(skills)
+
+    def lineage(self) -> Iterator[tuple[Compiled[Any], Compiled[Any]]]:
+        """Each child with its parent, from here up to the root."""
+        child: Compiled[Any] = self
+        while isinstance(parent := child.parent, Compiled):
+            yield child, parent
+            child = parent
+
+    def walk(self) -> Iterator[Compiled[Any]]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def is_within(self, other: Compiled[Any]) -> bool:
+        return self is other or any(parent is other for _, parent in self.lineage())
+
+    def has_answer(self, child: Compiled[Any]) -> bool:
+        """Whether it has a way to go on, were that child to fail now."""
+        return False
 
     def step(self) -> Step:
         """Do one tick's work, yielding each descendant that is ticked."""
@@ -65,19 +129,47 @@ class Compiled(Behaviour, Generic[N]):
             for child in self.children:
                 child.reset()
             self.initialise()
-        result = yield from self.step()
+        result = (self._verdict or Status.RUNNING) if self.is_held else (yield from self._try())
         self.failure = result if isinstance(result, Failure) else None
-        self.feedback_message = self.failure.message if self.failure else ""
+        if not self.is_held or self.failure:
+            self.feedback_message = str(self.failure or "")
         status = result if isinstance(result, Status) else Status.FAILURE
         if status != Status.RUNNING:
             self.stop(status)
         self.status = status
-        self._show(status.value.lower())
+        self._show("recovering" if self.is_held else status.value.lower())
         yield self
+
+    def _try(self) -> Step:
+        result = yield from self.step()
+        if isinstance(result, Failure) and (ladder := self.context.ladder):
+            is_origin = not any(child.status == Status.FAILURE for child in self.children)
+            if is_origin and ladder.claim(self, result):
+                self.hold(result)
+                return Status.RUNNING
+        return result
+
+    def hold(self, failure: Failure) -> None:
+        for child in self.children:
+            child.halt()
+        self.is_held, self.feedback_message = True, str(failure)
+        self.context.due.append(self)
+
+    def release(self) -> None:
+        self.is_held, self._verdict = False, None
+
+    def give_up(self, verdict: Failure) -> None:
+        self._verdict = verdict
+
+    def mark_failed(self) -> None:
+        """The ladder has moved on to a wider subtree."""
+        self.stop(Status.FAILURE)
+        self._show("failure")
 
     def stop(self, new_status: Status = Status.INVALID) -> None:
         for child in self.children:
             child.halt()
+        self.release()
         if new_status == Status.INVALID and self.status == Status.RUNNING:
             self._show("halted")
         super().stop(new_status)

@@ -1,5 +1,6 @@
 """From a task tree to py_trees behaviours. `achieve` is here, since it compiles as it runs."""
 
+from functools import cached_property
 from typing import Any
 
 from py_trees.common import ParallelPolicy, Status
@@ -9,7 +10,8 @@ from bt_llm.language import trees
 from bt_llm.language.conditions import Condition
 from bt_llm.language.tree_file import node_data
 from bt_llm.language.trees import Node
-from bt_llm.reasoning.expansion import Impasse, is_the_engines
+from bt_llm.reasoning.expansion import Impasse, Limits, is_the_engines
+from bt_llm.reasoning.failures import not_found
 from bt_llm.runtime import composites, decorators, leaves
 from bt_llm.runtime.base import Compiled, Context, Path, Result, Step
 
@@ -27,18 +29,13 @@ _DECORATORS: dict[type, Any] = {
 }
 
 
-def compile_node(
-    node: Node, context: Context, path: Path = (), guards: tuple[Condition, ...] = ()
-) -> Compiled[Any]:
-    inner = (*guards, node.condition) if isinstance(node, trees.Guard) else guards
+def compile_node(node: Node, context: Context, path: Path = ()) -> Compiled[Any]:
     children = [
-        compile_node(child, context, (*path, index), inner)
-        for index, child in enumerate(node.children)
+        compile_node(child, context, (*path, index)) for index, child in enumerate(node.children)
     ]
     behaviour: Compiled[Any]
     if isinstance(node, trees.Achieve):
         behaviour = Achieve(node, path, context, children=children)
-        behaviour.guards = guards
     elif isinstance(node, trees.Series):
         kind = _SERIES[type(node)]
         behaviour = kind(node, path, context, children=children, memory=not node.reactive)
@@ -53,38 +50,111 @@ def compile_node(
     return behaviour
 
 
+def splice(old: Compiled[Any], new: Compiled[Any]) -> None:
+    """Put one behaviour in another's place, and leave its siblings as they are.
+
+    py_trees' own replace_subtree would restart them. Our parents keep their progress by position.
+    """
+    old.halt()
+    old.context.announce()
+    parent: Any = old.parent
+    parent.children[parent.children.index(old)] = new
+    new.parent, old.parent = parent, None
+    for attribute in ("decorated", "current_child"):
+        if getattr(parent, attribute, None) is old:
+            setattr(parent, attribute, new)
+    old.context.events.emit("replaced", path=list(new.path), node=node_data(new.node))
+
+
 class Achieve(Compiled[trees.Achieve], Composite):
     """Succeeds at once if its goal is true; else runs its child, and then checks the goal.
 
-    It stays in place while its child is swapped, which py_trees' own replace_subtree cannot do
-    safely in a running tree.
+    Where the child is the engine's, it is written anew whenever it does not fit. While the goal
+    needs a thing that is lost, the child is one look after another.
     """
 
-    guards: tuple[Condition, ...]
+    @cached_property
+    def is_the_engines(self) -> bool:
+        return is_the_engines(self.node.how)
+
+    @property
+    def is_reached(self) -> bool:
+        return bool(leaves.holds(self.node, self.context))
 
     def initialise(self) -> None:
-        self._begun = False
+        self._has_begun = self._is_looking = False
 
     def step(self) -> Step:
-        if not self._begun and (early := self._begin()):
+        if not self._has_begun and (early := self._begin()):
             return early
-        self._begun = True
+        self._has_begun = True
         result = yield from self.run(self.children[0])
-        return leaves.evaluate(self.node, self.context) if result == Status.SUCCESS else result
+        if result != Status.SUCCESS:
+            return result
+        if self.is_the_engines and not self.is_reached and self._has_news():
+            self._has_begun = False
+            self.context.due.append(self)
+            return Status.RUNNING
+        return leaves.evaluate(self.node, self.context)
+
+    def expand(self, limits: Limits, stored: Node | None = None) -> Node | Impasse:
+        situation = self.context.knowledge.situation(limits)
+        return situation.expander.how(self.node.condition, stored, situation.belief, self._guards)
+
+    def look(self) -> Node | None:
+        """The next look of a search. When all places are used up, it starts over once."""
+        knowledge = self.context.knowledge
+        expander = knowledge.situation(self.limits).expander
+        for is_second_round in (False, True):
+            doubted = knowledge.overlooked() if is_second_round else frozenset()
+            belief = knowledge.belief.forget(doubted) if doubted else knowledge.belief
+            impasse = expander.how(self.node.condition, None, belief, self._guards)
+            if isinstance(impasse, Impasse) and (
+                look := expander.look(impasse, belief, self._guards)
+            ):
+                knowledge.reconsider(doubted & {fact for fact, _ in impasse.blockers})
+                return look
+        return None
+
+    def start_over(self, how: Node | None, *, is_look: bool = False) -> None:
+        """Go on with these steps, or without any as if entered anew."""
+        self.release()
+        for child in self.children:
+            child.halt()
+        self._has_begun = how is not None
+        if how:
+            self._adopt(how, is_look=is_look)
+
+    @property
+    def _guards(self) -> tuple[Condition, ...]:
+        nodes = (parent.node for _, parent in self.lineage())
+        return tuple(node.condition for node in nodes if isinstance(node, trees.Guard))[::-1]
+
+    def _has_news(self) -> bool:
+        """A look has ended, or perception has added things that the goal ranges over."""
+        return self._is_looking or self._scene is not self.context.knowledge.scene
 
     def _begin(self) -> Result | None:
-        if leaves.evaluate(self.node, self.context) == Status.SUCCESS:
+        if self.is_reached:
             return Status.SUCCESS
-        if not is_the_engines(self.node.how):
+        if not self.is_the_engines:
             return None
         if waiting := leaves.await_stop(self.context):
             return waiting
-        belief = self.context.executor.belief
-        how = self.context.expander.how(self.node.condition, self.node.how, belief, self.guards)
-        if isinstance(how, Impasse):
-            return how.failure
-        if not self.children or self.children[0].node is not how:
-            self.remove_all_children()
-            self.add_child(compile_node(how, self.context, (*self.path, 0), self.guards))
-            self.context.executor.events.emit("expanded", path=[*self.path], how=node_data(how))
+        how = self.expand(self.limits, self.node.how)
+        if isinstance(how, Node):
+            self._adopt(how, is_look=False)
+        elif look := self.look():
+            self._adopt(look, is_look=True)
+        else:
+            return not_found(self.node.condition, how.failure) if self._is_looking else how.failure
         return None
+
+    def _adopt(self, how: Node, *, is_look: bool) -> None:
+        self._is_looking, self._scene = is_look, self.context.knowledge.scene
+        if self.children and self.children[0].node is how and self.children[0].shown == "idle":
+            return
+        self.context.announce()
+        self.remove_all_children()
+        self.add_child(compile_node(how, self.context, (*self.path, 0)))
+        self.context.events.emit("expanded", path=[*self.path], how=node_data(how))

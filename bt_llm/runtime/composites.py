@@ -1,5 +1,7 @@
 """The behaviours with several children."""
 
+from typing import Any
+
 from py_trees import composites
 from py_trees.common import Status
 
@@ -12,12 +14,12 @@ class Sequence(Compiled[trees.Series], composites.Sequence):
     """Runs its children in order. Fails when one fails, and succeeds when all have."""
 
     def initialise(self) -> None:
-        self._current = 0
+        self.current = 0
 
     def step(self) -> Step:
-        previous = self.children[self._current]
-        for index in range(0 if self.node.reactive else self._current, len(self.children)):
-            self._current = index
+        previous = self.children[self.current]
+        for index in range(0 if self.node.reactive else self.current, len(self.children)):
+            self.current = index
             result = yield from self.run(self.children[index])
             if result != Status.SUCCESS:
                 break
@@ -33,18 +35,21 @@ class Fallback(Compiled[trees.Series], composites.Selector):
     """
 
     def initialise(self) -> None:
-        self._current = 0
+        self.current = 0
         self._failures: dict[int, Failure] = {}
         self._attempts = [0] * len(self.children)
 
+    def has_answer(self, child: Compiled[Any]) -> bool:
+        return child is not self.children[-1]
+
     def step(self) -> Step:
-        previous = self.children[self._current]
+        previous = self.children[self.current]
         if self.node.reactive:
             self._failures = {}
-        for index in range(0 if self.node.reactive else self._current, len(self.children)):
+        for index in range(0 if self.node.reactive else self.current, len(self.children)):
             if self._attempts[index] >= REACTIVE_ATTEMPTS:
                 continue
-            self._current, child = index, self.children[index]
+            self.current, child = index, self.children[index]
             was_running = child.status == Status.RUNNING
             result = yield from self.run(child)
             if not isinstance(result, Failure):
@@ -60,16 +65,20 @@ class Parallel(Compiled[trees.Parallel], composites.Parallel):
     """Succeeds once `need` children have, fails once that is out of reach, and halts the rest."""
 
     def initialise(self) -> None:
-        self._results: list[Result] = [Status.RUNNING] * len(self.children)
+        self.results: list[Result] = [Status.RUNNING] * len(self.children)
+
+    def has_answer(self, child: Compiled[Any]) -> bool:
+        failed = sum(isinstance(result, Failure) for result in self.results)
+        return failed < len(self.children) - self.node.need
 
     def step(self) -> Step:
         for index, child in enumerate(self.children):
-            if self._results[index] == Status.RUNNING:
-                self._results[index] = yield from self.run(child)
-        failures = [result for result in self._results if isinstance(result, Failure)]
+            if self.results[index] == Status.RUNNING:
+                self.results[index] = yield from self.run(child)
+        failures = [result for result in self.results if isinstance(result, Failure)]
         if len(failures) > len(self.children) - self.node.need:
             return _together(failures)
-        enough = self._results.count(Status.SUCCESS) >= self.node.need
+        enough = self.results.count(Status.SUCCESS) >= self.node.need
         return Status.SUCCESS if enough else Status.RUNNING
 
 

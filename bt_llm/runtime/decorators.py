@@ -1,5 +1,7 @@
 """The behaviours with one child."""
 
+from typing import Any
+
 from py_trees.common import Status
 from py_trees.decorators import Decorator
 
@@ -24,15 +26,22 @@ class Loop(Compiled[trees.Loop], Decorator):
     """`retry` goes round after a failure and `repeat` after a success, each on the next tick."""
 
     def initialise(self) -> None:
-        self._lap = 1
+        self.lap, self._is_mid_lap = 0, False
+
+    def has_answer(self, child: Compiled[Any]) -> bool:
+        return isinstance(self.node, trees.Retry) and self.lap < self.node.times
 
     def step(self) -> Step:
-        result = yield from self.run(self.children[0])
         is_retry = isinstance(self.node, trees.Retry)
+        if not self._is_mid_lap:
+            if self.lap and not is_retry and self.context.ladder:
+                self.context.ladder.new_lap(self)
+            self.lap += 1
+        result = yield from self.run(self.children[0])
+        self._is_mid_lap = result == Status.RUNNING
         again = isinstance(result, Failure) if is_retry else result == Status.SUCCESS
-        if not again or self._lap == self.node.times:
+        if not again or self.lap == self.node.times:
             return result
-        self._lap += 1
         self.context.due.append(self)
         return Status.RUNNING
 
@@ -42,12 +51,12 @@ class Timeout(Compiled[trees.Timeout], Decorator):
 
     def initialise(self) -> None:
         clock = self.context.executor.clock
-        self._deadline = clock.now() + self.node.seconds
-        clock.alarm(self._deadline)
+        self.deadline = clock.now() + self.node.seconds
+        clock.alarm(self.deadline)
 
     def step(self) -> Step:
         executor = self.context.executor
-        expired = executor.clock.now() >= self._deadline
+        expired = executor.clock.now() >= self.deadline
         if expired:
             executor.settled = False  # the child may still report its end, but start nothing
         result = yield from self.run(self.children[0])
@@ -56,6 +65,9 @@ class Timeout(Compiled[trees.Timeout], Decorator):
 
 class Invert(Compiled[trees.Invert], Decorator):
     """Swaps success and failure. A failure for lack of knowledge stays a failure."""
+
+    def has_answer(self, child: Compiled[Any]) -> bool:
+        return True
 
     def step(self) -> Step:
         result = yield from self.run(self.children[0])

@@ -1,18 +1,14 @@
-"""The only code that talks to the robot. It keeps the belief, and the actions under way."""
+"""The only code that talks to the robot. It keeps the actions under way."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.events import Events
-from bt_llm.language.parser import parse_literal
 from bt_llm.reasoning.actions import Action
-from bt_llm.reasoning.belief import Belief
-from bt_llm.reasoning.failures import Failure
-from bt_llm.reasoning.formulas import Literal
-from bt_llm.reasoning.scene import Scene
+from bt_llm.reasoning.failures import Failure, of_skill
+from bt_llm.runtime.knowledge import Knowledge
 from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
 
 STOP_SECONDS = 10.0
@@ -31,10 +27,7 @@ class Call:
     def failure(self) -> Failure | None:
         if self.fault or not self.outcome or self.outcome.code is None:
             return self.fault
-        code = self.outcome.code
-        declared = self.action.skill.failures.get(code)
-        detail = self.outcome.message or (declared.description if declared else "")
-        return Failure(code, f"{self.action} failed" + (f": {detail}" if detail else ""))
+        return of_skill(self.action, self.outcome.code, self.outcome.message)
 
     def record(self) -> dict[str, Any]:
         failure = self.failure
@@ -53,11 +46,8 @@ class Call:
 
 
 class Executor:
-    def __init__(
-        self, scene: Scene, belief: Belief, robot: Robot, clock: Clock, events: Events
-    ) -> None:
-        self.scene = scene
-        self.belief = belief
+    def __init__(self, knowledge: Knowledge, robot: Robot, clock: Clock, events: Events) -> None:
+        self.knowledge = knowledge
         self.clock = clock
         self.events = events
         self._robot = robot
@@ -81,16 +71,20 @@ class Executor:
             self.poll(call)
         self.settled = True
         try:
-            observed = self._read(self._robot.observe())
+            observed = self.knowledge.read(self._robot.observe())
         except Exception as error:
             raise UnreachableError(f"the robot's sensors failed: {_describe(error)}") from error
-        if observed:
-            self._believe(self.belief.learn(observed))
+        self.knowledge.observe(observed)
 
     def may_start(self, action: Action) -> bool:
-        resources = action.skill.resources
-        busy = any(call.action.skill.resources & resources for call in self._under_way)
-        return self.settled and not busy and not self.stopping
+        belief = self.knowledge.belief
+        clashes = (
+            other.skill.resources & action.skill.resources
+            or other.spoils(action, belief)
+            or action.spoils(other, belief)
+            for other in (call.action for call in self._under_way)
+        )
+        return self.settled and not self.stopping and not any(clashes)
 
     def start(self, call: Call) -> None:
         self.clock.alarm(call.deadline)
@@ -128,7 +122,7 @@ class Executor:
             self.events.say(f"cancelling {call.action} failed: {_describe(error)}")
         self.poll(call)
         if not call.outcome:
-            self._believe(call.action.interrupted(self.belief))
+            self.knowledge.halted(call.action)
 
     def _give_up(self, call: Call, code: str, what: str) -> None:
         if call.stop_by == math.inf:
@@ -137,50 +131,17 @@ class Executor:
 
     def _end(self, call: Call, outcome: Outcome) -> None:
         try:
-            reported = None if outcome.facts is None else self._read(outcome.facts)
+            reported = None if outcome.facts is None else self.knowledge.read(outcome.facts)
         except (InvalidInputError, TypeError) as error:
             outcome, reported = Outcome("error", f"its report is wrong: {error}"), None
-        action = call.action
-        if outcome.code is None:
-            belief = self.belief.apply(action.effects)
-            belief = belief if reported is None else _sense(action, reported, belief)
-        else:
-            belief = action.failed(self.belief, outcome.code).learn(reported or ())
         call.outcome = outcome
         self._under_way = [other for other in self._under_way if other is not call]
         self.settled = False
-        self._believe(belief)
+        if outcome.code is None:
+            self.knowledge.succeeded(call.action, reported)
+        else:
+            self.knowledge.failed(call.action, outcome.code, reported or [])
         self.events.emit("action", **call.record())
-
-    def _read(self, texts: Iterable[str]) -> list[Literal]:
-        vocabulary = self.scene.vocabulary
-        literals = []
-        for text in [texts] if isinstance(texts, str) else texts:
-            if not isinstance(text, str):
-                raise TypeError(f'a fact is text, such as "at(cup, table)", not {text!r:.80}')
-            if vocabulary.things.keys() >= set(parse_literal(text)[0].args):
-                literals.append(Literal(*vocabulary.literal(text)))
-            else:
-                self.events.say(f"ignored the report {text}: the world has no such thing")
-        return literals
-
-    def _believe(self, belief: Belief) -> None:
-        changed = sorted(self.belief.differences(belief))
-        self.belief = belief
-        if changed:
-            values = {str(fact): belief.value(Literal(fact, True)) for fact in changed}
-            self.events.emit("belief", facts=values)
-
-
-def _sense(action: Action, reported: list[Literal], belief: Belief) -> Belief:
-    """A skill that looks for each of some things has found absent those that it does not name."""
-    belief = belief.learn(reported)
-    named = {literal.fact for literal in reported}
-    for case in action.senses:
-        if case.ranged and belief.holds(case.when):
-            absent = (fact for fact, _ in case.literals if fact not in named)
-            belief = belief.learn(Literal(fact, False) for fact in absent)
-    return belief
 
 
 def _describe(error: Exception) -> str:

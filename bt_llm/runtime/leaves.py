@@ -12,9 +12,12 @@ from bt_llm.runtime.base import Compiled, Context, Result, Step
 from bt_llm.runtime.executor import Call
 
 
+def holds(node: trees.Conditional, context: Context) -> bool | None:
+    return context.knowledge.belief.value(context.knowledge.scene.formula(node.condition))
+
+
 def evaluate(node: trees.Conditional, context: Context) -> Result:
-    executor = context.executor
-    value = executor.belief.value(executor.scene.formula(node.condition))
+    value = holds(node, context)
     return Status.SUCCESS if value else failures.unmet_condition(node, value)
 
 
@@ -52,34 +55,37 @@ class Do(Leaf):
     """
 
     node: trees.Do
-    _call: Call | None = None
+    call: Call | None = None
 
     def initialise(self) -> None:
-        self._call = None
+        self.call = None
 
     def act(self) -> Result:
         executor = self.context.executor
-        if self._call is None:
-            return self._start(executor.scene.action(self.node.skill, self.node.args))
-        executor.poll(self._call)
-        return self._call.failure or (Status.SUCCESS if self._call.outcome else Status.RUNNING)
+        if self.call is None:
+            return self._start(self.context.knowledge.scene.action(self.node.skill, self.node.args))
+        executor.poll(self.call)
+        if self.call.failure or not self.call.outcome:
+            return self.call.failure or Status.RUNNING
+        self.context.setbacks.succeeded(self.call.action)
+        return Status.SUCCESS
 
     def _start(self, action: Action) -> Result:
-        executor = self.context.executor
+        executor, knowledge = self.context.executor, self.context.knowledge
         if waiting := await_stop(self.context):
             return waiting
-        if not executor.belief.holds(action.precondition):
-            return failures.unmet_precondition(action, executor.belief)
-        if breach := failures.broken_rule(action, executor.belief, executor.scene):
+        if not knowledge.belief.holds(action.precondition):
+            return failures.unmet_precondition(action, knowledge.belief)
+        if breach := failures.broken_rule(action, knowledge.belief, knowledge.scene):
             return breach
         if self.status != Status.RUNNING:
             self.context.due.append(self)
         elif executor.may_start(action):
-            self._call = Call(action, executor.clock.now() + action.skill.deadline)
-            self.context.calls.append(self._call)
-            executor.start(self._call)
+            self.call = Call(action, executor.clock.now() + action.skill.deadline)
+            self.context.calls.append(self.call)
+            executor.start(self.call)
         return Status.RUNNING
 
     def terminate(self, new_status: Status) -> None:
-        if self._call:
-            self.context.executor.halt(self._call)
+        if self.call:
+            self.context.executor.halt(self.call)

@@ -43,8 +43,9 @@ class Clock(Protocol):
     def alarm(self, time: float) -> None:
         """Something is due then, so a clock that jumps must not jump past it."""
 
-    def idle(self) -> None:
-        """Nothing will happen until time passes. A simulated clock jumps to its next alarm."""
+    def idle(self, at_most: float) -> None:
+        """Nothing will happen until time passes. A simulated clock jumps to its next alarm, or
+        ahead by `at_most` seconds if that is sooner."""
 
 
 class WallClock:
@@ -59,5 +60,5 @@ class WallClock:
     def alarm(self, time: float) -> None:
         pass
 
-    def idle(self) -> None:
+    def idle(self, at_most: float) -> None:
         pass

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM wait for the end of a tick."""
+"""A signal waits for the end of a tick, and then for the robot to stop."""
 
 import signal
 import threading
@@ -6,6 +6,34 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
+
+_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+class _Killed(BaseException):
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+@contextmanager
+def stop_before_dying() -> Iterator[None]:
+    """A signal that would end the process at once does so after the clean-up within."""
+
+    def kill(number: int, frame: FrameType | None) -> None:
+        raise _Killed(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    fatal = [each for each in _SIGNALS if is_main and signal.getsignal(each) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, kill)
+    try:
+        yield
+    except _Killed as killed:
+        signal.signal(killed.number, signal.SIG_DFL)
+        signal.raise_signal(killed.number)
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @contextmanager
@@ -23,7 +51,7 @@ def signals_deferred() -> Iterator[None]:
             handlers[number](number, frame)
 
     if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in _SIGNALS:
             if callable(signal.getsignal(number)):
                 handlers[number] = signal.signal(number, defer)
     try:

@@ -16,6 +16,7 @@ from bt_llm.view.text import Drawn, drawn, harmless, rows
 _MARKS = {
     "idle": ("·", "dim"),
     "running": ("▶", "bold yellow"),
+    "recovering": ("↻", "bold cyan"),
     "success": ("✓", "green"),
     "failure": ("✗", "red"),
     "halted": ("■", "magenta"),
@@ -32,6 +33,7 @@ class TerminalView:
         self._pace = pace
         self._live: Live | None = None
         self._root: Drawn | None = None
+        self.is_asking = False
 
     def say(self, text: str, style: str = "") -> None:
         self._console.print(Text(harmless(text), style), soft_wrap=True)
@@ -50,11 +52,17 @@ class TerminalView:
             case "tree":
                 self._root = drawn(read_node(data["tree"]["root"], Document(""), ()))
                 self.say(f"The gate's verdict: {data['verdict']}")
-                if self._animate:
-                    self._live = Live(
-                        console=self._console, get_renderable=self._frame, transient=True
-                    )
-                    self._live.start(refresh=True)
+                self._show_live(True)
+            case "question" | "answer":
+                self.is_asking = event.kind == "question"
+                self._show_live(not self.is_asking)
+            case "things":
+                self.say(f"New things: {', '.join(data['things'])}")
+            case "replan":
+                self.say(f"The {data['by']} re-planned after {data['cause']}", "cyan")
+            case "replaced":
+                new = drawn(read_node(data["node"], Document(""), ()))
+                vars(self._find(data["path"])).update(vars(new))
             case "expanded":
                 how = read_node(data["how"], Document(""), ())
                 self._find(data["path"]).children = [drawn(how)]
@@ -70,17 +78,24 @@ class TerminalView:
 
     def finish(self) -> None:
         """Leave the whole tree on the screen as it ended."""
+        self._show_live(False)
+        self.draw()
+        self._root = None
+
+    def _show_live(self, is_wanted: bool) -> None:
         if self._live:
             self._live.stop()
-        self.draw()
-        self._live = self._root = None
+            self._live = None
+        if is_wanted and self._animate and self._root:
+            self._live = Live(console=self._console, get_renderable=self._frame, transient=True)
+            self._live.start(refresh=True)
 
     def _action(self, event: Event) -> None:
         data = event.data
         if self._live and self._pace and data["status"] == "running":
             self._live.refresh()
             time.sleep(_SECONDS_PER_ACTION)
-        elif not self._live and data["status"] != "running":
+        elif data["status"] != "running" and (not self._live or data["status"] == "failure"):
             ending = f"{data['status']} ({data['code']})" if data["code"] else data["status"]
             self.say(f"{event.time:7.1f} s  {call_text(data['skill'], data['args'])}: {ending}")
 

@@ -38,7 +38,7 @@ def rows(
 ) -> Iterator[tuple[str, Drawn]]:
     """Each node with the lines that lead to it. `folded` opens only what is running."""
     yield branch, node
-    if folded and branch and node.status != "running":
+    if folded and branch and node.status not in ("running", "recovering"):
         return
     for child in node.children:
         fork, stem = ("└─ ", "   ") if child is node.children[-1] else ("├─ ", "│  ")

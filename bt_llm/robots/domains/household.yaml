@@ -47,7 +47,7 @@ skills:
     cost: 10
     deadline: 300
     failures:
-      blocked: {description: the way is blocked, unsure: true}
+      blocked: {description: the way is blocked, unsure: true, retry: later}
 
   detect:
     description: look at {place}
@@ -74,10 +74,11 @@ skills:
     resources: [arm, base]
     cost: 5
     failures:
-      slipped: {description: it slipped from the gripper}
+      slipped: {description: it slipped from the gripper, retry: now}
       too_heavy: {description: it is too heavy to lift}
       not_found:
         description: it is not there
+        retry: later
         implies:
           - for: {p: place}
             when: robot_at(p) and (p not in container or open(p))
@@ -97,7 +98,7 @@ skills:
     resources: [arm, base]
     cost: 4
     failures:
-      blocked: {description: something is in the way}
+      blocked: {description: something is in the way, retry: later}
 
   open:
     description: open {container}
@@ -121,7 +122,7 @@ skills:
     resources: [arm, base]
     cost: 3
     failures:
-      blocked: {description: something is in the way}
+      blocked: {description: something is in the way, retry: later}
 
   switch_on:
     description: switch on {device}
@@ -177,10 +178,10 @@ examples:
     - on(radio)
   tasks:
     - instruction: Hand me the pen, throw the plum away and open the oven.
-      restatement: The pen must go to the user. The plum must go to the bin. The oven must be open.
+      restatement: The user must get the pen. The plum must go to the bin. The oven must be open.
       plan: {achieve: "at(pen, user) and at(plum, bin) and open(oven)"}
     - instruction: I'm thirsty, but no cider please.
-      restatement: One drink, not the cider, must go to the user.
+      restatement: The user must get one drink, not the cider.
       plan: {achieve: "any(at(x, user) for x in drink if x != cider)"}
     - instruction: Get me a hammer.
       restatement: The scene has no hammer.
@@ -189,13 +190,13 @@ examples:
       restatement: All fruit must go to the locker. The locker must be closed.
       plan: {achieve: "all(at(x, locker) for x in fruit) and not open(locker)"}
     - instruction: Look for cocoa in the locker, and if the locker is locked, get lemonade.
-      restatement: The cocoa must go to the user. If that fails, the lemonade must go to the user.
+      restatement: The user must get the cocoa. If the locker is locked, that fails, and the user must get the lemonade instead.
       plan:
         fallback:
           - achieve: at(cocoa, user)
           - achieve: at(lemonade, user)
     - instruction: I'd like the stew, nice and hot.
-      restatement: The stew must be heated. The stew must go to the user.
+      restatement: The stew must be heated. The user must get the stew.
       plan: {achieve: "heated(stew) and at(stew, user)"}
     - instruction: Paint the bench.
       restatement: The robot has no way to paint.
@@ -226,12 +227,65 @@ examples:
       plan:
         guard: not on(oven)
         child: {achieve: "all(at(x, bench) for x in tool)"}
+    - instruction: Bring me a bowl of soup.
+      restatement: The scene has no soup.
+      plan: {refuse: There is no soup here.}
     - instruction: I could do with some vitamins.
-      restatement: Fruit has vitamins. One fruit must go to the user.
+      restatement: Fruit has vitamins. The user must get one fruit.
       plan: {achieve: "any(at(x, user) for x in fruit)"}
     - instruction: try the locker for cider, and if it is locked bring a pear
-      restatement: The cider must go to the user. If that fails, the pear must go to the user.
+      restatement: The user must get the cider. If that fails, the user must get the pear.
       plan:
         fallback:
           - achieve: at(cider, user)
           - achieve: at(pear, user)
+  repairs:
+    - instruction: Bring me the cocoa.
+      failed: {achieve: "at(cocoa, user)"}
+      step: {do: open, args: {container: locker}}
+      code: locked
+      restatement: The user wants a drink. The lemonade is a drink too, so it will do.
+      plan: {achieve: "at(lemonade, user)"}
+    - instruction: I have to sign this, get me the pen.
+      failed: {achieve: "at(pen, user)"}
+      step: {do: pick, args: {item: pen}}
+      code: too_heavy
+      restatement: The user wants to write. The tape does not write, so it will not do.
+      plan: {refuse: "I cannot lift the pen, and nothing else here writes."}
+    - instruction: Take the plum to the bench.
+      failed: {do: pick, args: {item: plum}}
+      code: not_found
+      restatement: The goal is still within reach.
+      plan: {achieve: "holding(plum)"}
+    - instruction: Put the tape away in the locker.
+      failed: {achieve: "at(tape, locker)"}
+      step: {do: open, args: {container: locker}}
+      code: locked
+      restatement: The user wants the tape stored. The bin and the oven are no place for that, but the bench will do.
+      plan: {achieve: "at(tape, bench)"}
+    - instruction: I want the pear, and nothing else.
+      failed: {achieve: "at(pear, user)"}
+      step: {do: pick, args: {item: pear}}
+      code: too_heavy
+      restatement: The user wants only the pear, so nothing else will do.
+      plan: {refuse: I cannot lift the pear.}
+    - instruction: Make sure the radio is off, and then carry the pen to the bench.
+      failed: {check: not on(radio)}
+      restatement: The goal is still within reach.
+      plan: {achieve: not on(radio)}
+    - instruction: Take the stew to the nurse.
+      failed: {achieve: "at(stew, nurse)"}
+      step: {do: navigate, args: {place: nurse}}
+      code: blocked
+      restatement: The stew is meant for the nurse, so another person will not do.
+      plan: {refuse: I cannot get to the nurse.}
+    - instruction: Give the nurse a plum.
+      failed: {achieve: "at(plum, nurse)"}
+      step: {do: pick, args: {item: plum}}
+      code: too_heavy
+      restatement: The nurse wants fruit. The pear is fruit too, so it will do.
+      plan: {achieve: "at(pear, nurse)"}
+    - instruction: Bring the pear, but stop if the radio goes on.
+      failed: {guard: not on(radio), child: {achieve: "at(pear, user)"}}
+      restatement: The user told the robot to stop in this case.
+      plan: {refuse: I was told to stop.}

@@ -1,0 +1,106 @@
+"""`bt-llm eval faults`: the ways to re-plan, compared on the same seeded episodes."""
+
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from bt_llm.api import Engine, Result
+from bt_llm.bench.episodes import Episode, generate
+from bt_llm.errors import UnreachableError
+from bt_llm.language.tree_file import load_tree
+
+MAX_EPISODES = 100_000
+MODES = ("off", "engine", "model", "auto", "restart")
+_RESTARTS = 2
+_MAX_ACTIONS = 300
+
+
+@dataclass
+class Score:
+    episodes: int = 0
+    solvable: int = 0
+    solved: int = 0  # of the solvable ones
+    substituted: int = 0
+    false_successes: int = 0
+    overruns: int = 0  # stopped from outside, for taking too many actions
+    actions: int = 0
+    model_calls: int = 0
+    missed_seeds: list[int] = field(default_factory=list)
+
+
+class _Overrun(Exception):
+    pass
+
+
+def evaluate(seeds: range, modes: Sequence[str], robot: str, **model: Any) -> dict[str, Score]:
+    scores = {mode: Score() for mode in modes}
+    with tempfile.TemporaryDirectory() as folder:
+        world = Path(folder, "world.json")
+        for seed in tqdm(seeds, unit=" episodes", disable=None):
+            episode = generate(seed, for_pyrobosim=robot == "pyrobosim")
+            world.write_text(json.dumps(episode.world), "utf-8")
+            for mode, score in scores.items():
+                score.episodes += 1
+                score.solvable += episode.is_solvable
+                try:
+                    results = _play(episode, mode, world=world, robot=robot, seed=seed, **model)
+                except _Overrun:
+                    score.overruns += 1
+                else:
+                    _count(score, episode, seed, results)
+    return scores
+
+
+def table(scores: Mapping[str, Score]) -> str:
+    head = ("mode", "solved", "substituted", "false success", "overrun", "actions", "model calls")
+    rows = [
+        (
+            mode,
+            f"{score.solved} of {score.solvable}",
+            score.substituted,
+            score.false_successes,
+            score.overruns,
+            f"{score.actions / score.episodes:.1f}",
+            f"{score.model_calls / score.episodes:.2f}",
+        )
+        for mode, score in scores.items()
+    ]
+    lines = ("".join(f"{cell!s:15}" for cell in row).rstrip() for row in (head, *rows))
+    note = "Solved counts the solvable episodes only. Actions and model calls are for each episode."
+    return "\n".join([*lines, note, ""])
+
+
+def _play(episode: Episode, mode: str, **settings: Any) -> list[Result]:
+    """Every mode starts from the right goal, so that only recovery is compared."""
+    reports = count()
+
+    def limit(event: Any) -> None:
+        if event.kind == "action" and next(reports) == 2 * _MAX_ACTIONS:
+            raise _Overrun
+
+    tree = {"version": 1, "instruction": episode.instruction, "root": {"achieve": episode.goal}}
+    with Engine(replan="off" if mode == "restart" else mode, on_event=limit, **settings) as engine:
+        results = [engine.run(load_tree(tree))]
+        while mode == "restart" and results[-1].status == "failure" and len(results) <= _RESTARTS:
+            results.append(engine.run(episode.instruction))
+    if results[-1].status == "unreachable":
+        raise UnreachableError(results[-1].reason)
+    return results
+
+
+def _count(score: Score, episode: Episode, seed: int, results: list[Result]) -> None:
+    end = results[-1]
+    is_done = all(errand.is_done(end.facts) for errand in episode.errands)
+    score.solved += episode.is_solvable and is_done and bool(end)
+    score.substituted += end.status == "substituted"
+    score.false_successes += bool(end) and not is_done
+    score.actions += sum(len(result.actions) for result in results)
+    score.model_calls += sum(result.model_calls for result in results)
+    if episode.is_solvable and not (is_done and end):
+        score.missed_seeds.append(seed)

@@ -1,0 +1,49 @@
+"""Where to look for a thing, and what to make of not finding it."""
+
+from collections.abc import Iterable, Sequence
+
+from bt_llm.language.conditions import Fact
+from bt_llm.reasoning.achievers import Achievers
+from bt_llm.reasoning.backchaining import Backchainer
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.formulas import IsKnown, Literal
+from bt_llm.reasoning.plans import Plan
+from bt_llm.reasoning.rules import Rules
+from bt_llm.reasoning.scene import Scene
+
+
+def next_look(
+    facts: Iterable[Fact], belief: Belief, scene: Scene, ways: Achievers, rules: Sequence[Rules]
+) -> Plan | None:
+    """The steps to sense one of the facts: that with the least cost for its odds of being true."""
+    looks: dict[object, tuple[float, IsKnown]] = {}  # one look may settle several facts
+    for fact in facts:
+        goal = IsKnown(Literal(fact, True))
+        if actions := tuple(way.action for way in ways.of(goal)):
+            odds = _odds(fact, belief, scene)
+            if odds > looks.get(actions, (0,))[0]:
+                looks[actions] = odds, goal
+    best, least = None, float("inf")
+    for odds, goal in sorted(looks.values(), key=lambda look: -look[0]):
+        if plan := Backchainer(ways, rules).plan(goal, belief, least * odds):
+            best, least = plan, plan.cost / odds
+    return best
+
+
+def nowhere(facts: Iterable[Fact], belief: Belief, scene: Scene) -> frozenset[Fact]:
+    """Of the facts that place a thing, those that are false while no other place is known."""
+    placing = scene.unknown_by_default.intersection(facts) - belief.unknown - belief.true
+    return frozenset(
+        fact for fact in placing if (rivals := belief.rivals(fact)) and not rivals & belief.true
+    )
+
+
+def _odds(fact: Fact, belief: Belief, scene: Scene) -> float:
+    """A thing is likelier where other things are, and likelier still among its own kind."""
+    if len(fact.args) < 2:
+        return 1
+    thing, place = fact.args[0], fact.args[1:]
+    others = [
+        f.args[0] for f in belief.true if f.args[1:] == place and f.predicate == fact.predicate
+    ]
+    return 1 + bool(others) + 2 * any(scene.alike(thing, other) for other in others)

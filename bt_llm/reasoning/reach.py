@@ -1,0 +1,58 @@
+"""A quick proof that a goal is out of reach.
+
+It supposes that no action undoes anything, and that each look finds what it is for. What cannot
+be reached even so needs no search.
+"""
+
+from bt_llm.reasoning.achievers import Achiever, Achievers, Subgoal
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.formulas import AtLeast, Formula, IsKnown, Literal
+
+_MAX_DEPTH = 60
+
+
+class Reach:
+    def __init__(self, achievers: Achievers, belief: Belief) -> None:
+        self._achievers = achievers
+        self._belief = belief
+        self._reached: set[Subgoal] = set()
+        self._visited: set[Subgoal] = set()
+
+    def includes(self, goal: Formula) -> bool:
+        """A subgoal met again counts as unreached, so go round until nothing more is reached."""
+        while True:
+            before, self._visited = len(self._reached), set()
+            if self._formula(goal, 0):
+                return True
+            if len(self._reached) == before:
+                return False
+
+    def _formula(self, goal: Formula, depth: int) -> bool:
+        if depth > _MAX_DEPTH or self._belief.holds(goal):
+            return True
+        if isinstance(goal, AtLeast):
+            missing, spare = goal.need, len(goal.parts) - goal.need
+            for part in goal.parts:
+                reached = self._formula(part, depth + 1)
+                missing, spare = missing - reached, spare - (not reached)
+                if not missing or spare < 0:
+                    break
+            return not missing
+        if isinstance(goal, IsKnown):
+            facts = self._belief.undecided(goal.operand)
+            looks = (self._subgoal(IsKnown(Literal(fact, True)), depth) for fact in facts)
+            return not goal.value or any(looks)
+        look = IsKnown(Literal(goal.fact, True))
+        is_unknown = goal.fact in self._belief.unknown
+        return (is_unknown and self._subgoal(look, depth)) or self._subgoal(goal, depth)
+
+    def _subgoal(self, goal: Subgoal, depth: int) -> bool:
+        if goal not in self._reached and goal not in self._visited:
+            self._visited.add(goal)
+            if any(self._usable(way, depth + 1) for way in self._achievers.of(goal)):
+                self._reached.add(goal)
+        return goal in self._reached
+
+    def _usable(self, way: Achiever, depth: int) -> bool:
+        ready = all(self._formula(need, depth) for need in way.action.requirements())
+        return ready and self._formula(way.when, depth)

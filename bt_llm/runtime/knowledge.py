@@ -1,0 +1,129 @@
+"""What the robot knows, and how each report changes that."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from bt_llm.events import Events
+from bt_llm.language.conditions import Fact
+from bt_llm.language.domains import Things
+from bt_llm.language.reports import read_report
+from bt_llm.reasoning.actions import Action
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.expansion import NO_LIMITS, Expander, Limits
+from bt_llm.reasoning.formulas import AtLeast, Formula, Literal
+from bt_llm.reasoning.looking import nowhere
+from bt_llm.reasoning.scene import Scene
+from bt_llm.reasoning.situation import Situation
+
+IMPOSSIBLE = "impossible"  # the failure code of a skill whose precondition was not so after all
+
+
+class Knowledge:
+    def __init__(self, start: Situation, events: Events) -> None:
+        self.scene = start.scene
+        self.belief = start.belief
+        self._start = start
+        self._expander = start.expander
+        self._events = events
+        self._seen_absent: set[Fact] = set()
+        self._reconsidered: set[Fact] = set()
+
+    def situation(self, limits: Limits = NO_LIMITS) -> Situation:
+        expander = self._expander.within(limits)
+        return replace(self._start, scene=self.scene, belief=self.belief, expander=expander)
+
+    def announce(self) -> None:
+        """All of it, so that the changes that follow can be understood."""
+        self._events.emit(
+            "start",
+            things={name: list(kinds) for name, kinds in self.scene.things.items()},
+            facts=sorted(map(str, self.belief.true)),
+            unknown=sorted(map(str, self.belief.unknown)),
+        )
+
+    def read(self, texts: Iterable[str]) -> list[Literal]:
+        """The facts of a report. The things that it is the first to name join the scene."""
+        things, facts = read_report(texts, self.scene.domain, self.scene.things)
+        if things:
+            self._add(things)
+        return [Literal(*self.scene.vocabulary.literal(text)) for text in facts]
+
+    def observe(self, reported: list[Literal]) -> None:
+        if reported:
+            self._believe(self._perceive(self.belief, reported))
+
+    def succeeded(self, action: Action, reported: list[Literal] | None) -> None:
+        """A skill that looks for each of some things has found absent those that it leaves out."""
+        belief = self.belief.apply(action.effects)
+        if reported is not None:
+            told, named = belief.learn(reported), {fact for fact, _ in reported}
+            looked = (case for case in action.senses if case.ranged and told.holds(case.when))
+            absent = [Literal(f, False) for c in looked for f, _ in c.literals if f not in named]
+            belief = self._perceive(belief, [*absent, *reported])
+        self._believe(belief)
+
+    def failed(self, action: Action, code: str, reported: list[Literal]) -> None:
+        belief = self.belief
+        if code in action.skill.failures:
+            after = action.failed(belief, code)
+            lessons = (x for c in action.lessons(code) if belief.holds(c.when) for x in c.literals)
+            self._seen_absent.update(fact for fact, value in lessons if not value)
+        elif code == IMPOSSIBLE:
+            grounds = _grounds(action.precondition, belief)
+            is_own = self.scene.exclusion.is_about_the_robot
+            after = belief.forget(frozenset(fact for fact in grounds if not is_own(fact)))
+        else:
+            after = action.interrupted(belief)
+        self._believe(self._perceive(after, reported, belief))
+
+    def halted(self, action: Action) -> None:
+        self._believe(action.interrupted(self.belief))
+
+    def overlooked(self) -> frozenset[Fact]:
+        """The places worth a second look: things that are nowhere may have moved, once."""
+        facts = self.scene.unknown_by_default - self._reconsidered
+        return nowhere(facts, self.belief, self.scene)
+
+    def reconsider(self, facts: frozenset[Fact]) -> None:
+        self._reconsidered |= facts
+        self._believe(self.belief.forget(facts))
+
+    def end_searches(self) -> None:
+        """A thing that was looked for in vain may be anywhere by the next task."""
+        if self._reconsidered or self._seen_absent:
+            absent = nowhere(self._reconsidered | self._seen_absent, self.belief, self.scene)
+            lost = (f for f in absent if self.belief.unknown.isdisjoint(self.belief.rivals(f)))
+            self._seen_absent, self._reconsidered = set(), set()
+            self._believe(self.belief.forget(frozenset(lost)))
+
+    def _perceive(
+        self, belief: Belief, reported: list[Literal], before: Belief | None = None
+    ) -> Belief:
+        """A thing that is gone from its place may be wherever the robot has not yet looked."""
+        after = belief.learn(reported)
+        self._seen_absent.update(fact for fact, value in reported if not value)
+        gone = (before or belief).true - after.true - after.unknown
+        elsewhere = {rival for fact in gone for rival in after.rivals(fact)} - self._seen_absent
+        return after.forget(lost) if (lost := nowhere(elsewhere, after, self.scene)) else after
+
+    def _add(self, things: Things) -> None:
+        smaller, self.scene = self.scene, Scene(self.scene.domain, {**self.scene.things, **things})
+        self._expander = Expander(self.scene)
+        self._events.emit("things", things={name: list(kinds) for name, kinds in things.items()})
+        self._believe(self.scene.carry_over(self.belief, smaller))
+
+    def _believe(self, belief: Belief) -> None:
+        changed = sorted(self.belief.differences(belief))
+        self.belief = belief
+        if changed:
+            values = {str(fact): belief.value(Literal(fact, True)) for fact in changed}
+            self._events.emit("belief", facts=values)
+
+
+def _grounds(formula: Formula, belief: Belief) -> Iterator[Fact]:
+    """The true facts that make a formula true."""
+    if isinstance(formula, AtLeast):
+        for part in filter(belief.holds, formula.parts):
+            yield from _grounds(part, belief)
+    elif isinstance(formula, Literal) and formula.value:
+        yield formula.fact

@@ -1,0 +1,67 @@
+"""The goals that replacements have taken over, and whether they were reached after all."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from bt_llm.language.trees import Node
+from bt_llm.reasoning.goals import Goals, goals_of
+from bt_llm.runtime import progress
+from bt_llm.runtime.base import Compiled, Context
+from bt_llm.runtime.compiler import Achieve
+from bt_llm.runtime.composites import Fallback
+from bt_llm.runtime.executor import Call
+
+
+@dataclass(eq=False)
+class _Debt:
+    branches: list[Goals]  # reaching those of any one will do
+    replacement: Compiled[Any]
+    first_call: int
+    counted: set[Call] = field(default_factory=set)
+    has_succeeded: bool = False
+
+
+class Ledger:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._debts: list[_Debt] = []
+        self._missed: list[str] = []
+
+    def take_over(self, old: Compiled[Any], rest: Node | None, new: Compiled[Any]) -> None:
+        """`rest` is what `new` does in place of `old`, or None if it leaves nothing out."""
+        for debt in self._debts:
+            if not debt.has_succeeded and debt.replacement.is_within(old):
+                debt.replacement = new
+        ancestors = [parent for _, parent in old.lineage()]
+        if not rest or any(isinstance(parent, Achieve) for parent in ancestors):
+            return  # an achieve checks its own goal
+        # A choice that the tree offered is no substitution.
+        choices = old.parent.node.children[:-1] if isinstance(old.parent, Fallback) else ()
+        knowledge = self._context.knowledge
+        finished = list(progress.finished(old.root))
+        following = list(progress.following(old))
+        branches = [
+            goals
+            for node in (rest, *choices)
+            for goals in goals_of(node, knowledge.scene, knowledge.belief, finished, following)
+        ]
+        self._debts.append(_Debt(branches, new, len(self._context.calls)))
+
+    def update(self) -> None:
+        knowledge = self._context.knowledge
+        for debt in self._debts:
+            debt.has_succeeded |= debt.replacement.shown == "success"
+            calls = self._context.calls[debt.first_call :]
+            done = {call for call in calls if call.outcome and not call.failure} - debt.counted
+            debt.counted |= done
+            for goals in debt.branches:
+                goals.actions.subtract(str(call.action) for call in done)
+                goals.strike_off(knowledge.scene, knowledge.belief, ended=debt.has_succeeded)
+
+    def settle(self, within: Compiled[Any]) -> list[str]:
+        """Every goal missed so far. A replacement that never succeeded is on no branch taken."""
+        for debt in [debt for debt in self._debts if debt.replacement.is_within(within)]:
+            self._debts.remove(debt)
+            if debt.has_succeeded and all(goals.unreached for goals in debt.branches):
+                self._missed += debt.branches[0].unreached
+        return list(dict.fromkeys(self._missed))

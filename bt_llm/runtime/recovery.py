@@ -1,0 +1,130 @@
+"""The ladder that a failure climbs when the tree has no answer to it: retry, engine, model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from bt_llm.language import trees
+from bt_llm.language.trees import Node, Tree
+from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.gate import verify
+from bt_llm.runtime import leaves, progress
+from bt_llm.runtime.background import Waiting
+from bt_llm.runtime.base import Compiled, Context
+from bt_llm.runtime.compiler import Achieve
+from bt_llm.runtime.repair import Case, Repairs
+from bt_llm.runtime.setbacks import Setbacks
+
+MAX_ENGINE_REPLANS = 100
+
+# A fault in the robot's own code, a robot that will not stop, and a time limit are final.
+_FINAL = ("error", "not_stopped", "timeout")
+
+
+@dataclass
+class Recovery:
+    context: Context
+    repairs: Repairs
+    by_engine: bool
+    _climbs: dict[Case, Waiting[None]] = field(default_factory=dict)
+    _replans: int = 0
+
+    def claim(self, behaviour: Compiled[Any], failure: Failure) -> bool:
+        """If so, the behaviour keeps running until the ladder releases it or gives up."""
+        is_handled = any(parent.has_answer(child) for child, parent in behaviour.lineage())
+        if is_handled or failure.code in _FINAL:
+            return False
+        case = Case(behaviour, failure, held=behaviour)
+        self._climbs[case] = self._climb(case)
+        return True
+
+    def advance(self) -> None:
+        """Called between ticks, so that no behaviour is replaced while it is being ticked."""
+        for case, climb in list(self._climbs.items()):
+            if not case.held.is_held or next(climb, True):
+                self._climbs.pop(case).close()
+
+    def drop_halted(self) -> None:
+        for case in [case for case in self._climbs if not case.held.is_held]:
+            self._climbs.pop(case).close()
+
+    def new_lap(self, loop: Compiled[Any]) -> None:
+        if not loop.node.stand_in:  # or a model could refill its own budget
+            self._replans, self.context.setbacks = 0, Setbacks()
+            self.context.knowledge.end_searches()
+            self.repairs.new_lap(loop)
+
+    def _climb(self, case: Case) -> Waiting[None]:
+        while self.context.executor.stopping:
+            yield
+        if self._retry(case) or self._expand_again(case.origin, case):
+            return
+        if not (yield from self.repairs.mend(case, lambda: self._is_overtaken(case))):
+            case.held.give_up(self._verdict(case))
+
+    def _retry(self, case: Case) -> bool:
+        origin, context = case.origin, self.context
+        if isinstance(origin, leaves.Do) and origin.call:
+            if context.setbacks.failed(origin.call.action, case.failure, context.knowledge):
+                origin.call = None
+                origin.release()
+                return True
+        elif case.failure.code == "not_reached" and case.failure.unknown and context.calls:
+            # The look reported nothing, and would report nothing again.
+            context.setbacks.barred[str(context.calls[-1].action)] = case.failure
+        return False
+
+    def _expand_again(self, failed: Compiled[Any], case: Case) -> bool:
+        if not self.by_engine or self._replans >= MAX_ENGINE_REPLANS:
+            return False
+        chain = (failed, *(parent for _, parent in failed.lineage()))
+        goals = [each for each in chain if isinstance(each, Achieve) and each.is_the_engines]
+        for goal, how, is_look in self._ways(goals):
+            if not self._fits_the_rest(goal):
+                return False
+            self._replans += 1
+            self.context.note_replan("engine", goal, case.failure)
+            goal.start_over(how, is_look=is_look)
+            return True
+        return False
+
+    def _ways(self, goals: list[Achieve]) -> Iterator[tuple[Achieve, Node | None, bool]]:
+        """Innermost first. Any plan comes before one that repeats a failure, and a search last."""
+        if not goals:
+            return
+        limits = goals[0].limits
+        for each in dict.fromkeys((limits.strict, limits)):
+            for goal in goals:
+                if goal.is_reached:
+                    yield goal, None, False
+                elif isinstance(how := goal.expand(each), Node):
+                    yield goal, how, False
+        if look := goals[-1].look():
+            yield goals[-1], look, True
+
+    def _fits_the_rest(self, goal: Achieve) -> bool:
+        """The engine's steps are sound alone, but may clash with a branch that runs beside them."""
+        nodes = [parent.node for _, parent in goal.lineage()]
+        if not any(isinstance(n, trees.Parallel) or getattr(n, "reactive", False) for n in nodes):
+            return True
+        others = {case.held: None for case in self._climbs if not case.held.is_within(goal)}
+        rest = progress.remaining(goal.root, others)
+        situation = self.context.knowledge.situation(goal.limits)
+        report = rest and verify(Tree(rest), situation.scene, situation.expander, situation.belief)
+        return not report or not report.is_hazard
+
+    def _is_overtaken(self, case: Case) -> bool:
+        """While the model thinks, the world may mend the failure or open a way for the engine."""
+        held = case.held
+        if isinstance(held, Achieve | leaves.Check) and leaves.holds(held.node, self.context):
+            held.start_over(None) if isinstance(held, Achieve) else held.release()
+            return True
+        return self._expand_again(held, case)
+
+    def _verdict(self, case: Case) -> Failure:
+        failure = case.failure
+        others = [str(each) for each in self.context.setbacks.barred.values() if each != failure]
+        notes = [*(f"before that, {other}" for other in reversed(others)), *case.notes]
+        if self._replans >= MAX_ENGINE_REPLANS:
+            notes.append(f"the engine has used its {MAX_ENGINE_REPLANS} re-plans")
+        return failure._replace(message="; ".join([failure.message, *dict.fromkeys(notes)]))

@@ -1,0 +1,38 @@
+"""Which actions have failed in a run, and so which are worth another try."""
+
+from collections import Counter
+
+from bt_llm.reasoning.actions import Action
+from bt_llm.reasoning.expansion import Limits
+from bt_llm.reasoning.failures import Failure
+from bt_llm.runtime.knowledge import IMPOSSIBLE, Knowledge
+
+MAX_STRIKES = 3  # failures in a row that teach nothing
+MAX_FAILURES = 5  # in a row, whatever they teach
+
+
+class Setbacks:
+    def __init__(self) -> None:
+        self.barred: dict[str, Failure] = {}
+        self._strikes: Counter[str] = Counter()
+        self._failures: Counter[str] = Counter()
+
+    def limits(self, skills: frozenset[str] | None) -> Limits:
+        return Limits(frozenset(self.barred), frozenset(self._strikes), skills)
+
+    def failed(self, action: Action, failure: Failure, knowledge: Knowledge) -> bool:
+        """Note the failure, and tell whether to try again at once."""
+        key = str(action)
+        declared = knowledge.scene.domain.failure_code(action.skill.name, failure.code)
+        retry = declared.retry if declared else "later" if failure.code == IMPOSSIBLE else "never"
+        is_ready = knowledge.belief.holds(action.precondition)
+        teaches = (declared and declared.implies) or failure.code == IMPOSSIBLE
+        self._failures[key] += 1
+        if is_ready or not teaches:
+            self._strikes[key] += MAX_STRIKES if retry == "never" else 1
+        if self._strikes[key] >= MAX_STRIKES or self._failures[key] >= MAX_FAILURES:
+            self.barred[key] = failure
+        return retry == "now" and is_ready and key not in self.barred
+
+    def succeeded(self, action: Action) -> None:
+        del self._strikes[str(action)], self._failures[str(action)]

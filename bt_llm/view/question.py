@@ -1,0 +1,38 @@
+"""Asking for approval at the terminal."""
+
+import difflib
+import select
+import sys
+
+from bt_llm.runtime.approval import Proposal
+from bt_llm.view.text import draw_tree, harmless
+
+_POLL_SECONDS = 0.05
+
+
+def ask_at_the_terminal(proposal: Proposal) -> bool:
+    print(describe(proposal), file=sys.stderr)
+    if not sys.stdin or not sys.stdin.isatty():
+        print(
+            "There is no terminal to ask on, so the answer is no. "
+            "--yes, or approve=True in Python, moves the robot without asking.",
+            file=sys.stderr,
+        )
+        return False
+    import termios
+
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # what was typed earlier answers nothing
+    print("Run this on the robot? [y/N] ", end="", file=sys.stderr, flush=True)
+    while not proposal.withdrawn.is_set():
+        is_ready = select.select([sys.stdin], [], [], _POLL_SECONDS)[0]
+        if is_ready and not proposal.withdrawn.is_set():
+            return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return False
+
+
+def describe(proposal: Proposal) -> str:
+    if not proposal.replaces:
+        return draw_tree(proposal.tree)
+    old, new = (draw_tree(tree).splitlines() for tree in (proposal.replaces, proposal.tree))
+    lines = (line for line in difflib.ndiff(old, new) if line[0] != "?")
+    return "\n".join([harmless(f"After {proposal.cause}, the model proposes:"), *lines])
