@@ -51,14 +51,25 @@ def cli(capsys):
 
 
 class ScriptedServer(ThreadingHTTPServer):
-    """An OpenAI-compatible server on loopback. A reply is a plan, text, or (status, body)."""
+    """An OpenAI-compatible server on loopback.
+
+    A reply is a plan, text, (status, body), None to hang up, or a function that returns one.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.replies, self.requests = [], []
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.test_is_over = threading.Event()
         self.settings = {"model": "scripted", "base_url": self.url}
         self.flags = ["--model", "scripted", "--base-url", self.url]
+
+    def hang(self):
+        self.test_is_over.wait()
+
+    @property
+    def questions(self):
+        return [request["messages"][-1]["content"] for request in self.requests]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -70,6 +81,10 @@ class Handler(BaseHTTPRequestHandler):
             json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         )
         reply = self.server.replies.pop(0)
+        if callable(reply):
+            reply = reply()
+        if reply is None:
+            return
         if isinstance(reply, dict):
             reply = json.dumps({"restatement": "As asked.", "plan": reply})
         if isinstance(reply, str):
@@ -93,4 +108,5 @@ def server():
     with ScriptedServer() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
+        server.test_is_over.set()
         server.shutdown()

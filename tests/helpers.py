@@ -1,3 +1,5 @@
+import os
+import random
 import sys
 from pathlib import Path
 
@@ -27,6 +29,13 @@ FACTS = [
     "at(pie, counter)",
 ]
 LOST_MILK = {"facts": [f for f in FACTS if "milk" not in f], "hidden": ["at(milk, fridge)"]}
+LOCKED_FRIDGE = {"skill": "open", "args": {"container": "fridge"}, "fail": "locked"}
+
+
+def seeds(count):
+    """BT_LLM_TEST_SCALE=20 tries twenty times as many."""
+    scale = int(os.environ.get("BT_LLM_TEST_SCALE", 1))
+    return ((seed, random.Random(seed)) for seed in range(count * scale))
 
 
 def world_data(**sections):
@@ -59,6 +68,18 @@ def sequence(*children, **fields):
 
 def fallback(*children, **fields):
     return {"fallback": list(children), **fields}
+
+
+def guard(condition, child):
+    return {"guard": condition, "child": child}
+
+
+def fetch_by_hand(item, place, to="user"):
+    return sequence(go(place), do("pick", item=item), go(to), do("place", item=item, place=to))
+
+
+def fault(skill, code, call=None, **args):
+    return {"skill": skill, "fail": code, "args": args} | ({"call": call} if call else {})
 
 
 def steps(result):

@@ -24,9 +24,8 @@ def typed(monkeypatch):
 
 def test_run_prints_one_json_object(cli, write, tree_file):
     world = write("w.json", world_data(faults=[{"skill": "pick", "fail": "slipped"}]))
-    code, out, err = cli(
-        "run", "--tree", tree_file(achieve("holding(coke)")), "--world", world, "--json"
-    )
+    file = tree_file(achieve("holding(coke)"))
+    code, out, err = cli("run", "--tree", file, "--world", world, "--replan", "off", "--json")
     assert code == 1
     assert json.loads(out) == {
         "status": "failure",
@@ -190,11 +189,33 @@ def plugin(write, tree_file, tmp_path):
     return start
 
 
-@pytest.mark.parametrize(("answer", "code"), [(None, 130), (b"\n", 130), (b"y\n", 0)])
+def test_with_no_terminal_the_answer_is_no(plugin):
+    process = plugin("a1")
+    _, err = process.communicate()
+    assert (process.returncode, "driving" in err) == (130, False)
+    assert "--yes" in err
+
+
+@pytest.mark.parametrize(("answer", "code"), [(b"\n", 130), (b"y\n", 0)])
 def test_a_real_robot_moves_only_once_approved(plugin, answer, code):
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, answer or b"")
-    process = plugin("a1", stdin=terminal if answer else subprocess.DEVNULL)
+    os.write(keyboard, b"y\n")  # typed before the question, so it is no answer
+    process = plugin("a1", stdin=terminal)
+    shown = ""
+    while not shown.endswith("[y/N] "):
+        shown += process.stderr.read(1) or pytest.fail(shown)
+    os.write(keyboard, answer)
+    _, err = process.communicate()
+    assert "do drive(a1" in shown
+    assert (process.returncode, "driving" in err) == (code, code == 0)
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"), [(["--trust", "lift, drive"], 0), (["--approval-timeout", "0.1"], 130)]
+)
+def test_a_policy_answers_for_the_person(plugin, flags, code):
+    _, terminal = pty.openpty()
+    process = plugin("a1", *flags, stdin=terminal)
     _, err = process.communicate()
     assert (process.returncode, "driving" in err) == (code, code == 0)
 

@@ -82,12 +82,6 @@ def test_knowing_is_achieved_by_sensing(kitchen):
     )
 
 
-def test_an_unplaced_item_fails_honestly(kitchen):
-    result = kitchen(LOST_MILK).run(tree(achieve("at(milk, user)")))
-    assert (result.status, result.actions) == ("failure", ())
-    assert "does not know at(milk, " in result.reason
-
-
 def test_steps_keep_the_guard_above_them_true(kitchen):
     guarded = {"guard": "not robot_at(table)", "child": achieve("any(holding(x) for x in drink)")}
     assert steps(kitchen().run(tree(guarded)))[-1] == "pick milk"

@@ -1,13 +1,11 @@
-"""Seeded random trees, goals and worlds. BT_LLM_TEST_SCALE=20 tries twenty times as many."""
+"""Seeded random trees, goals and worlds."""
 
 import itertools
-import os
-import random
 from collections import Counter
 from dataclasses import replace
 
 import pytest
-from helpers import EXAMPLES, THINGS, achieve, check, do, go, sequence, tree
+from helpers import EXAMPLES, THINGS, achieve, check, do, go, seeds, sequence, tree
 from reference import RUNNING, SKILLS, Reference
 
 from bt_llm import Outcome
@@ -25,12 +23,7 @@ from bt_llm.runtime.executor import Executor
 from bt_llm.runtime.knowledge import Knowledge
 from bt_llm.runtime.task import Policy, Task
 
-SCALE = int(os.environ.get("BT_LLM_TEST_SCALE", 1))
 LIGHTS = "abc"
-
-
-def seeds(count):
-    return ((seed, random.Random(seed)) for seed in range(count * SCALE))
 
 
 def random_tree(rng, leaf, condition, depth=3):

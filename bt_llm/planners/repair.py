@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from bt_llm.events import Events
 from bt_llm.language import trees
@@ -74,23 +75,28 @@ def _prospects(goals: list[Condition], situation: Situation) -> Iterator[str]:
 
 
 def _neighbours(goal: Condition, situation: Situation) -> list[Fact]:
-    """The goal's facts with one thing swapped for another of its kind, the most alike first."""
+    """The goal's facts with one thing swapped, the most alike first.
+
+    A fact's subject is only swapped for one of its kind, but any other place may serve.
+    """
     scene, belief, expander = situation.scene, situation.belief, situation.expander
     things = scene.vocabulary.things
-    likeness = {}
+    alike, unlike = {}, []
     for fact, value in list(literals(scene.formula(goal)))[:_LISTED]:
         roles = scene.vocabulary.predicates[fact.predicate].values()
         for index, (thing, role) in enumerate(zip(fact.args, roles, strict=True)):
             for other in scene.vocabulary.members[role] if value else ():
-                args = (*fact.args[:index], other, *fact.args[index + 1 :])
+                swapped = Fact(fact.predicate, (*fact.args[:index], other, *fact.args[index + 1 :]))
                 if shared := len((things[thing] & things[other]) - scene.domain.types[role]):
-                    likeness[Fact(fact.predicate, args)] = shared
-    found: list[Fact] = []
-    for fact in sorted(likeness, key=lambda fact: -likeness[fact]):
-        is_wanted = len(found) < _LISTED and fact not in belief.true
-        if is_wanted and expander.may_reach(Literal(fact, True), belief):
-            found.append(fact)
-    return found
+                    alike[swapped] = shared
+                elif index:
+                    unlike.append(swapped)
+
+    def best(facts: Iterable[Fact]) -> Iterator[Fact]:
+        new = (fact for fact in facts if fact not in belief.true)
+        return islice((f for f in new if expander.may_reach(Literal(f, True), belief)), _LISTED)
+
+    return [*best(sorted(alike, key=lambda fact: -alike[fact])), *best(unlike)]
 
 
 def _brief(node: Node) -> str:

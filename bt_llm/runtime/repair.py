@@ -17,7 +17,7 @@ from bt_llm.runtime.base import Compiled, Context
 from bt_llm.runtime.compiler import Achieve, compile_node, splice
 from bt_llm.runtime.ledger import Ledger
 
-MAX_REQUESTS = 6
+MAX_TURNS = 6  # in each, the re-planner may correct its reply
 _NOTHING = Constant(True)
 
 Replanner = Callable[[Trouble], Node]  # it may block, and raises PlanningError if it has no answer
@@ -43,7 +43,7 @@ class Repairs:
     approval: Approval
     instruction: str | None
     _tried: list[Node] = field(default_factory=list)
-    _requests: int = 0
+    _turns: int = 0
     _is_busy: bool = False
 
     def mend(self, case: Case, is_overtaken: Callable[[], bool]) -> Waiting[bool]:
@@ -63,7 +63,7 @@ class Repairs:
     def new_lap(self, loop: Compiled[Any]) -> None:
         """A replacement was for one lap, and the next starts from the tree as it was written."""
         self.ledger.settle(loop)
-        self._tried, self._requests = [], 0
+        self._tried, self._turns = [], 0
         if any(each.node.stand_in for each in loop.walk()):
             child = loop.children[0]
             splice(child, compile_node(loop.node.children[0], self.context, child.path))
@@ -85,8 +85,8 @@ class Repairs:
 
     def _replace(self, case: Case, is_overtaken: Callable[[], bool]) -> Waiting[bool | None]:
         """None if a wider subtree is worth a try."""
-        while self._requests < MAX_REQUESTS:
-            self._requests += 1
+        while self._turns < MAX_TURNS:
+            self._turns += 1
             if not (proposal := (yield from self._unless(is_overtaken, self._ask(case)))):
                 return None
             try:
@@ -107,7 +107,7 @@ class Repairs:
                 return True
             except InvalidInputError as error:
                 self.context.events.say(f"The world has overtaken the model's answer: {error}")
-        case.notes.append(f"the model has had its {MAX_REQUESTS} requests")
+        case.notes.append(f"the model has had its {MAX_TURNS} turns")
         return False
 
     def _ask(self, case: Case) -> Waiting[Node | None]:

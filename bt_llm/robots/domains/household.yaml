@@ -227,6 +227,9 @@ examples:
       plan:
         guard: not on(oven)
         child: {achieve: "all(at(x, bench) for x in tool)"}
+    - instruction: It is too noisy in here.
+      restatement: The radio makes noise. The radio must be turned off.
+      plan: {achieve: not on(radio)}
     - instruction: Bring me a bowl of soup.
       restatement: The scene has no soup.
       plan: {refuse: There is no soup here.}
