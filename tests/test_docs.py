@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from helpers import EXAMPLES, ROOT
+from helpers import ROOT
 
 from bt_llm import Engine, load_tree
 
@@ -17,7 +17,8 @@ def blocks(page, language):
 
 @pytest.fixture(autouse=True)
 def in_a_scratch_checkout(tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(EXAMPLES)
+    for folder in ("examples", "trees"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
     monkeypatch.chdir(tmp_path)
 
 
@@ -25,7 +26,7 @@ def test_the_tutorial(cli, write):
     page = ROOT / "docs/tutorial.md"
     for name, content in re.findall(r"as `(\S+)`:\n\n```\w+\n(.*?)```", page.read_text(), re.S):
         write(name, content)
-    assert len(blocks(page, "console")) == 3
+    assert len(blocks(page, "console")) == 4
     for block in blocks(page, "console"):
         command, *expected = block.splitlines()
         _, out, err = cli(*shlex.split(command)[2:])

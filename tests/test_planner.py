@@ -7,6 +7,7 @@ from helpers import EXAMPLES, LOST_MILK, THINGS, achieve, do, fallback, go, sequ
 from jsonschema import Draft202012Validator
 
 from bt_llm import Engine, InvalidInputError, UnreachableError
+from bt_llm.robots.catalog import load_world
 
 
 def schema_of(request):
@@ -132,7 +133,7 @@ def test_the_model_may_leave_odd_names_unquoted(kitchen, server):
 
 def test_the_prompts_examples_fit_the_schema_for_their_scene(kitchen, server):
     server.replies = [go("user")]
-    examples = kitchen()._start.scene.domain.examples
+    examples = load_world("kitchen").domain.examples
     things = {name: list(kinds) for name, kinds in examples.things.items()}
     kitchen({"things": things, "facts": list(examples.facts)}, **server.settings).plan("come")
     (request,) = server.requests

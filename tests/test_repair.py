@@ -48,7 +48,7 @@ def test_another_goal_is_a_substitution_and_finished_work_is_kept(run, server):
     assert [each["by"] for each in result.replans] == ["model"]
     for told in ("a drink, please", "Done: achieve at(apple, table)", "it is locked", "at table:"):
         assert told in server.questions[0]
-    assert 'Failed: {"achieve": "at(milk, user)"}' in server.questions[0]
+    assert "Failed: achieve at(milk, user)" in server.questions[0]
 
 
 def test_the_parts_of_a_goal_that_are_within_reach_are_kept(run):
@@ -61,13 +61,13 @@ def test_the_same_goal_by_other_steps_is_a_success(run, server):
     root = fetch_by_hand("coke", "table")
     result = run(root, [achieve("holding(coke)")], hidden=["at(coke, counter)"])
     assert result and "at(coke, user)" in result.facts
-    assert 'Failed: {"do": "pick"' in server.questions[0]
+    assert "Failed: do pick(coke)" in server.questions[0]
 
 
 def test_with_no_answer_for_a_step_the_model_gets_its_parent(run, server):
     root = fetch_by_hand("coke", "table")
     result = run(root, [GIVE_UP, BRING_COKE], hidden=["at(coke, counter)"])
-    assert result and 'Failed: {"sequence": [{"do": "pick"' in server.questions[1]
+    assert result and "Failed: sequence [do pick(coke); do navigate" in server.questions[1]
 
 
 @pytest.mark.parametrize(
@@ -124,9 +124,10 @@ def test_a_replacement_that_was_tried_is_not_tried_again(run, server):
 
 
 def test_a_model_that_never_runs_out_of_ideas_has_a_budget(run):
-    replies = [go(place) for place in ("table", "counter", "lamp", "microwave", "user") * 2]
+    replies = [sequence(*[go(place)] * n) for place in ("table", "lamp") for n in (1, 2)]
+    replies += [go("counter"), go("microwave"), go("user")]
     result = run(go("fridge"), replies, fault("navigate", "blocked"))
-    assert result.status == "failure" and 0 < len(result.replans) <= 6
+    assert (result.status, len(result.replans)) == ("failure", 6)
     assert "has had its 6 turns" in result.reason
 
 
@@ -141,6 +142,13 @@ def test_a_tripped_guard_is_made_true_again_and_stays(run):
     result = run(guard("not on(lamp)", BRING_COKE), replies, LAMP_COMES_ON, again)
     assert steps(result)[1:4] == ["pick coke !cancelled", "navigate lamp", "switch_off lamp"]
     assert (result.status, result.reason.split(":")[0]) == ("failure", "guard")
+
+
+@pytest.mark.parametrize("work", [BRING_COKE, fetch_by_hand("coke", "table")])
+def test_what_mends_a_guard_does_none_of_its_work(run, server, work):
+    sly = sequence(achieve("not on(lamp)"), work)
+    result = run(guard("not on(lamp)", BRING_COKE), [sly, GIVE_UP], LAMP_COMES_ON)
+    assert result.status == "failure" and "only make not on(lamp) true" in server.questions[1]
 
 
 def test_a_failed_check_is_never_skipped(run):

@@ -31,7 +31,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
     run = command("run", "Plan if needed, then execute. With no task, prompt for instructions.")
     run.add_argument("instruction", nargs="?", help="what the robot should do, in quotes")
-    run.add_argument("--tree", metavar="FILE", help="run this tree, without a model")
+    run.add_argument("--tree", metavar="FILE", help="run this tree instead of planning one")
     run.add_argument("--step", action="store_true", help="tick by hand")
     run.add_argument("--log", metavar="FILE", help="record the run, as JSON Lines")
     plan = command("plan", "Write the verified, expanded tree for an instruction.")

@@ -163,3 +163,8 @@ def _term(term: Term, bound: frozenset[str]) -> str:
     if isinstance(term, Variable):
         return term.name
     return quoted(term) if term in bound else written(term)
+
+
+def conjunction(parts: list[Condition]) -> Condition:
+    unique = tuple(dict.fromkeys(parts))
+    return unique[0] if len(unique) == 1 else Junction("and", unique)

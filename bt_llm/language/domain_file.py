@@ -188,7 +188,8 @@ class _Reader:
         if not entry.get("step", entry["failed"]).keys() & {"do", "check", "guard"}:
             raise self._document.error(location, "it needs the `step` that failed: a `do` node")
         example = self._example(location, entry, vocabulary)
-        return RepairExample(*example, entry["failed"], entry.get("step"), entry.get("code"))
+        failure = entry["failed"], entry.get("step"), entry.get("code")
+        return RepairExample(*example, *failure, entry["purpose"])
 
     def _check_plan(self, location: Location, plan: Any, vocabulary: Vocabulary) -> None:
         example = Document("the example", {"version": 1, "root": plan})

@@ -62,6 +62,7 @@ class RepairExample(Example):
     failed: Mapping[str, Any]  # the node that the plan replaces
     step: Mapping[str, Any] | None  # the `do` node that failed within it
     code: str | None
+    purpose: str
 
 
 @dataclass(frozen=True)

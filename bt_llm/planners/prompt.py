@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from bt_llm.language.conditions import Fact
 from bt_llm.language.domains import Domain, Example
@@ -15,7 +16,7 @@ from bt_llm.reasoning.scene import Scene
 _JOB = """\
 You turn a user's instruction into a plan for a robot. {description}
 Reply in JSON: {{"restatement": TEXT, "plan": NODE}}. The restatement says briefly, in English, \
-what must be true in the end. Name only the goals that the user asked for: the robot works out \
+what the user asks for. Name only the goals that the user asked for: the robot works out \
 all the steps by itself. If the instruction needs a thing that is not in the scene, or something \
 that the robot cannot do, the plan is {{"refuse": REASON}}.
 """
@@ -42,7 +43,8 @@ _SUBTREES = '\n{"subtree": NAME, "args": {...}} a ready-made routine, of:\n'
 
 
 def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...]:
-    return system(_JOB, domain, subtrees), *task_examples(domain)
+    tasks = ((question(task.instruction), answer(task)) for task in domain.examples.tasks)
+    return system(_JOB, domain, subtrees), *exchanges(domain, tasks)
 
 
 def system(job: str, domain: Domain, subtrees: Mapping[str, Tree]) -> Message:
@@ -109,8 +111,8 @@ def direct_skills(domain: Domain) -> dict[str, Parameters]:
     }
 
 
-def task_examples(domain: Domain) -> list[Message]:
-    return exchanges(domain, ((question(task.instruction), task) for task in domain.examples.tasks))
+def answer(example: Example) -> dict[str, Any]:
+    return {"restatement": example.restatement, "plan": example.plan}
 
 
 def example_scene(domain: Domain) -> tuple[Scene, Belief]:
@@ -118,14 +120,13 @@ def example_scene(domain: Domain) -> tuple[Scene, Belief]:
     return scene, scene.belief(dict(map(scene.vocabulary.literal, domain.examples.facts)))
 
 
-def exchanges(domain: Domain, examples: Iterable[tuple[str, Example]]) -> list[Message]:
-    """Each question with its example's answer. The scene comes once, before the first."""
+def exchanges(domain: Domain, examples: Iterable[tuple[str, dict[str, Any]]]) -> list[Message]:
+    """Each question with its answer. The scene comes once, before the first."""
     lead = scene_text(*example_scene(domain))
     messages = []
-    for asked, example in examples:
-        answer = {"restatement": example.restatement, "plan": example.plan}
+    for asked, reply in examples:
         messages.append(Message(role="user", content=lead + asked))
-        messages.append(Message(role="assistant", content=json.dumps(answer, ensure_ascii=False)))
+        messages.append(Message(role="assistant", content=json.dumps(reply, ensure_ascii=False)))
         lead = ""
     return messages
 

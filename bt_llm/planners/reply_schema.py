@@ -54,6 +54,13 @@ def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
     return {**_record(restatement=_TEXT, plan=plan), "$defs": definitions}
 
 
+def repair_schema(scene: Scene, choices: Iterable[str]) -> Schema:
+    """Unless it must name a purpose and a choice first, a small model clings to what failed."""
+    reply = reply_schema(scene, {})
+    lead = {"purpose": _TEXT, "choice": _enum(choices)}
+    return reply | _object(lead | reply["properties"])
+
+
 def _ref(name: str) -> Schema:
     return {"$ref": f"#/$defs/{name}"}
 

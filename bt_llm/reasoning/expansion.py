@@ -107,6 +107,9 @@ class Expander:
         """False is certain. True is a guess that is usually right."""
         return Reach(self._achievers, belief).includes(goal)
 
+    def is_last_resort(self, goal: Literal) -> bool:
+        return all(way.action.is_last_resort for way in self._achievers.of(goal))
+
     def _rules(self, guards: tuple[Condition, ...]) -> tuple[Rules, Rules]:
         return self._scene.rules, self._scene.as_rules(guards)
 

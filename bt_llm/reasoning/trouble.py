@@ -1,18 +1,22 @@
 """A failed subtree as a re-planner is given it, and the gate for what comes back."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language import trees
-from bt_llm.language.conditions import Condition, Constant, Junction
+from bt_llm.language.conditions import Condition, Constant, Junction, conjunction
 from bt_llm.language.tree_file import node_data
 from bt_llm.language.trees import Node, Tree
+from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.expansion import is_the_engines
 from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.formulas import Literal, literals
 from bt_llm.reasoning.gate import Report, verify
 from bt_llm.reasoning.goals import goals_of
+from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
 
 
@@ -25,6 +29,7 @@ class Trouble:
     failed: Node  # what is left to do of the subtree
     task: Node  # what is left to do of the whole tree, with `failed` in it
     situation: Situation
+    began: Belief  # when the task did
     done: tuple[Node, ...] = ()
     tried: tuple[Node, ...] = ()
     is_tripped: bool = False  # `failed` is a guard or a check, and its own condition is the cause
@@ -35,7 +40,7 @@ class Trouble:
         if not self._sound_parts:
             return self.failed
         blocked = [part for part in _parts(self.failed.condition) if part not in self._sound_parts]
-        return replace(self.failed, condition=_joined(blocked), children=())
+        return replace(self.failed, condition=conjunction(blocked), children=())
 
     @cached_property
     def goals(self) -> list[Condition]:
@@ -54,7 +59,9 @@ class Trouble:
     def admit(self, proposal: Node) -> Node:
         """The node to splice in, with its goals expanded; or InvalidInputError with the cause."""
         linked = _marked(self.situation.link(Tree(proposal), {}).root, stand_in=True)
-        self._reject_pointless(linked)
+        self._reject_repeats(linked)
+        self._reject_unguarded(linked)
+        self._reject_idle(linked)
         report = self._verify(self._assemble(linked))
         if report.verdict == "refuted":
             raise InvalidInputError(str(report.reason))
@@ -80,29 +87,51 @@ class Trouble:
         if self._sound_parts:
             if isinstance(proposal, trees.Achieve) and not proposal.children:
                 parts = [*_parts(proposal.condition), *self._sound_parts]
-                return replace(proposal, condition=_joined(parts))
-            rest = replace(self.failed, condition=_joined(self._sound_parts), children=())
+                return replace(proposal, condition=conjunction(parts))
+            rest = replace(self.failed, condition=conjunction(self._sound_parts), children=())
             return trees.Sequence(children=(proposal, rest), by=proposal.by)
         for node in reversed(list(self.failed.walk())):
             if isinstance(node, trees.Guard | trees.Timeout):
                 proposal = replace(node, children=(proposal,))
         return proposal
 
-    def _reject_pointless(self, proposal: Node) -> None:
-        scene, belief = self.situation.scene, self.situation.belief
-        steps = [node for node in proposal.walk() if isinstance(node, trees.Do)]
-        left = [_steps(node) for node in self.failed.walk() if isinstance(node, trees.Do)]
-        done = [_steps(node) for node in self.done if isinstance(node, trees.Do)]
-        for step in steps:
+    def _reject_repeats(self, proposal: Node) -> None:
+        """An action without effects leaves no trace by which a second run could be skipped."""
+        scene = self.situation.scene
+        replaced = Counter() if self.is_tripped else _actions(self.failed, scene)
+        coming = _actions(self.task, scene) - replaced
+        done = sum((_actions(node, scene) for node in self.done), Counter())
+        for step in (node for node in proposal.walk() if isinstance(node, trees.Do)):
             action = scene.action(step.skill, step.args)
             if not self.situation.expander.limits.allow(action):
                 raise InvalidInputError(f"{action} has failed, and will not be tried again")
-            is_repeatable = action.skill.effects or action.skill.senses
-            if not is_repeatable and _steps(step) in done and _steps(step) not in left:
-                raise InvalidInputError(f"{action} is done already")
+            if not (action.skill.effects or action.skill.senses or replaced[str(action)]):
+                if done[str(action)]:
+                    raise InvalidInputError(f"{action} is done already")
+                if coming[str(action)]:
+                    raise InvalidInputError(f"{action} comes later in the plan, so leave it out")
+
+    def _reject_unguarded(self, proposal: Node) -> None:
+        """What mends a guard runs outside it, and so must not do the work that it guards."""
+        scene, belief = self.situation.scene, self.situation.belief
+
+        def aims(node: Node) -> set[Literal]:
+            branches = goals_of(_marked(node, stand_in=False), scene, belief)
+            formulas = (scene.formula(goal) for each in branches for goal in each.conditions)
+            return {x for formula in formulas for x in literals(formula) if not belief.holds(x)}
+
+        if self.is_tripped and isinstance(self.failed, trees.Guard):
+            mending = set(literals(scene.formula(self.failed.condition)))
+            if (aims(proposal) & aims(self.failed)) - mending:
+                raise InvalidInputError(
+                    f"only make {self.failed.condition} true, since the rest follows by itself"
+                )
+
+    def _reject_idle(self, proposal: Node) -> None:
+        scene, belief = self.situation.scene, self.situation.belief
         goals = [node.condition for node in proposal.walk() if isinstance(node, trees.Achieve)]
         holds = [belief.holds(scene.formula(goal)) for goal in goals]
-        if not steps and all(holds) and not self.is_tripped:
+        if not _actions(proposal, scene) and all(holds) and not self.is_tripped:
             raise InvalidInputError(
                 "all that it asks for is true already. Refuse if nothing will do"
             )
@@ -118,15 +147,15 @@ class Trouble:
         return verify(task, situation.scene, situation.expander, situation.belief)
 
 
+def _actions(root: Node, scene: Scene) -> Counter[str]:
+    steps = (node for node in root.walk() if isinstance(node, trees.Do))
+    return Counter(str(scene.action(step.skill, step.args)) for step in steps)
+
+
 def _parts(condition: Condition | None) -> list[Condition]:
     if isinstance(condition, Junction) and condition.word == "and":
         return list(condition.parts)
     return [condition] if condition else []
-
-
-def _joined(parts: list[Condition]) -> Condition:
-    unique = tuple(dict.fromkeys(parts))
-    return unique[0] if len(unique) == 1 else Junction("and", unique)
 
 
 def _marked(node: Node, *, stand_in: bool) -> Node:

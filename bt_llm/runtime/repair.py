@@ -8,6 +8,7 @@ from typing import Any
 from bt_llm.errors import InvalidInputError, PlanningError, RefusedError, UnreachableError
 from bt_llm.language.conditions import Constant
 from bt_llm.language.trees import Check, Node, Tree
+from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.failures import Failure
 from bt_llm.reasoning.trouble import Trouble
 from bt_llm.runtime import composites, decorators, leaves, progress
@@ -42,6 +43,7 @@ class Repairs:
     replanner: Replanner | None
     approval: Approval
     instruction: str | None
+    began: Belief
     _tried: list[Node] = field(default_factory=list)
     _turns: int = 0
     _is_busy: bool = False
@@ -161,6 +163,7 @@ class Repairs:
             failed=failed,
             task=task,
             situation=self.context.knowledge.situation(self.context.setbacks.limits(None)),
+            began=self.began,
             done=tuple(progress.finished(root)),
             tried=tuple(self._tried),
             is_tripped=_is_condition(held) and held is case.origin,

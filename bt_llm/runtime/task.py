@@ -139,8 +139,14 @@ class Task(Decorator):
         self.decorated.skills, self.decorated.has_own_skills = skills, True
         self._ledger = Ledger(context)
         if policy.by_engine or policy.replanner:
-            instruction = self._tree.instruction
-            repairs = Repairs(context, self._ledger, policy.replanner, policy.approval, instruction)
+            repairs = Repairs(
+                context,
+                self._ledger,
+                policy.replanner,
+                policy.approval,
+                self._tree.instruction,
+                context.knowledge.belief,
+            )
             context.ladder = self._recovery = Recovery(context, repairs, policy.by_engine)
         self._begun = True
         context.knowledge.announce()

@@ -178,66 +178,66 @@ examples:
     - on(radio)
   tasks:
     - instruction: Hand me the pen, throw the plum away and open the oven.
-      restatement: The user must get the pen. The plum must go to the bin. The oven must be open.
+      restatement: Bring the pen to the user. Put the plum in the bin. Open the oven.
       plan: {achieve: "at(pen, user) and at(plum, bin) and open(oven)"}
     - instruction: I'm thirsty, but no cider please.
-      restatement: The user must get one drink, not the cider.
+      restatement: Bring one drink to the user, not the cider.
       plan: {achieve: "any(at(x, user) for x in drink if x != cider)"}
     - instruction: Get me a hammer.
       restatement: The scene has no hammer.
       plan: {refuse: There is no hammer here.}
     - instruction: Put all the fruit in the locker and shut it.
-      restatement: All fruit must go to the locker. The locker must be closed.
+      restatement: Put all fruit in the locker. Close the locker.
       plan: {achieve: "all(at(x, locker) for x in fruit) and not open(locker)"}
     - instruction: Look for cocoa in the locker, and if the locker is locked, get lemonade.
-      restatement: The user must get the cocoa. If the locker is locked, that fails, and the user must get the lemonade instead.
+      restatement: Bring the cocoa to the user. If the locker is locked, that fails, so bring the lemonade to the user instead.
       plan:
         fallback:
           - achieve: at(cocoa, user)
           - achieve: at(lemonade, user)
     - instruction: I'd like the stew, nice and hot.
-      restatement: The stew must be heated. The user must get the stew.
+      restatement: Heat the stew. Bring the stew to the user.
       plan: {achieve: "heated(stew) and at(stew, user)"}
     - instruction: Paint the bench.
       restatement: The robot has no way to paint.
       plan: {refuse: I cannot paint.}
     - instruction: Take two drinks to the desk while the radio is playing.
-      restatement: 2 drinks must go to the desk. Meanwhile the radio must stay on.
+      restatement: Take 2 drinks to the desk. Meanwhile the radio must stay on.
       plan:
         guard: on(radio)
         child: {achieve: "count(at(x, desk) for x in drink) >= 2"}
     - instruction: Move everything from the bench to the desk.
-      restatement: All items now at the bench must go to the desk.
+      restatement: Take all items that are now at the bench to the desk.
       plan: {achieve: "all(at(x, desk) for x in item if at(x, bench))"}
     - instruction: Leave my tape on the bench, and take a pear and the cider to the nurse.
-      restatement: The tape must go to the bench. The pear and the cider must go to the nurse.
+      restatement: Put the tape on the bench. Take the pear and the cider to the nurse.
       plan: {achieve: "at(tape, bench) and at(pear, nurse) and at(cider, nurse)"}
     - instruction: Swap the stew and the tape.
-      restatement: "Now: stew at locker, tape at desk. So the stew must go to the desk, the tape to the locker."
+      restatement: The stew is now at the locker, and the tape at the desk. So take the stew to the desk, and the tape to the locker.
       plan: {achieve: "at(stew, desk) and at(tape, locker)"}
     - instruction: Turn the radio off, then pick up the tape, then come here.
-      restatement: First the radio must be off. Then the robot must hold the tape. Then it must go to the user.
+      restatement: First turn the radio off. Then pick up the tape and hold it. Then go to the user.
       plan:
         sequence:
           - achieve: not on(radio)
           - achieve: holding(tape)
           - achieve: robot_at(user)
     - instruction: Put the tools on the bench, but stop if the oven comes on.
-      restatement: All tools must go to the bench. Meanwhile the oven must not be on.
+      restatement: Put all tools on the bench. Meanwhile the oven must not be on.
       plan:
         guard: not on(oven)
         child: {achieve: "all(at(x, bench) for x in tool)"}
     - instruction: It is too noisy in here.
-      restatement: The radio makes noise. The radio must be turned off.
+      restatement: The radio makes noise. Turn the radio off.
       plan: {achieve: not on(radio)}
     - instruction: Bring me a bowl of soup.
       restatement: The scene has no soup.
       plan: {refuse: There is no soup here.}
     - instruction: I could do with some vitamins.
-      restatement: Fruit has vitamins. The user must get one fruit.
+      restatement: Fruit has vitamins. Bring one fruit to the user.
       plan: {achieve: "any(at(x, user) for x in fruit)"}
     - instruction: try the locker for cider, and if it is locked bring a pear
-      restatement: The user must get the cider. If that fails, the user must get the pear.
+      restatement: Bring the cider to the user. If that fails, bring the pear to the user.
       plan:
         fallback:
           - achieve: at(cider, user)
@@ -247,48 +247,91 @@ examples:
       failed: {achieve: "at(cocoa, user)"}
       step: {do: open, args: {container: locker}}
       code: locked
-      restatement: The user wants a drink. The lemonade is a drink too, so it will do.
+      purpose: to drink something
+      restatement: The lemonade is a drink too, so it will do.
       plan: {achieve: "at(lemonade, user)"}
     - instruction: I have to sign this, get me the pen.
       failed: {achieve: "at(pen, user)"}
       step: {do: pick, args: {item: pen}}
       code: too_heavy
-      restatement: The user wants to write. The tape does not write, so it will not do.
-      plan: {refuse: "I cannot lift the pen, and nothing else here writes."}
+      purpose: to write
+      restatement: Tape does not write, so it will not do.
+      plan: {refuse: Nothing else here writes.}
     - instruction: Take the plum to the bench.
       failed: {do: pick, args: {item: plum}}
       code: not_found
-      restatement: The goal is still within reach.
+      purpose: to move the plum
+      restatement: That is the same goal, so it will do.
       plan: {achieve: "holding(plum)"}
     - instruction: Put the tape away in the locker.
       failed: {achieve: "at(tape, locker)"}
       step: {do: open, args: {container: locker}}
       code: locked
-      restatement: The user wants the tape stored. The bin and the oven are no place for that, but the bench will do.
+      purpose: to tidy the tape away
+      restatement: The tape can be kept on the bench too, so it will do.
       plan: {achieve: "at(tape, bench)"}
     - instruction: I want the pear, and nothing else.
       failed: {achieve: "at(pear, user)"}
       step: {do: pick, args: {item: pear}}
       code: too_heavy
-      restatement: The user wants only the pear, so nothing else will do.
-      plan: {refuse: I cannot lift the pear.}
+      purpose: to get one thing and nothing else
+      restatement: The user has ruled out anything else, so it will not do.
+      plan: {refuse: Only the pear is wanted.}
+    - instruction: I'd like the plum.
+      failed: {achieve: "at(plum, user)"}
+      step: {do: navigate, args: {place: desk}}
+      code: blocked
+      purpose: to eat some fruit
+      restatement: The pear is fruit too, so it will do.
+      plan: {achieve: "at(pear, user)"}
+    - instruction: The plum is mouldy, throw it away.
+      failed: {achieve: "at(plum, bin)"}
+      step: {do: pick, args: {item: plum}}
+      code: too_heavy
+      purpose: to be rid of the mouldy plum
+      restatement: The pear is not the mouldy one, so it will not do.
+      plan: {refuse: I cannot lift the plum.}
+    - instruction: Carry the pen to the nurse.
+      failed: {do: navigate, args: {place: desk}}
+      code: blocked
+      purpose: to move the pen
+      restatement: That is the same goal, so it will do.
+      plan: {achieve: robot_at(desk)}
+    - instruction: Leave the lemonade on the desk.
+      failed: {achieve: "at(lemonade, desk)"}
+      step: {do: navigate, args: {place: desk}}
+      code: blocked
+      purpose: to put the lemonade somewhere
+      restatement: The lemonade can be left in the locker too, so it will do.
+      plan: {achieve: "at(lemonade, locker)"}
     - instruction: Make sure the radio is off, and then carry the pen to the bench.
       failed: {check: not on(radio)}
-      restatement: The goal is still within reach.
+      purpose: to get some quiet
+      restatement: That is the same goal, so it will do.
       plan: {achieve: not on(radio)}
+    - instruction: Lock the pen up in the locker, so that nobody takes it.
+      failed: {achieve: "at(pen, locker)"}
+      step: {do: open, args: {container: locker}}
+      code: locked
+      purpose: to keep the pen safe
+      restatement: The bench does not keep it safe, so it will not do.
+      plan: {refuse: No other place is safe.}
     - instruction: Take the stew to the nurse.
       failed: {achieve: "at(stew, nurse)"}
       step: {do: navigate, args: {place: nurse}}
       code: blocked
-      restatement: The stew is meant for the nurse, so another person will not do.
+      purpose: to feed the nurse
+      restatement: That does not feed the nurse, so it will not do.
       plan: {refuse: I cannot get to the nurse.}
-    - instruction: Give the nurse a plum.
-      failed: {achieve: "at(plum, nurse)"}
-      step: {do: pick, args: {item: plum}}
+    - instruction: open the bin and give the nurse the pear
+      failed: {achieve: "at(pear, nurse)"}
+      step: {do: pick, args: {item: pear}}
       code: too_heavy
-      restatement: The nurse wants fruit. The pear is fruit too, so it will do.
-      plan: {achieve: "at(pear, nurse)"}
+      purpose: to give the nurse some fruit
+      restatement: The plum is fruit too, so it will do.
+      plan: {achieve: "at(plum, nurse)"}
     - instruction: Bring the pear, but stop if the radio goes on.
       failed: {guard: not on(radio), child: {achieve: "at(pear, user)"}}
-      restatement: The user told the robot to stop in this case.
+      purpose: to stop once the radio goes on
+      restatement: The user told the robot to stop in this case, so it will not do.
       plan: {refuse: I was told to stop.}
