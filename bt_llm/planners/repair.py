@@ -29,8 +29,9 @@ _JOB = """\
 Part of a robot's plan has failed, and you write a new plan for that part. {description}
 Reply in JSON: {{"purpose": TEXT, "choice": CHOICE, "restatement": TEXT, "plan": NODE}}. The \
 purpose is what the user is really after. The choice is the listed one that serves it best, and \
-the restatement says whether it will do. If so, the plan achieves it, or whatever serves better. \
-If not, the plan is {{"refuse": REASON}}.
+the restatement says whether it will do. Another thing of the same kind usually will, unless the \
+instruction gives a reason for that very one. If so, the plan achieves it, or whatever serves \
+better. If not, the plan is {{"refuse": REASON}}.
 """
 _LISTED = 4
 _MAX_CHARACTERS = 400

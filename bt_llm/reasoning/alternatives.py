@@ -1,6 +1,5 @@
 """The goals within reach that resemble one which is not."""
 
-from collections.abc import Iterator
 from itertools import islice
 
 from bt_llm.language.conditions import Condition, Fact
@@ -12,7 +11,7 @@ _LISTED = 4
 
 
 def alternatives(goal: Condition, situation: Situation, began: Belief) -> list[Fact]:
-    """The goal's facts with one thing swapped: the most alike first, and last resorts after them.
+    """The goal's facts with one thing swapped, the most alike first. Last resorts only if need be.
 
     A fact's subject is only swapped for one of its kind, but any other place may serve. What was
     true when the task `began` is no alternative to it.
@@ -29,9 +28,7 @@ def alternatives(goal: Condition, situation: Situation, began: Belief) -> list[F
                 if (shared or index) and swapped not in belief.true and swapped not in began.true:
                     likeness[Literal(swapped, True)] = shared
 
-    def best(*, last_resorts: bool) -> Iterator[Fact]:
-        ranked = sorted(likeness, key=lambda each: -likeness[each])
-        fitting = (each for each in ranked if expander.is_last_resort(each) == last_resorts)
-        return islice((each.fact for each in fitting if expander.may_reach(each, belief)), _LISTED)
-
-    return [*best(last_resorts=False), *best(last_resorts=True)]
+    ranked = sorted(likeness, key=lambda each: (expander.is_last_resort(each), -likeness[each]))
+    best = list(islice((each for each in ranked if expander.may_reach(each, belief)), _LISTED))
+    sound = [each for each in best if not expander.is_last_resort(each)]
+    return [each.fact for each in sound or best]

@@ -330,6 +330,13 @@ examples:
       purpose: to give the nurse some fruit
       restatement: The plum is fruit too, so it will do.
       plan: {achieve: "at(plum, nurse)"}
+    - instruction: get me the cider
+      failed: {achieve: "at(cider, user)"}
+      step: {do: pick, args: {item: cider}}
+      code: too_heavy
+      purpose: to get some drink
+      restatement: The lemonade is a drink too, so it will do.
+      plan: {achieve: "at(lemonade, user)"}
     - instruction: Bring the pear, but stop if the radio goes on.
       failed: {guard: not on(radio), child: {achieve: "at(pear, user)"}}
       purpose: to stop once the radio goes on
