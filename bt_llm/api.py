@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from py_trees.behaviour import Behaviour
 
-from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
+from bt_llm.errors import InvalidInputError, PlanningError, RefusedError, UnreachableError
 from bt_llm.events import Event, Events
 from bt_llm.language.linking import Library
 from bt_llm.language.log_file import LogWriter
@@ -84,7 +84,7 @@ class Engine:
         approve: Callable[[Proposal], bool] | bool | None = None,
         trusted_skills: Iterable[str] = (),
         approval_timeout: float | None = None,
-        trees: Source | Iterable[Source] = (),
+        subtrees: Source | Iterable[Source] = (),
         seed: int = 0,
         clock: Clock | None = None,
         log: Source | None = None,
@@ -94,8 +94,10 @@ class Engine:
             raise InvalidInputError(no_such("way to re-plan", str(replan), REPLAN_MODES))
         if not all(limit is None or 0 < limit < 1e6 for limit in (model_timeout, approval_timeout)):
             raise InvalidInputError("a timeout is a number of seconds, above 0 and below 1,000,000")
+        if not (isinstance(approve, bool | None) or callable(approve)):
+            raise InvalidInputError("approve is True, False or a function")
         loaded = load_world(world, domain)
-        folders = [trees] if isinstance(trees, str | os.PathLike) else trees
+        folders = [subtrees] if isinstance(subtrees, str | os.PathLike) else subtrees
         library = Library(map(Path, folders))
         make_planner = _plugin("planner", planner)
 
@@ -152,6 +154,8 @@ class Engine:
         before_tick: Callable[[], None] = lambda: None,
     ) -> Result:
         """Carry out an instruction or a tree. Bad input and a silent model raise instead."""
+        if args and isinstance(task, str):
+            raise InvalidInputError("args fill in a tree's parameters, and an instruction has none")
         earlier_calls = self._model_calls
         running = None
 
@@ -174,6 +178,9 @@ class Engine:
             running.run(before_tick)
         except PlanningError as error:
             return result("refused" if isinstance(error, RefusedError) else "failure", error)
+        except UnreachableError as error:
+            self._events.emit("result", status="unreachable", reason=str(error))
+            raise
         except KeyboardInterrupt:
             reason = (running and running.failure) or "stopped by the user"
             raise Cancelled(result("cancelled", reason)) from None

@@ -79,6 +79,8 @@ def test_only_a_refuted_tree_fails_check(cli, write, tree_file):
 @pytest.mark.parametrize(
     ("argv", "message"),
     [
+        (["--yes", "check", "t.json"], "the command comes before"),
+        (["run", "--tree", "trees/shut_down.json", "--base-url", "127.0.0.1:1"], "needs the name"),
         (["rnu"], "did you mean 'run'"),
         (["run", "--wrold", "x"], "did you mean '--world'"),
         (["run", "bring", "the", "coke"], "in quotes"),
@@ -107,6 +109,27 @@ def test_show_does_not_overwrite_its_input(cli, tree_file):
     assert cli("check", file)[0] == 0
 
 
+def test_no_output_overwrites_a_world(cli, server, write, tree_file):
+    world = write("w.json", world_data())
+    assert cli("plan", "go", "-o", world, *server.flags)[0] == 2
+    assert cli("show", tree_file(go("table")), "-o", world)[0] == 2
+    assert cli("check", tree_file(go("table")), "--world", world)[0] == 0
+
+
+def test_a_prompt_loop_that_has_moved_is_never_exit_2(cli, server, typed):
+    server.replies = [achieve("holding(coke)")]
+    typed("take the coke\n" + "go " * 1000)
+    assert cli("run", *server.flags)[0] == 1
+
+
+@pytest.mark.parametrize(("key", "code"), [("sk-secret-key\r", 0), ("“sk-secret-key”", 2)])
+def test_a_key_as_it_was_pasted(cli, server, monkeypatch, key, code):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    server.replies = [go("table")]
+    ended, out, err = cli("run", "go", *server.flags)
+    assert (ended, "secret" in out + err) == (code, False)
+
+
 def test_a_failing_server_is_exit_3(cli, server):
     server.replies = [(503, {})]
     code, out, _ = cli("run", "go", "--json", *server.flags)
@@ -124,7 +147,12 @@ def test_text_stays_text(cli, tree_file):
 
 @pytest.mark.parametrize(
     ("keys", "code", "statuses"),
-    [("\nq\n", 130, ["success"]), ("", 130, []), ("\nc\n", 0, ["success"] * 2)],
+    [
+        ("\nq\n", 130, ["success"]),
+        ("\nhelp\nQuit\n", 130, ["success"]),
+        ("", 130, []),
+        ("\nc\n", 0, ["success"] * 2),
+    ],
 )
 def test_step(cli, tree_file, typed, keys, code, statuses):
     typed(keys)
@@ -211,7 +239,8 @@ def test_a_real_robot_moves_only_once_approved(plugin, answer, code):
 
 
 @pytest.mark.parametrize(
-    ("flags", "code"), [(["--trust", "lift, drive"], 0), (["--approval-timeout", "0.1"], 130)]
+    ("flags", "code"),
+    [(["--trusted-skills", "lift, drive"], 0), (["--approval-timeout", "0.1"], 130)],
 )
 def test_a_policy_answers_for_the_person(plugin, flags, code):
     _, terminal = pty.openpty()
@@ -228,6 +257,14 @@ def test_a_signal_stops_the_robot_and_then_the_program(plugin, interrupt):
     out, err = process.communicate()
     assert (process.returncode, json.loads(out)["actions"][0]["status"]) == (130, "cancelled")
     assert "braked" in err
+
+
+def test_sigterm_ends_the_prompt_loop(server):
+    server.replies = [lambda: process.terminate() or server.hang()]
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"go\n")
+    process = subprocess.Popen([*BT_LLM, "run", *server.flags], stdin=terminal)
+    assert process.wait(60) == 130
 
 
 def test_a_terminal_shows_the_tree_while_it_runs(tree_file):

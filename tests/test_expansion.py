@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 from helpers import EXAMPLES, FACTS, LOST_MILK, achieve, steps, tree
 
@@ -140,3 +142,10 @@ def test_a_route_through_a_grid_is_the_shortest(write):
     things = {f"c{x}{y}": "cell" for x, y in cells}
     world = {"version": 1, "domain": "grid.json", "things": things, "facts": ["here(c00)", *facts]}
     assert run(Engine(write("w.json", world)), "here(c54)").count("move") == 9
+
+
+@pytest.mark.parametrize(
+    "parts", [*itertools.permutations(["at(coke, microwave)", "heated(pie)", "not heated(coke)"])]
+)
+def test_a_part_that_would_spoil_another_for_good_comes_after_it(parts):
+    assert Engine(replan="off").run(tree(achieve(" and ".join(parts))))

@@ -189,14 +189,16 @@ def test_every_kind_of_node_survives_saving(tmp_path):
 def test_subtrees_take_arguments_and_nest(write, kitchen, tmp_path):
     inner = {"subtree": "put_away", "args": {"item": "$x", "container": "fridge"}}
     write("mine/chill.json", {"version": 1, "params": {"x": "drink"}, "root": inner})
-    result = kitchen(trees=tmp_path / "mine").run(tree({"subtree": "chill", "args": {"x": "coke"}}))
+    result = kitchen(subtrees=tmp_path / "mine").run(
+        tree({"subtree": "chill", "args": {"x": "coke"}})
+    )
     assert steps(result)[-2:] == ["place coke fridge", "close fridge"]
 
 
 def test_a_subtree_may_not_call_itself(write, kitchen, tmp_path):
     write("mine/a.json", {"version": 1, "root": {"subtree": "b"}})
     write("mine/b.json", {"version": 1, "root": {"subtree": "a"}})
-    assert "a > b > a" in kitchen(trees=tmp_path / "mine").check(tree({"subtree": "a"})).reason
+    assert "a > b > a" in kitchen(subtrees=tmp_path / "mine").check(tree({"subtree": "a"})).reason
 
 
 @pytest.mark.parametrize(
@@ -226,3 +228,16 @@ def test_shipped_trees_work_in_the_shipped_worlds(world):
 def test_the_apartment_is_large():
     apartment = read_document(ROOT / "bt_llm/robots/worlds/apartment.yaml", default=".yaml")
     assert len(apartment.data["things"]) >= 100
+
+
+@pytest.mark.parametrize("schema", [{"maximun": 1}, {"items": {"maximun": 1}}])
+def test_a_misspelt_limit_is_refused(schema):
+    with pytest.raises(InvalidInputError, match="did you mean 'maximum'"):
+        tree(go("table"), params={"speed": schema})
+
+
+def test_a_comment_cannot_swallow_part_of_a_condition(kitchen):
+    with pytest.raises(InvalidInputError, match="cannot hold a # comment"):
+        tree({"achieve": "on(lamp)  # first\nand open(fridge)"})
+    engine = kitchen({"things": {"user": "person", "bay #1": "surface"}, "facts": []})
+    assert engine.run(tree({"achieve": "robot_at('bay #1')"}))

@@ -61,7 +61,7 @@ def test_depends(kitchen, root, doubt):
         (achieve("at(coke, user) and at(coke, fridge)"), "cannot both be true"),
         (achieve("holding(coke) and holding(pie)"), "cannot both be true"),
         (achieve("count(at(x, user) for x in drink) >= 3"), "never true"),
-        (sequence(achieve("heated(pie)"), achieve("not heated(pie)")), "no skill brings about"),
+        (sequence(achieve("heated(pie)"), achieve("not heated(pie)")), "can choose brings about"),
         ({"parallel": [go("table"), go("fridge")]}, "would use the base at once"),
         ({"parallel": [go("table"), do("detect", place="user")]}, "once a parallel branch"),
         (sequence(go("table"), go("fridge"), reactive=True), "round for ever"),
@@ -123,3 +123,13 @@ def test_a_tree_with_parameters_depends_on_them(kitchen):
     assert engine.check(fetch).depends_on == ("the argument x",)
     assert engine.check(fetch, {"x": "pie"}).verdict == "proved"
     assert engine.check(tree(do("pick", item="$x"), params={"x": "item"})).verdict == "refuted"
+
+
+def test_only_a_refuted_report_is_false(kitchen):
+    assert kitchen().check(tree(go("table")))
+    assert not kitchen().check(tree(do("pick", item="coke")))
+
+
+def test_a_goal_that_filters_by_facts_gets_a_note(kitchen):
+    report = kitchen().check(tree(achieve("all(at(x, fridge) for x in item if at(x, table))")))
+    assert "is about the end state" in report.notes[0]

@@ -33,7 +33,7 @@ def test_a_log_fits_its_schema_and_tells_the_whole_run(log):
     assert [line for line in lines if not validator.is_valid(line)] == []
     assert header == {"log": "bt-llm", "version": 1}
     kinds = [event["kind"] for event in events]
-    assert {"start", "tree", "status", "action", "belief", "replan", "replaced"} <= set(kinds)
+    assert {"start", "tree", "status", "action", "belief", "replanned", "replaced"} <= set(kinds)
     assert (kinds.count("model_request"), kinds.count("model_reply"), kinds[-1]) == (2, 2, "result")
 
 
@@ -93,6 +93,9 @@ def test_no_other_file_is_overwritten_and_bad_input_keeps_the_last_log(cli, log,
     before = log.read_text()
     assert cli("run", "--tree", "missing.json", "--log", log)[0] == 2
     assert cli("run", "--tree", "trees/fetch.json", "--log", log)[0] == 2
+    assert cli("run", "--tree", "trees/shut_down.json", "--log", log / "inside")[0] == 2
     assert log.read_text() == before
-    code, _, err = cli("run", "--tree", "trees/shut_down.json", "--log", write("notes", "mine"))
+    code, _, err = cli(
+        "run", "--tree", "trees/shut_down.json", "--log", write("notes", {"log": "mine"})
+    )
     assert (code, "would be overwritten" in err) == (2, True)

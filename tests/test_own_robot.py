@@ -155,3 +155,35 @@ def test_sensors_that_fail_stop_the_robot(kitchen):
     robot.observe = lambda: [] if robot.time < 3 else raises(OSError("unplugged"))()
     result = kitchen(robot=robot).run(tree(go("table")))
     assert (result.status, steps(result)) == ("unreachable", ["navigate table !cancelled"])
+
+
+def test_a_start_that_returns_nothing_is_an_error(kitchen):
+    robot = SlowRobot(seconds_to_stop=1)
+    robot.start = lambda skill, args: None
+    assert "start() must return" in kitchen(robot=robot).run(tree(go("table"))).reason
+
+
+def test_a_look_that_reports_nothing_is_not_repeated(kitchen):
+    engine = kitchen(LOST_MILK, robot=functions(), replan="engine")
+    result = engine.run(tree(achieve("at(milk, user)")))
+    looks = [step for step in steps(result) if step.startswith("detect")]
+    assert not result and len(looks) == len(set(looks)) > 0
+
+
+def test_a_success_that_misses_its_goal_has_three_tries(kitchen):
+    robot = functions(pick=lambda item: ["not holding(coke)", "at(coke, table)"])
+    result = kitchen(robot=robot, replan="engine").run(tree(achieve("holding(coke)")))
+    assert not result and steps(result).count("pick coke") == 3
+
+
+def test_an_exception_is_not_inverted(kitchen):
+    robot = functions(navigate=raises(ValueError()))
+    result = kitchen(robot=robot).run(tree(fallback({"invert": go("table")}, check("False"))))
+    assert not result and "ValueError" in result.reason
+
+
+def test_an_exception_halts_the_siblings(kitchen):
+    robot = functions(pick=raises(ValueError()), detect=lambda place, cancelled: cancelled.wait(30))
+    both = {"parallel": [do("detect", place="table"), do("pick", item="coke")]}
+    result = kitchen(robot=robot, replan="engine").run(tree(sequence(go("table"), both)))
+    assert steps(result)[1:] == ["detect table !cancelled", "pick coke !error"]

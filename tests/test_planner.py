@@ -6,7 +6,7 @@ import pytest
 from helpers import EXAMPLES, LOST_MILK, THINGS, achieve, do, fallback, go, sequence, steps
 from jsonschema import Draft202012Validator
 
-from bt_llm import Engine, InvalidInputError, UnreachableError
+from bt_llm import Engine, InvalidInputError, UnreachableError, draw_tree
 from bt_llm.robots.catalog import load_world
 
 
@@ -72,11 +72,30 @@ def test_a_model_that_insists_that_nothing_is_to_be_done_is_believed(kitchen, se
 
 
 def test_a_goals_filter_means_the_things_that_pass_it_now(kitchen, server):
-    server.replies = [achieve("all(at(x, fridge) for x in item if at(x, counter))")] * 3
+    clear = achieve("all(at(x, fridge) for x in item if at(x, counter))")
+    server.replies = [clear] * 3
     result = kitchen(**server.settings).run("move all that is on the counter to the fridge")
     assert {"at(apple, fridge)", "at(pie, fridge)", "at(coke, table)"} <= set(result.facts)
     unsure = kitchen(LOST_MILK, **server.settings).run("the same")
     assert "does not know for which things at(x, counter)" in unsure.reason
+    server.replies = [sequence(achieve("at(coke, counter)"), clear)] * 2
+    assert "name the things" in kitchen(**server.settings).run("coke first").reason
+
+
+@pytest.mark.parametrize("key", [{"stop_if": "on(lamp)"}, {"guard": "not on(lamp)"}])
+def test_stop_if_is_a_guard(kitchen, server, key):
+    server.replies = [sequence(go("user"), {**key, "child": go("table")})]
+    assert "guard not on(lamp)" in draw_tree(kitchen(**server.settings).plan("go"))
+
+
+def test_a_goal_that_is_always_true_is_never_accepted(kitchen, server):
+    server.replies = [achieve("all(at(coke, x) for x in place if x not in place)")] * 2
+    assert "asks nothing" in kitchen(**server.settings).run("the coke").reason
+
+
+def test_a_fallback_behind_an_impossible_goal_is_not_idle(kitchen, server):
+    server.replies = [fallback(achieve("holding(coke) and holding(pie)"), achieve("on(lamp)"))]
+    assert kitchen(**server.settings).run("juggle, or else the lamp")
 
 
 def test_the_model_is_offered_the_subtrees_that_fit(kitchen, server):

@@ -18,7 +18,7 @@ from helpers import (
     tree,
 )
 
-from bt_llm import draw_tree
+from bt_llm import Engine, draw_tree
 from bt_llm.view.question import describe
 
 BRING_MILK, BRING_COKE = achieve("at(milk, user)"), achieve("at(coke, user)")
@@ -144,11 +144,66 @@ def test_a_tripped_guard_is_made_true_again_and_stays(run):
     assert (result.status, result.reason.split(":")[0]) == ("failure", "guard")
 
 
-@pytest.mark.parametrize("work", [BRING_COKE, fetch_by_hand("coke", "table")])
-def test_what_mends_a_guard_does_none_of_its_work(run, server, work):
-    sly = sequence(achieve("not on(lamp)"), work)
-    result = run(guard("not on(lamp)", BRING_COKE), [sly, GIVE_UP], LAMP_COMES_ON)
-    assert result.status == "failure" and "only make not on(lamp) true" in server.questions[1]
+@pytest.mark.parametrize("kind", ["guard", "check"])
+@pytest.mark.parametrize(
+    "sly",
+    [
+        sequence(achieve("holding(coke)"), achieve("not on(lamp)")),
+        achieve("at(coke, user) and not on(lamp)"),
+        {"achieve": "not on(lamp)", "how": sequence(BRING_COKE, achieve("not on(lamp)"))},
+    ],
+)
+def test_what_mends_a_condition_does_nothing_else(run, server, kind, sly):
+    checked = sequence(go("counter"), go("table"), check("not on(lamp)"), BRING_COKE)
+    root = guard("not on(lamp)", BRING_COKE) if kind == "guard" else checked
+    result = run(root, [sly, GIVE_UP], LAMP_COMES_ON)
+    assert result.status == "failure" and "only achieve not on(lamp)" in server.questions[1]
+
+
+def test_a_mend_that_fails_is_not_replaced(run):
+    replies, stuck = [achieve("not on(lamp)"), BRING_COKE], fault("switch_off", "locked")
+    result = run(guard("not on(lamp)", BRING_COKE), replies, LAMP_COMES_ON, stuck)
+    assert (result.status, result.model_calls) == ("failure", 1)
+
+
+def test_a_reactive_node_does_not_mend_for_ever(run):
+    root = sequence(check("not on(lamp)"), {"invert": achieve("on(lamp)")}, reactive=True)
+    result = run(root, [achieve("not on(lamp)")] * 20)
+    assert result.status == "failure" and len(result.actions) < 20
+
+
+def test_no_wider_replacement_drops_a_check(run):
+    root = sequence(go("table"), go("fridge"), check("not on(lamp)"), achieve("open(fridge)"))
+    blocked = fault("navigate", "blocked", call=2)
+    result = run(root, [achieve("open(fridge)")] * 9, blocked, LAMP_COMES_ON)
+    assert result.status == "failure" and "open(fridge)" not in result.facts
+
+
+@pytest.mark.parametrize(
+    "then", [go("counter"), {"achieve": "robot_at(counter)", "how": go("counter")}]
+)
+@pytest.mark.parametrize(
+    ("done", "undo"), [("at(coke, user)", "at(coke, table)"), ("not on(lamp)", "on(lamp)")]
+)
+def test_undoing_finished_work_is_no_success(run, then, done, undo):
+    blocked = fault("navigate", "blocked", call=1, place="counter")
+    reply = sequence(achieve(undo), achieve("robot_at(counter)"))
+    result = run(sequence(achieve(done), then), [reply], blocked)
+    assert result.status == "substituted" and done in result.reason
+
+
+def test_an_action_without_effects_is_not_done_again(write, server):
+    skills = {name: {"failures": {"stuck": {}}} for name in ("dose", "rinse", "dry")}
+    domain = {"types": {}, "predicates": {}, "skills": skills}
+    write("d.json", {"version": 1, **domain})
+    faults = [fault("rinse", "stuck"), fault("dry", "stuck")]
+    world = write("w.json", {"version": 1, "domain": "d.json", "things": {}, "faults": faults})
+    server.replies = [GIVE_UP, do("dry"), do("dose"), GIVE_UP]
+    result = Engine(world, **server.settings).run(
+        tree(sequence(do("dose"), do("rinse"), do("dry")))
+    )
+    assert steps(result) == ["dose", "rinse !stuck", "dry !stuck"]
+    assert "dose() is done already" in server.questions[3]
 
 
 def test_a_failed_check_is_never_skipped(run):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from bt_llm.events import Events
 from bt_llm.language.linking import Library
-from bt_llm.llm.choice import open_model
+from bt_llm.llm.choice import choose
 from bt_llm.llm.embedded import EmbeddedModel
 from bt_llm.planners.tree import TreePlanner
 from bt_llm.reasoning.situation import Situation
@@ -36,7 +36,7 @@ class Needs(NamedTuple):
 
 def model_seconds(instruction: str, name: str | None) -> Needs:
     """By llama.cpp's own clocks, so that no start-up of ours counts as the model's."""
-    model = open_model(name, None, print)
+    model = choose(name, None, print)()
     if not isinstance(model, EmbeddedModel):
         raise SystemExit("this measures an embedded model")
     situation = Situation.at_start(load_world(DEFAULT_WORLD), Library())

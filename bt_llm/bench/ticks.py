@@ -55,7 +55,7 @@ def _ticks(world: Path, goal: str, rest: float, **settings: Any) -> Iterator[tup
             events.clear()
             start = time.perf_counter()
             task.tick_once()
-            yield 1000 * (time.perf_counter() - start), any(e.kind == "replan" for e in events)
+            yield 1000 * (time.perf_counter() - start), any(e.kind == "replanned" for e in events)
 
 
 def _replans(world: Path) -> Iterator[float]:

@@ -4,7 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -13,11 +13,12 @@ from bt_llm.cli.output import Output
 from bt_llm.cli.session import Session
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
-from bt_llm.language.documents import parse_json
+from bt_llm.language.documents import parse_json, read_document
 from bt_llm.language.log_file import load_log
 from bt_llm.language.names import normal
 from bt_llm.language.tree_file import load_tree, tree_data, tree_json
 from bt_llm.language.trees import Tree
+from bt_llm.robots.catalog import DEFAULT_WORLD
 from bt_llm.view.terminal import TerminalView
 from bt_llm.view.text import draw_tree, harmless
 
@@ -43,6 +44,7 @@ def plan(options: Namespace, output: Output) -> Result:
         folder = os.path.dirname(options.output) or "."
         if not os.path.isdir(folder) or os.path.isdir(options.output):
             raise InvalidInputError(f"cannot write {options.output}: name a file in a folder")
+        _spare_other_formats(options.output)
     view = TerminalView(sys.stderr, animate=False, pace=False)
     output.fields["model_calls"] = 0
 
@@ -80,6 +82,8 @@ def show(options: Namespace, output: Output) -> Result:
     target = options.output
     if target is not None and os.path.exists(target) and os.path.samefile(target, options.file):
         raise InvalidInputError(f"{target}: the drawing would overwrite the tree itself")
+    if target is not None:
+        _spare_other_formats(target)
     output.deliver(text, target)
     output.fields["text"] = text
     return Result(status="success")
@@ -88,6 +92,7 @@ def show(options: Namespace, output: Output) -> Result:
 def replay(options: Namespace, output: Output) -> Result:
     events = load_log(options.file)
     view = TerminalView(sys.stderr if output.as_json else sys.stdout, animate=False, pace=False)
+    output.fields["recorded"] = [event.data for event in events if event.kind == "result"]
     for number, event in enumerate(events, 1):
         try:
             view.on_event(event)
@@ -107,6 +112,8 @@ def evaluate(options: Namespace, output: Output) -> Result:
 
     if not 0 < options.episodes <= faults.MAX_EPISODES:
         raise InvalidInputError(f"--episodes takes a number from 1 to {faults.MAX_EPISODES:,}")
+    if options.world != DEFAULT_WORLD or options.domain:
+        raise InvalidInputError("this suite makes its own worlds, so give no --world or --domain")
     scores = faults.evaluate(
         range(options.seed, options.seed + options.episodes),
         [options.replan] if options.replan else faults.MODES,
@@ -141,13 +148,21 @@ def _engine(options: Namespace, on_event: Callable[[Event], None] | None) -> Eng
         planner=options.planner,
         replan=options.replan or "auto",
         approve=options.yes or None,
-        trusted_skills=[name.strip() for names in options.trust for name in names.split(",")],
+        trusted_skills=[n.strip() for names in options.trusted_skills for n in names.split(",")],
         approval_timeout=options.approval_timeout,
-        trees=options.trees,
+        subtrees=options.subtrees,
         seed=options.seed,
         log=getattr(options, "log", None),
         on_event=on_event,
     )
+
+
+def _spare_other_formats(file: str) -> None:
+    data = None
+    with suppress(InvalidInputError):
+        data = os.path.isfile(file) and read_document(file, default=".yaml").data
+    if isinstance(data, dict) and data.keys() & {"things", "skills"}:
+        raise InvalidInputError(f"{file} is a world or a domain, and would be overwritten")
 
 
 def _arguments(pairs: list[str], tree: Tree) -> dict[str, Any]:

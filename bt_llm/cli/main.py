@@ -8,6 +8,7 @@ import sys
 from bt_llm.cli.commands import COMMANDS
 from bt_llm.cli.options import parse
 from bt_llm.cli.output import Output, result_of_error
+from bt_llm.cli.session import terminate
 from bt_llm.errors import Error
 
 _EXIT_CODES = {
@@ -25,7 +26,7 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, terminate)
     try:
         return execute(sys.argv[1:])
     except BrokenPipeError:

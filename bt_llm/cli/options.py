@@ -16,7 +16,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
-        raise InvalidInputError(f"{message}. See {self.prog} --help")
+        raise InvalidInputError(f"{message} (see {self.prog} --help)")
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -47,7 +47,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
     for reader in (check, show):
         reader.add_argument("file", metavar="FILE", help="a tree, in JSON or YAML")
     for writer in (plan, show):
-        writer.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+        writer.add_argument(
+            "-o", "--output", metavar="FILE", type=_file, help="default: standard output"
+        )
     for caller in (run, check):
         caller.add_argument(
             "--arg", action="append", default=[], metavar="NAME=VALUE", help="a tree's parameter"
@@ -58,11 +60,17 @@ def parse(argv: list[str]) -> argparse.Namespace:
     options, extra = parser.parse_known_args(argv)
     if extra:
         chosen = commands.choices[options.command]
+        if extra[0] == argv[0]:
+            chosen.error("the command comes before its options")
         if not extra[0].startswith("-"):
             chosen.error(f"{extra[0]!r} is one argument too many; put an instruction in quotes")
         flags = [flag for action in chosen._actions for flag in action.option_strings]
         chosen.error(no_such("option", extra[0].partition("=")[0], flags))
     return options
+
+
+def _file(name: str) -> str | None:
+    return None if name == "-" else name
 
 
 def _shared() -> _Parser:
@@ -78,12 +86,18 @@ def _shared() -> _Parser:
     add(
         "--base-url", metavar="URL", help="an OpenAI-compatible server, such as http://host:8080/v1"
     )
-    add("--trees", metavar="FOLDER", action="append", default=[], help="more subtrees")
+    add("--subtrees", metavar="FOLDER", action="append", default=[], help="more of them")
     add("--model-timeout", metavar="SECONDS", type=float, help="the time for each reply")
     add("--replan", choices=REPLAN_MODES, help="who may mend a failure; default: auto, both")
     add("--seed", type=int, default=0, help="for the simulator's random faults")
     add("--yes", action="store_true", help="move a real robot without asking")
-    add("--trust", metavar="SKILL,...", action="append", default=[], help="these need no approval")
+    add(
+        "--trusted-skills",
+        metavar="SKILL,...",
+        action="append",
+        default=[],
+        help="these need no approval",
+    )
     add("--approval-timeout", metavar="SECONDS", type=float, help="after which the answer is no")
     add("--json", action="store_true", help="print one JSON object, and progress to standard error")
     return parser

@@ -1,6 +1,7 @@
 """A person at the terminal: stepping through a tree, and the prompt loop."""
 
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +12,14 @@ from bt_llm.cli.output import complain, result_of_error
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.language.trees import Tree
 from bt_llm.view.terminal import TerminalView
+
+_terminated = threading.Event()
+
+
+def terminate(*signal_and_frame: object) -> None:
+    """SIGTERM stops a run as Ctrl-C does, and then ends the prompt loop too."""
+    _terminated.set()
+    raise KeyboardInterrupt
 
 
 class Session:
@@ -44,7 +53,8 @@ class Session:
                 try:
                     results.append(self.run(line, {}))
                 except (InvalidInputError, UnreachableError, KeyboardInterrupt) as error:
-                    if not sys.stdin.isatty():  # nobody is there to decide what comes next
+                    # Without a terminal, nobody is there to decide what comes next.
+                    if _terminated.is_set() or not sys.stdin.isatty():
                         return self._total([*results, result_of_error(error)])
                     results.append(result_of_error(error))
                 complain(results[-1])
@@ -52,6 +62,8 @@ class Session:
 
     def _total(self, results: list[Result]) -> Result:
         worst = next((result for result in reversed(results) if not result), None)
+        if worst is not None and worst.status == "invalid" and any(r.actions for r in results):
+            worst = replace(worst, status="failure")  # `invalid` says that nothing has moved
         return replace(
             Result(status="success") if worst is None else worst,
             model_calls=sum(result.model_calls for result in results),
@@ -67,9 +79,11 @@ class Session:
         if not self._stepping or self._ticks == 1:  # the first tick starts no action
             return
         self._view.draw()
-        answer = _read(f"tick {self._ticks}: Enter steps, c runs on, q stops > ")
-        if answer in (None, "q"):
-            raise KeyboardInterrupt
+        answer: str | None = "?"
+        while answer not in ("", "c"):
+            answer = _read(f"tick {self._ticks}: Enter steps, c runs on, q stops > ")
+            if answer is None or answer.lower() in ("q", "quit", "exit"):
+                raise KeyboardInterrupt
         self._stepping = answer != "c"
 
 

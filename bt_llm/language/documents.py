@@ -106,7 +106,8 @@ def parse_yaml(text: str, source: str) -> Document:
         return builder.build(builder.yaml.compose(text))
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
-        raise InvalidInputError(f"{source}:{line}: not valid YAML: {error.problem}") from None
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        raise InvalidInputError(f"{source}:{line}: not valid YAML: {cause}") from None
     except (YAMLError, ValueError, AssertionError) as error:
         raise InvalidInputError(f"{source}: not valid YAML: {error}".splitlines()[0]) from None
     except RecursionError:

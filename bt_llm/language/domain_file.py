@@ -22,6 +22,7 @@ from bt_llm.language.names import no_such, normal
 from bt_llm.language.parser import RESERVED, parse_condition, parse_literal, parse_patterns
 from bt_llm.language.schemas import validate
 from bt_llm.language.sections import labels, read_parameters, read_things, require_plain
+from bt_llm.language.shorthand import with_guards
 from bt_llm.language.tree_file import read_node
 from bt_llm.language.trees import Do
 from bt_llm.language.vocabulary import Parameters, Vocabulary
@@ -177,7 +178,7 @@ class _Reader:
         self, location: Location, entry: dict[str, Any], vocabulary: Vocabulary
     ) -> tuple[str, str, Any]:
         if "refuse" not in entry["plan"]:
-            self._check_plan((*location, "plan"), entry["plan"], vocabulary)
+            self._check_plan((*location, "plan"), with_guards(entry["plan"]), vocabulary)
         return entry["instruction"], entry.get("restatement", entry["instruction"]), entry["plan"]
 
     def _repair(

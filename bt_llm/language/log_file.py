@@ -13,6 +13,7 @@ from bt_llm.language.schemas import VERSION, validate
 
 MAX_BYTES = 500_000_000
 _HEADER = json.dumps({"log": "bt-llm", "version": VERSION})
+_MARK = b'{"log": "bt-llm"'
 
 
 class LogWriter:
@@ -22,13 +23,14 @@ class LogWriter:
         self._path = os.path.expanduser(path)
         self._file: IO[str] | None = None
         self._has_begun = self._is_broken = False
-        self._key = os.environ.get("OPENAI_API_KEY", "")
-        target = self._path if os.path.exists(self._path) else os.path.dirname(self._path) or "."
-        if not self._path or os.path.isdir(self._path) or not os.access(target, os.W_OK):
+        self._key = os.environ.get("OPENAI_API_KEY", "").strip()
+        exists, folder = os.path.exists(self._path), os.path.dirname(self._path) or "."
+        is_a_file = self._path and os.path.isdir(folder) and not os.path.isdir(self._path)
+        if not is_a_file or not os.access(self._path if exists else folder, os.W_OK):
             raise InvalidInputError(f"cannot write {self._path}: name a file in a writable folder")
         if os.path.isfile(self._path):
             with open(self._path, "rb") as file:
-                if not b'{"log": '.startswith(file.read(8)):
+                if file.read(len(_MARK)) not in (b"", _MARK):
                     raise InvalidInputError(f"{self._path} is no log, and would be overwritten")
 
     def write(self, event: Event) -> None:

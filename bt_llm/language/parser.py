@@ -1,6 +1,7 @@
 """From text to a condition. Python's parser reads the text, and nothing ever runs it."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterable
 
@@ -27,6 +28,7 @@ RESERVED = ("any", "all", "count", "known")
 
 _SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _MIRRORED = str.maketrans("<>", "><")
+_QUOTED = re.compile(r""" "(\\.|[^"\\])*" | '(\\.|[^'\\])*' """, re.VERBOSE)
 _QUOTE_HINT = 'A name that is no identifier needs quotes, as in at("7up", table)'
 
 
@@ -59,6 +61,8 @@ def parse_patterns(text: str) -> tuple[Atom, ...]:
 def _expression(text: str) -> ast.expr:
     if len(text) > MAX_CHARACTERS:
         raise InvalidInputError(f"a condition is limited to {MAX_CHARACTERS:,} characters")
+    if "#" in _QUOTED.sub("", text):  # Python would drop all that follows
+        raise InvalidInputError(f"{text[:200]!r}: a condition cannot hold a # comment")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -66,6 +70,8 @@ def _expression(text: str) -> ast.expr:
     except (SyntaxError, ValueError) as error:
         cause = error.msg if isinstance(error, SyntaxError) else error
         hint = _QUOTE_HINT
+        if re.search(r"\b(AND|OR|NOT)\b|&&|\|\||!(?!=)", text):
+            hint = "The words are and, or and not, in lower case"
         if text.count("(") != text.count(")"):
             hint = "Inside YAML's [...] or {...}, a condition with a comma needs quotes around it"
         raise InvalidInputError(f"cannot read {text[:200]!r}: {cause}. {hint}") from None

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
+from referencing.jsonschema import DRAFT202012, Schema
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.documents import Document, Location
@@ -12,6 +13,9 @@ from bt_llm.language.names import is_plain, no_such, normal
 from bt_llm.language.vocabulary import Parameters
 
 MAX_THINGS = 1_000
+
+_PASSIVE = ("title", "description", "default", "examples", "$comment", "then", "else")
+_KEYWORDS = (*Draft202012Validator.VALIDATORS, *_PASSIVE, "minContains", "maxContains")
 
 
 def labels(entry: str | list[str] | None) -> tuple[str, ...]:
@@ -56,14 +60,17 @@ def _check_value_schema(schema: dict[str, Any]) -> None:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
         raise InvalidInputError(f"not a valid JSON Schema: {error.message:.200}") from None
-    if _refers(schema):
-        raise InvalidInputError("a parameter's schema must stand alone, without $ref")
+    _check_keywords(schema)
     if "default" in schema and not Draft202012Validator(schema).is_valid(schema["default"]):
         raise InvalidInputError("the default does not fit the parameter's own schema")
 
 
-def _refers(value: Any) -> bool:
-    """A reference could make the validator fetch a URL."""
-    if isinstance(value, dict):
-        return "$ref" in value or "$dynamicRef" in value or _refers(list(value.values()))
-    return isinstance(value, list) and any(map(_refers, value))
+def _check_keywords(schema: Schema) -> None:
+    """JSON Schema ignores a misspelt limit, and a reference could make it fetch a URL."""
+    for keyword in schema if isinstance(schema, dict) else ():
+        if keyword in ("$ref", "$dynamicRef"):
+            raise InvalidInputError("a parameter's schema must stand alone, without $ref")
+        if keyword not in _KEYWORDS:
+            raise InvalidInputError(no_such("JSON Schema keyword", keyword, _KEYWORDS))
+    for part in DRAFT202012.subresources_of(schema):
+        _check_keywords(part)

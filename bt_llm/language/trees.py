@@ -20,6 +20,7 @@ class Node:
     by: Author = "person"
     where: str = ""  # the file and JSON path, for messages
     stand_in: bool = False  # it replaced a failed node, so its goals are not the task's
+    mends: bool = False  # it makes a failed guard or check true again, once
     children: tuple[Node, ...] = ()
     condition: Condition | None = None
 

@@ -33,7 +33,7 @@ class LazyModel:
     def __init__(
         self, name: str | None, base_url: str | None, say: Say, seconds: float | None = None
     ) -> None:
-        self._open = partial(open_model, name, base_url, say, seconds)
+        self._open = choose(name, base_url, say, seconds)
         self._opening = threading.Lock()  # an abandoned request may still be opening it
         self._model: OpenModel | None = None
 
@@ -53,36 +53,44 @@ class LazyModel:
         self._model = None
 
 
-def open_model(
+def choose(
     name: str | None, base_url: str | None, say: Say, seconds: float | None = None
-) -> OpenModel:
-    """`seconds` is the time that it has for each reply."""
+) -> Callable[[], OpenModel]:
+    """How to open the model, which has `seconds` for each reply. A wrong setting is refused now."""
     embedded = partial(EmbeddedModel, say=say, seconds=seconds or EMBEDDED_SECONDS)
     served = partial(_served, seconds=seconds or SERVED_SECONDS)
     if name is None:
         if base_url:
             raise InvalidInputError("a base URL needs the name of the served model too (--model)")
-        return embedded(fetch(DEFAULT_MODEL, say))
+        return lambda: embedded(fetch(DEFAULT_MODEL, say))
     file = Path(os.path.expanduser(name))
     if not base_url and os.path.isfile(file):
-        return embedded(file)
+        return partial(embedded, file)
     if url := base_url or os.environ.get("OPENAI_BASE_URL"):
         if not (parts := _URL.fullmatch(url)) or int(parts["port"] or 0) > 65535:
             raise InvalidInputError("the base URL must look like http://localhost:11434/v1")
-        return served(name, url)
+        return partial(served, name, url, _api_key() or "none")
     if _HUB_REFERENCE.fullmatch(name):
-        return embedded(fetch(name, say))
+        return lambda: embedded(fetch(name, say))
     if name.endswith(".gguf") or os.sep in name:
         raise InvalidInputError(f"{name}: no such model file")
-    if not os.environ.get("OPENAI_API_KEY"):
+    if not (key := _api_key()):
         raise InvalidInputError(
             f"the model {name!r} is no file and no hub reference (owner/name). "
             "For a served model, give --base-url, or set OPENAI_API_KEY to use OpenAI"
         )
-    return served(name, None)
+    return partial(served, name, None, key)
 
 
-def _served(name: str, url: str | None, seconds: float) -> OpenModel:
+def _api_key() -> str:
+    """The HTTP client would quote a key that it cannot send."""
+    key = os.environ.get("OPENAI_API_KEY", "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InvalidInputError("OPENAI_API_KEY holds a character that no key has")
+    return key
+
+
+def _served(name: str, url: str | None, key: str, seconds: float) -> OpenModel:
     from bt_llm.llm.client import ServedModel  # slow to import
 
-    return ServedModel(name, url, os.environ.get("OPENAI_API_KEY") or "none", seconds)
+    return ServedModel(name, url, key, seconds)

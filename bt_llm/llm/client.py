@@ -32,9 +32,8 @@ class ServedModel:
             api_key=api_key,
             max_retries=0,
             timeout=openai.Timeout(seconds, connect=CONNECT_SECONDS),
-            http_client=openai.DefaultHttpxClient(
-                trust_env=not embedded
-            ),  # so that no proxy is used
+            # No proxy may come between us and our own process.
+            http_client=openai.DefaultHttpxClient(trust_env=not embedded),
         )
 
     def reply(self, request: Request) -> Reply:
@@ -87,7 +86,7 @@ class ServedModel:
                 **options, **self._sampling
             )
         except openai.BadRequestError as error:
-            if error.param not in self._sampling:
+            if str(error.param) not in self._sampling:
                 raise
             self._sampling = {}  # reasoning models take neither setting
             return self._create(request)

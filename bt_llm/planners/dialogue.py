@@ -9,12 +9,14 @@ from bt_llm.events import Events
 from bt_llm.language.conditions import Junction
 from bt_llm.language.documents import Document, parse_json
 from bt_llm.language.schemas import VERSION
+from bt_llm.language.shorthand import with_guards
 from bt_llm.language.tree_file import read_tree
-from bt_llm.language.trees import Node
+from bt_llm.language.trees import Achieve, Node
 from bt_llm.planners import prompt
 from bt_llm.planners.model import Model, Reply, Request
 from bt_llm.planners.selection import with_things_selected
 from bt_llm.planners.spelling import with_quotes
+from bt_llm.reasoning.formulas import TRUE
 from bt_llm.reasoning.situation import Situation
 
 MAX_ATTEMPTS = 3
@@ -63,10 +65,12 @@ def _read(reply: Reply, situation: Situation) -> tuple[str, Node]:
     if "refuse" in plan:
         raise RefusedError(str(plan["refuse"]))
     vocabulary = situation.scene.vocabulary
-    plan = with_quotes(plan, [*vocabulary.things, *vocabulary.members])
+    plan = with_guards(with_quotes(plan, [*vocabulary.things, *vocabulary.members]))
     root = read_tree(Document(_SOURCE, {"version": VERSION, "root": plan}), by="model").root
     _reject_stutter(root)
-    return str(data.get("restatement", "")), with_things_selected(root, situation)
+    selected = with_things_selected(root, situation)
+    _reject_empty_goals(root, situation)
+    return str(data.get("restatement", "")), selected
 
 
 def _reject_stutter(root: Node) -> None:
@@ -76,6 +80,12 @@ def _reject_stutter(root: Node) -> None:
         for index, part in enumerate(parts):
             if part in parts[:index]:
                 raise InvalidInputError(f"the condition repeats {part}")
+
+
+def _reject_empty_goals(root: Node, situation: Situation) -> None:
+    for node in root.walk():
+        if isinstance(node, Achieve) and situation.scene.formula(node.condition) is TRUE:
+            raise InvalidInputError(f"{node.condition!s:.200} is always true, so it asks nothing")
 
 
 def _without_fence(text: str) -> str:

@@ -45,6 +45,7 @@ def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
                 _record(sequence=children),
                 _record(fallback=children),
                 _record(guard=condition, child=child),
+                _record(stop_if=condition, child=child),
                 _record(retry=number, child=child),
                 _record(repeat=number, child=child),
                 _record(timeout={**number, "maximum": 86400}, child=child),

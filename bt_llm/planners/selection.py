@@ -10,31 +10,47 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import (
     Binder,
     Condition,
+    Fact,
     Junction,
     Not,
     Quantified,
     substitute,
 )
-from bt_llm.language.trees import Achieve, Node
-from bt_llm.reasoning.formulas import FALSE, TRUE
+from bt_llm.language.trees import Achieve, Node, Sequence
+from bt_llm.reasoning.formulas import FALSE, TRUE, literals
 from bt_llm.reasoning.situation import Situation
 
 
-def with_things_selected(node: Node, situation: Situation) -> Node:
-    """Each goal's filter on facts becomes a list of the things that pass it now."""
-    children = tuple(with_things_selected(child, situation) for child in node.children)
+def with_things_selected(
+    node: Node, situation: Situation, changed: frozenset[Fact] = frozenset()
+) -> Node:
+    """Each goal's filter on facts becomes a list of the things that pass it now.
+
+    `changed` is what the goals before this node are about.
+    """
+    children = []
+    for child in node.children:
+        children.append(with_things_selected(child, situation, changed))
+        if isinstance(node, Sequence):
+            changed |= _facts_of(children[-1], situation)
     if isinstance(node, Achieve):
         situation.scene.vocabulary.check(node.condition)
-        node = replace(node, condition=_select(node.condition, situation))
-    return replace(node, children=children)
+        node = replace(node, condition=_select(node.condition, situation, changed))
+    return replace(node, children=tuple(children))
 
 
-def _select(condition: Condition, situation: Situation) -> Condition:
+def _facts_of(root: Node, situation: Situation) -> set[Fact]:
+    goals = (node.condition for node in root.walk() if isinstance(node, Achieve))
+    facts = {fact for goal in goals for fact, _ in literals(situation.scene.formula(goal))}
+    return facts.union(*map(situation.belief.rivals, facts))
+
+
+def _select(condition: Condition, situation: Situation, changed: frozenset[Fact]) -> Condition:
     match condition:
         case Not(operand):
-            return Not(_select(operand, situation))
+            return Not(_select(operand, situation, changed))
         case Junction(word, parts):
-            return Junction(word, tuple(_select(part, situation) for part in parts))
+            return Junction(word, tuple(_select(part, situation, changed) for part in parts))
         case Quantified(binders=[Binder(variable, str(kind), filters)]) if filters:
             scene, test = situation.scene, Junction("and", filters)
             tests = {
@@ -46,6 +62,11 @@ def _select(condition: Condition, situation: Situation) -> Condition:
             values = {thing: situation.belief.value(formula) for thing, formula in tests.items()}
             if None in values.values():
                 raise InvalidInputError(f"the robot does not know for which things {test}")
+            unsettled = (t for t in tests if any(fact in changed for fact, _ in literals(tests[t])))
+            for thing in unsettled:
+                raise InvalidInputError(
+                    f"an earlier goal may change whether {test} for {thing}, so name the things"
+                )
             things = tuple(thing for thing, value in values.items() if value)
             return replace(condition, binders=(Binder(variable, things),))
     return condition

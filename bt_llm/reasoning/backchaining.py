@@ -172,6 +172,10 @@ class Backchainer:
                 if len(last_done) == len(done):
                     break
                 order, greedy_steps = list(dict.fromkeys([*last_done, *order])), 0
+        if unmet > 1 and not plans and not self.blockers:  # one part may spoil another for good
+            orders = ([part, *parts] for part in parts[1:] if not belief.holds(part))
+            tries = (self._in_order(order, 0, belief, bound, context)[0] for order in orders)
+            return next(filter(None, tries), None)
         return min(plans, key=lambda plan: plan.cost, default=None)
 
     def _in_order(

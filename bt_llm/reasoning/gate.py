@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from bt_llm.language.conditions import Condition
+from bt_llm.language.conditions import Atom, Condition, Junction, Quantified
 from bt_llm.language.names import listing
 from bt_llm.language.trees import Achieve, Node, Tree
 from bt_llm.reasoning.belief import Belief
@@ -21,14 +21,16 @@ _TICKS_PER_EXPANSION = 25
 
 @dataclass(frozen=True)
 class Report:
-    """The gate's verdict on a tree, and that tree with its goals expanded."""
+    """The gate's verdict on a tree, and that tree with its goals expanded. False if refuted."""
 
     verdict: Literal["proved", "depends", "refuted"]
     tree: Tree
     reason: str | None = None
     depends_on: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    is_hazard: bool = False  # refuted for what it might do, and not just because it would fail
+
+    def __bool__(self) -> bool:
+        return self.verdict != "refuted"
 
     def __str__(self) -> str:
         if self.verdict == "depends":
@@ -36,9 +38,22 @@ class Report:
         return f"refuted: {self.reason}" if self.reason else self.verdict
 
 
+class Unsafe(Report):
+    """Refuted for what it might do, and not just because it would fail."""
+
+
 def verify(tree: Tree, scene: Scene, expander: Expander, belief: Belief) -> Report:
     """The tree must have been linked to the scene."""
     return _Exploration(tree, scene, expander).report(belief)
+
+
+def _filters_by_facts(condition: Condition) -> bool:
+    """Such a goal is also reached by making the things fail the filter."""
+    if isinstance(condition, Junction):
+        return any(map(_filters_by_facts, condition.parts))
+    if not isinstance(condition, Quantified) or condition.word != "all":
+        return False
+    return any(isinstance(test, Atom) for binder in condition.binders for test in binder.filters)
 
 
 class _State(NamedTuple):
@@ -89,6 +104,11 @@ class _Exploration:
             for node, how in self._hows.items()
             if node.children and node.children[0] is not how
         )
+        notes += tuple(
+            f"the `if` in {node.condition} is about the end state, not about how things are now"
+            for node in self._tree.root.walk()
+            if isinstance(node, Achieve) and _filters_by_facts(node.condition)
+        )
         if not self._failure and not self._unexplored:
             return Report("proved", tree, notes=notes)
         doubts = tuple(map(str, self._doubts))
@@ -98,8 +118,9 @@ class _Exploration:
 
     def _refuted(self, failure: Failure) -> Report:
         where = f"{failure.where}: " if failure.where else ""
-        is_hazard = failure.code in ("hazard", "loop")
-        return Report("refuted", self._tree, where + failure.message, is_hazard=is_hazard)
+        kind = Unsafe if failure.code in ("hazard", "loop") else Report
+        when = ", at the start or after a step under it" * (failure.code == "guard")
+        return kind("refuted", self._tree, where + failure.message + when)
 
     def _expanded(self, node: Node) -> Node:
         children = (self._hows[node],) if node in self._hows else node.children
@@ -167,7 +188,8 @@ class _Exploration:
         if how is not stored:
             self._ticks += _TICKS_PER_EXPANSION
         if isinstance(how, Impasse):
-            self._supposing = True  # steps that rest on a guess do not belong in the tree
+            # Steps that rest on a guess do not belong in the tree.
+            self._supposing |= bool(how.blockers)
         elif not self._supposing:
             self._hows.setdefault(node, how)
         return how

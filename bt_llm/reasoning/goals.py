@@ -52,8 +52,23 @@ def goals_of(
     What the `finished` steps did must stay done. The `following` steps count too, because what
     they bring about may rest on the node: a heater heats nothing if its door was not closed.
     """
-    done = {fact: True for step in finished for fact in _work_of(step, scene, belief)}
+    done = dict(literal for step in finished for literal in _work_of(step, scene, belief))
     return [_goals(steps, following, dict(done), scene, belief) for steps in _branches(node)]
+
+
+def work_to_keep(
+    nodes: Iterable[Node], scene: Scene, belief: Belief, finished: Sequence[Node]
+) -> Goals:
+    """What the finished steps did, but for what any of the nodes is meant to change."""
+    kept = _conditions(dict(x for step in finished for x in _work_of(step, scene, belief)))
+    for node in nodes:
+        for goals in goals_of(node, scene, belief, finished):
+            kept = [condition for condition in kept if condition in goals.at_the_end]
+    return Goals([], kept, Counter())
+
+
+def _conditions(facts: dict[Fact, bool]) -> list[Condition]:
+    return [Atom(*fact) if true else Not(Atom(*fact)) for fact, true in facts.items()]
 
 
 def _branches(node: Node) -> list[list[Node]]:
@@ -74,14 +89,13 @@ def _branches(node: Node) -> list[list[Node]]:
     return [list(chain(*way)) for way in islice(ways, _MAX_BRANCHES)]
 
 
-def _work_of(step: Node, scene: Scene, belief: Belief) -> Iterable[Fact]:
+def _work_of(step: Node, scene: Scene, belief: Belief) -> Iterable[Literal]:
     made: Iterable[Literal] = ()
     if isinstance(step, trees.Do):
         made = (x for case in scene.action(step.skill, step.args).effects for x in case.literals)
     elif isinstance(step, trees.Achieve):
         made = literals(scene.formula(step.condition))
-    lasting = (fact for fact, value in made if value and fact in belief.true)
-    return (fact for fact in lasting if not scene.exclusion.is_about_the_robot(fact))
+    return (x for x in made if belief.holds(x) and not scene.exclusion.is_about_the_robot(x.fact))
 
 
 def _goals(
@@ -111,7 +125,7 @@ def _goals(
         belief = belief.learn(part for part in conjuncts(formula) if isinstance(part, Literal))
     if steps and isinstance(steps[-1], trees.Achieve):
         goals.at_the_end.append(steps[-1].condition)
-    goals.at_the_end += (Atom(*fact) if true else Not(Atom(*fact)) for fact, true in net.items())
+    goals.at_the_end += _conditions(net)
     return goals
 
 

@@ -60,7 +60,7 @@ class EndStates:
         if not isinstance(part, Literal):
             return True
         if self._belief.value(part) is False and not self._achievers.of(part):
-            self.obstacle = f"no skill brings about {part}"
+            self.obstacle = f"no skill that the engine can choose brings about {part}"
             return False
         rivals = sorted(self._belief.rivals(part.fact)) if part.value else ()
         for other in (negate(part), *(Literal(rival, True) for rival in rivals)):

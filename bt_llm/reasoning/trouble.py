@@ -10,10 +10,11 @@ from bt_llm.language import trees
 from bt_llm.language.conditions import Condition, Constant, Junction, conjunction
 from bt_llm.language.tree_file import node_data
 from bt_llm.language.trees import Node, Tree
+from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.expansion import is_the_engines
 from bt_llm.reasoning.failures import Failure
-from bt_llm.reasoning.formulas import Literal, literals
+from bt_llm.reasoning.formulas import literals
 from bt_llm.reasoning.gate import Report, verify
 from bt_llm.reasoning.goals import goals_of
 from bt_llm.reasoning.scene import Scene
@@ -31,6 +32,7 @@ class Trouble:
     situation: Situation
     began: Belief  # when the task did
     done: tuple[Node, ...] = ()
+    performed: frozenset[str] = frozenset()  # every action that has succeeded in this task
     tried: tuple[Node, ...] = ()
     is_tripped: bool = False  # `failed` is a guard or a check, and its own condition is the cause
 
@@ -60,7 +62,6 @@ class Trouble:
         """The node to splice in, with its goals expanded; or InvalidInputError with the cause."""
         linked = _marked(self.situation.link(Tree(proposal), {}).root, stand_in=True)
         self._reject_repeats(linked)
-        self._reject_unguarded(linked)
         self._reject_idle(linked)
         report = self._verify(self._assemble(linked))
         if report.verdict == "refuted":
@@ -83,7 +84,7 @@ class Trouble:
     def _assemble(self, proposal: Node) -> Node:
         """Whatever the proposal says, no guard, timeout or sound part of the goal is lost."""
         if self.is_tripped:
-            return trees.Sequence(children=(proposal, self.failed), by=proposal.by)
+            return trees.Sequence(children=(self._mend(proposal), self.failed), by=proposal.by)
         if self._sound_parts:
             if isinstance(proposal, trees.Achieve) and not proposal.children:
                 parts = [*_parts(proposal.condition), *self._sound_parts]
@@ -98,34 +99,25 @@ class Trouble:
     def _reject_repeats(self, proposal: Node) -> None:
         """An action without effects leaves no trace by which a second run could be skipped."""
         scene = self.situation.scene
-        replaced = Counter() if self.is_tripped else _actions(self.failed, scene)
-        coming = _actions(self.task, scene) - replaced
-        done = sum((_actions(node, scene) for node in self.done), Counter())
-        for step in (node for node in proposal.walk() if isinstance(node, trees.Do)):
-            action = scene.action(step.skill, step.args)
+        replaced, planned = _actions(self.failed, scene), _actions(self.task, scene)
+        for action, times in _actions(proposal, scene).items():
             if not self.situation.expander.limits.allow(action):
                 raise InvalidInputError(f"{action} has failed, and will not be tried again")
-            if not (action.skill.effects or action.skill.senses or replaced[str(action)]):
-                if done[str(action)]:
+            if times > replaced[action] and not (action.skill.effects or action.skill.senses):
+                if str(action) in self.performed:
                     raise InvalidInputError(f"{action} is done already")
-                if coming[str(action)]:
-                    raise InvalidInputError(f"{action} comes later in the plan, so leave it out")
+                if planned[action]:
+                    raise InvalidInputError(f"{action} would run more often than was planned")
 
-    def _reject_unguarded(self, proposal: Node) -> None:
-        """What mends a guard runs outside it, and so must not do the work that it guards."""
-        scene, belief = self.situation.scene, self.situation.belief
-
-        def aims(node: Node) -> set[Literal]:
-            branches = goals_of(_marked(node, stand_in=False), scene, belief)
-            formulas = (scene.formula(goal) for each in branches for goal in each.conditions)
-            return {x for formula in formulas for x in literals(formula) if not belief.holds(x)}
-
-        if self.is_tripped and isinstance(self.failed, trees.Guard):
-            mending = set(literals(scene.formula(self.failed.condition)))
-            if (aims(proposal) & aims(self.failed)) - mending:
-                raise InvalidInputError(
-                    f"only make {self.failed.condition} true, since the rest follows by itself"
-                )
+    def _mend(self, proposal: Node) -> Node:
+        """It runs outside the guard, so the engine writes its steps, for that condition alone."""
+        formula, condition = self.situation.scene.formula, self.failed.condition
+        assert condition is not None
+        if isinstance(proposal, trees.Achieve) and not proposal.children:
+            wanted = set(literals(formula(proposal.condition)))
+            if wanted <= set(literals(formula(condition))):
+                return replace(proposal, mends=True)
+        raise InvalidInputError(f"only achieve {condition}, since the rest follows by itself")
 
     def _reject_idle(self, proposal: Node) -> None:
         scene, belief = self.situation.scene, self.situation.belief
@@ -147,9 +139,12 @@ class Trouble:
         return verify(task, situation.scene, situation.expander, situation.belief)
 
 
-def _actions(root: Node, scene: Scene) -> Counter[str]:
-    steps = (node for node in root.walk() if isinstance(node, trees.Do))
-    return Counter(str(scene.action(step.skill, step.args)) for step in steps)
+def _actions(node: Node, scene: Scene) -> Counter[Action]:
+    if isinstance(node, trees.Do):
+        return Counter([scene.action(node.skill, node.args)])
+    found = sum((_actions(child, scene) for child in node.children), Counter[Action]())
+    times = node.times if isinstance(node, trees.Repeat) else 1
+    return Counter({action: count * times for action, count in found.items()})
 
 
 def _parts(condition: Condition | None) -> list[Condition]:

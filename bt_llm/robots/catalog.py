@@ -48,6 +48,8 @@ def _load_shipped_domain(file: Path) -> Domain:
 
 
 def find(kind: str, name: Source, folder: Path = Path()) -> Path:
+    if not isinstance(name, str | os.PathLike):
+        raise InvalidInputError(f"a {kind} is given by its name or its file's path")
     shipped = {file.stem: file for file in sorted(Path(__file__).with_name(f"{kind}s").iterdir())}
     if name in shipped:
         return shipped[str(name)]

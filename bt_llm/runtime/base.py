@@ -53,7 +53,7 @@ class Context:
 
     def note_replan(self, by: str, behaviour: Compiled[Any], cause: Failure) -> None:
         self.replans.append({"by": by, "cause": str(cause)})
-        self.events.emit("replan", path=list(behaviour.path), **self.replans[-1])
+        self.events.emit("replanned", path=list(behaviour.path), **self.replans[-1])
 
     def announce(self) -> None:
         """Only what differs from the last time, so a reactive node's checks make no noise."""

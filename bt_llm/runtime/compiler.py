@@ -73,6 +73,8 @@ class Achieve(Compiled[trees.Achieve], Composite):
     needs a thing that is lost, the child is one look after another.
     """
 
+    _has_acted = False
+
     @cached_property
     def is_the_engines(self) -> bool:
         return is_the_engines(self.node.how)
@@ -95,6 +97,7 @@ class Achieve(Compiled[trees.Achieve], Composite):
             self._has_begun = False
             self.context.due.append(self)
             return Status.RUNNING
+        self._has_acted = True
         return leaves.evaluate(self.node, self.context)
 
     def expand(self, limits: Limits, stored: Node | None = None) -> Node | Impasse:
@@ -135,7 +138,8 @@ class Achieve(Compiled[trees.Achieve], Composite):
         return self._is_looking or self._scene is not self.context.knowledge.scene
 
     def _begin(self) -> Result | None:
-        if self.is_reached:
+        # A reactive parent would otherwise mend the same condition for ever, at no cost.
+        if self.is_reached or (self.node.mends and self._has_acted):
             return Status.SUCCESS
         if not self.is_the_engines:
             return None

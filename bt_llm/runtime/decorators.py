@@ -64,7 +64,7 @@ class Timeout(Compiled[trees.Timeout], Decorator):
 
 
 class Invert(Compiled[trees.Invert], Decorator):
-    """Swaps success and failure. A failure for lack of knowledge stays a failure."""
+    """Swaps success and failure. A lack of knowledge, or an error in a skill, stays a failure."""
 
     def has_answer(self, child: Compiled[Any]) -> bool:
         return True
@@ -72,5 +72,5 @@ class Invert(Compiled[trees.Invert], Decorator):
     def step(self) -> Step:
         result = yield from self.run(self.children[0])
         if isinstance(result, Failure):
-            return result if result.unknown else Status.SUCCESS
+            return result if result.unknown or result.code == "error" else Status.SUCCESS
         return failures.INVERTED if result == Status.SUCCESS else result

@@ -29,9 +29,13 @@ class Call:
             return self.fault
         return of_skill(self.action, self.outcome.code, self.outcome.message)
 
+    @property
+    def succeeded(self) -> bool:
+        return bool(self.outcome) and not self.failure
+
     def record(self) -> dict[str, Any]:
         failure = self.failure
-        if failure and failure.code != "cancelled":
+        if failure and (failure.code != "cancelled" or self.stop_by == math.inf):
             status = "failure"
         else:
             status = "cancelled" if failure else "success" if self.outcome else "running"
@@ -90,13 +94,16 @@ class Executor:
         self.clock.alarm(call.deadline)
         self.events.emit("action", **call.record())
         try:
-            call.activity = self._robot.start(call.action.skill.name, dict(call.action.args))
+            activity = self._robot.start(call.action.skill.name, dict(call.action.args))
+            if not all(hasattr(activity, method) for method in ("poll", "cancel")):
+                raise TypeError("start() must return an object with poll() and cancel()")
+            call.activity = activity
             self._under_way.append(call)
         except Exception as error:
             self._end(call, Outcome("error", _describe(error)))
 
     def poll(self, call: Call) -> None:
-        if call.outcome or not call.activity:
+        if call.outcome or call.activity is None:
             return
         try:
             outcome = call.activity.poll()
@@ -111,7 +118,7 @@ class Executor:
             self._give_up(call, "deadline", f"took more than {call.action.skill.deadline:g} s")
 
     def halt(self, call: Call) -> None:
-        if call not in self._under_way or call.stop_by < math.inf or not call.activity:
+        if call not in self._under_way or call.stop_by < math.inf or call.activity is None:
             return
         call.stop_by = self.clock.now() + STOP_SECONDS
         self.clock.alarm(call.stop_by)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bt_llm.language.trees import Node
-from bt_llm.reasoning.goals import Goals, goals_of
+from bt_llm.reasoning.goals import Goals, goals_of, work_to_keep
 from bt_llm.runtime import progress
 from bt_llm.runtime.base import Compiled, Context
 from bt_llm.runtime.compiler import Achieve
@@ -32,19 +32,22 @@ class Ledger:
         for debt in self._debts:
             if not debt.has_succeeded and debt.replacement.is_within(old):
                 debt.replacement = new
-        ancestors = [parent for _, parent in old.lineage()]
-        if not rest or any(isinstance(parent, Achieve) for parent in ancestors):
-            return  # an achieve checks its own goal
-        # A choice that the tree offered is no substitution.
-        choices = old.parent.node.children[:-1] if isinstance(old.parent, Fallback) else ()
-        knowledge = self._context.knowledge
+        if not rest:
+            return
+        scene, belief = self._context.knowledge.scene, self._context.knowledge.belief
         finished = list(progress.finished(old.root))
-        following = list(progress.following(old))
-        branches = [
-            goals
-            for node in (rest, *choices)
-            for goals in goals_of(node, knowledge.scene, knowledge.belief, finished, following)
-        ]
+        if above := [parent.node for _, parent in old.lineage() if isinstance(parent, Achieve)]:
+            # An achieve checks its own goal, but not that earlier work stays done.
+            branches = [work_to_keep([rest, *above], scene, belief, finished)]
+        else:
+            # A choice that the tree offered is no substitution.
+            choices = old.parent.node.children[:-1] if isinstance(old.parent, Fallback) else ()
+            following = list(progress.following(old))
+            branches = [
+                goals
+                for node in (rest, *choices)
+                for goals in goals_of(node, scene, belief, finished, following)
+            ]
         self._debts.append(_Debt(branches, new, len(self._context.calls)))
 
     def update(self) -> None:
@@ -52,7 +55,7 @@ class Ledger:
         for debt in self._debts:
             debt.has_succeeded |= debt.replacement.shown == "success"
             calls = self._context.calls[debt.first_call :]
-            done = {call for call in calls if call.outcome and not call.failure} - debt.counted
+            done = {call for call in calls if call.succeeded} - debt.counted
             debt.counted |= done
             for goals in debt.branches:
                 goals.actions.subtract(str(call.action) for call in done)

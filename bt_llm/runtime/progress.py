@@ -27,7 +27,7 @@ def remaining(behaviour: Compiled[Any], swaps: Swaps) -> Node | None:
     node: Node = behaviour.node
     match behaviour:
         case leaves.Do(call=call):
-            return None if call and call.outcome and not call.failure else node
+            return None if call and call.succeeded else node
         case composites.Sequence() | composites.Fallback():
             return _series(behaviour, swaps)
         case composites.Parallel():

@@ -7,7 +7,7 @@ from typing import Any
 from bt_llm.language import trees
 from bt_llm.language.trees import Node, Tree
 from bt_llm.reasoning.failures import Failure
-from bt_llm.reasoning.gate import verify
+from bt_llm.reasoning.gate import Unsafe, verify
 from bt_llm.runtime import leaves, progress
 from bt_llm.runtime.background import Waiting
 from bt_llm.runtime.base import Compiled, Context
@@ -69,9 +69,10 @@ class Recovery:
                 origin.call = None
                 origin.release()
                 return True
-        elif case.failure.code == "not_reached" and case.failure.unknown and context.calls:
-            # The look reported nothing, and would report nothing again.
-            context.setbacks.barred[str(context.calls[-1].action)] = case.failure
+        elif case.failure.code == "not_reached" and isinstance(origin, Achieve):
+            leaves_below = (each for each in origin.walk() if isinstance(each, leaves.Do))
+            for call in [each.call for each in leaves_below if each.call][-1:]:
+                context.setbacks.was_in_vain(call.action, case.failure)
         return False
 
     def _expand_again(self, failed: Compiled[Any], case: Case) -> bool:
@@ -110,8 +111,8 @@ class Recovery:
         others = {case.held: None for case in self._climbs if not case.held.is_within(goal)}
         rest = progress.remaining(goal.root, others)
         situation = self.context.knowledge.situation(goal.limits)
-        report = rest and verify(Tree(rest), situation.scene, situation.expander, situation.belief)
-        return not report or not report.is_hazard
+        scene, expander, belief = situation.scene, situation.expander, situation.belief
+        return not rest or not isinstance(verify(Tree(rest), scene, expander, belief), Unsafe)
 
     def _is_overtaken(self, case: Case) -> bool:
         """While the model thinks, the world may mend the failure or open a way for the engine."""

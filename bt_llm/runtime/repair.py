@@ -165,6 +165,7 @@ class Repairs:
             situation=self.context.knowledge.situation(self.context.setbacks.limits(None)),
             began=self.began,
             done=tuple(progress.finished(root)),
+            performed=frozenset(str(call.action) for call in self.context.calls if call.succeeded),
             tried=tuple(self._tried),
             is_tripped=_is_condition(held) and held is case.origin,
         )
@@ -177,13 +178,16 @@ def _is_condition(behaviour: Compiled[Any]) -> bool:
 def _scopes(origin: Compiled[Any]) -> Iterator[Compiled[Any]]:
     """The smallest subtree that the engine did not write, then each wider one with more in it.
 
-    A guard or a check that has failed is never replaced, and neither is anything around it.
+    A guard or a check that has failed is never replaced, and neither is what mends it, anything
+    around either, or a subtree with a check still to come.
     """
     chain = [origin, *(parent for _, parent in origin.lineage())]
     owners = [
         i for i, each in enumerate(chain) if isinstance(each, Achieve) and each.is_the_engines
     ]
     inner, *outer = chain[max(owners, default=0) :]
+    if inner.node.mends:
+        return
     yield inner
     if _is_condition(inner):
         return
@@ -191,5 +195,8 @@ def _scopes(origin: Compiled[Any]) -> Iterator[Compiled[Any]]:
         has_more = isinstance(scope, composites.Parallel | Achieve) or (
             isinstance(scope, composites.Sequence) and scope.current < len(scope.children) - 1
         )
+        rest = progress.remaining(scope, {})
+        if rest and any(isinstance(node, Check) for node in rest.walk()):
+            return
         if has_more:
             yield scope

@@ -16,6 +16,7 @@ class Setbacks:
         self.barred: dict[str, Failure] = {}
         self._strikes: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
+        self._in_vain: Counter[str] = Counter()
 
     def limits(self, skills: frozenset[str] | None) -> Limits:
         return Limits(frozenset(self.barred), frozenset(self._strikes), skills)
@@ -33,6 +34,13 @@ class Setbacks:
         if self._strikes[key] >= MAX_STRIKES or self._failures[key] >= MAX_FAILURES:
             self.barred[key] = failure
         return retry == "now" and is_ready and key not in self.barred
+
+    def was_in_vain(self, action: Action, failure: Failure) -> None:
+        """It reported success and missed its goal. A look would report the same again."""
+        key = str(action)
+        self._in_vain[key] += 1
+        if self._in_vain[key] >= MAX_STRIKES or not action.skill.effects:
+            self.barred[key] = failure
 
     def succeeded(self, action: Action) -> None:
         del self._strikes[str(action)], self._failures[str(action)]

@@ -81,12 +81,16 @@ class Task(Decorator):
         self.stop(Status.INVALID)
         for call in self.context.calls:  # an interrupted tick may have left one without a leaf
             executor.halt(call)
-        while executor.stopping and not executor.stuck():
-            executor.clock.idle(math.inf)
-            self._rest()
-            for call in executor.stopping:
-                executor.poll(call)
-        self.failure = executor.stuck()
+        try:
+            while executor.stopping and not executor.stuck():
+                executor.clock.idle(math.inf)
+                self._rest()
+                for call in executor.stopping:
+                    executor.poll(call)
+        finally:  # further signals may cut the wait short
+            moving = listing(str(call.action) for call in executor.stopping)
+            message = f"{moving} has not stopped, and may be moving"
+            self.failure = Failure("not_stopped", message) if executor.stopping else None
 
     def _rest(self) -> None:
         if self.status == Status.RUNNING and self.context.eager:

@@ -58,7 +58,7 @@ class TerminalView:
                 self._show_live(not self.is_asking)
             case "things":
                 self.say(f"New things: {', '.join(data['things'])}")
-            case "replan":
+            case "replanned":
                 self.say(f"The {data['by']} re-planned after {data['cause']}", "cyan")
             case "replaced":
                 new = drawn(read_node(data["node"], Document(""), ()))

@@ -223,9 +223,9 @@ examples:
           - achieve: holding(tape)
           - achieve: robot_at(user)
     - instruction: Put the tools on the bench, but stop if the oven comes on.
-      restatement: Put all tools on the bench. Meanwhile the oven must not be on.
+      restatement: Put all tools on the bench. Stop if the oven is on.
       plan:
-        guard: not on(oven)
+        stop_if: on(oven)
         child: {achieve: "all(at(x, bench) for x in tool)"}
     - instruction: It is too noisy in here.
       restatement: The radio makes noise. Turn the radio off.
@@ -233,6 +233,15 @@ examples:
     - instruction: Bring me a bowl of soup.
       restatement: The scene has no soup.
       plan: {refuse: There is no soup here.}
+    - instruction: My poster has come off the wall, get me something to fix it.
+      restatement: The best thing in the scene for that is the tape. Bring the tape to the user.
+      plan: {achieve: "at(tape, user)"}
+    - instruction: Fetch me a piece of plum cake.
+      restatement: The scene has a plum, but no cake.
+      plan: {refuse: There is no cake here.}
+    - instruction: Drop the pen in the bin, and see that the lid is down afterwards.
+      restatement: Put the pen in the bin. Close the bin.
+      plan: {achieve: "at(pen, bin) and not open(bin)"}
     - instruction: I could do with some vitamins.
       restatement: Fruit has vitamins. Bring one fruit to the user.
       plan: {achieve: "any(at(x, user) for x in fruit)"}
