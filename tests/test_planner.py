@@ -128,7 +128,7 @@ def test_the_reply_schema_allows_this_scene_and_no_other(kitchen, server):
     assert allowed(achieve("at(7up, user)"))
     assert allowed(achieve("at('7up', user) and not at(水杯, table) and holding('a.b (c)')"))
     assert allowed(achieve("count(at(x, user) for x in drink if x != coke) >= 2"))
-    assert allowed(fallback({"guard": "on(lamp)", "child": sequence(look, look)}, look))
+    assert allowed(fallback({"stop_if": "on(lamp)", "child": sequence(look, look)}, look))
     assert not allowed(achieve("at(unicorn, user)"))
     assert not allowed(achieve("open(table)"))
     assert not allowed(achieve("all(at(x, user) for x in container)"))

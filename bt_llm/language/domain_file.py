@@ -178,7 +178,9 @@ class _Reader:
         self, location: Location, entry: dict[str, Any], vocabulary: Vocabulary
     ) -> tuple[str, str, Any]:
         if "refuse" not in entry["plan"]:
-            self._check_plan((*location, "plan"), with_guards(entry["plan"]), vocabulary)
+            with self._document.at(*location, "plan"):
+                plan = with_guards(entry["plan"])
+            self._check_plan((*location, "plan"), plan, vocabulary)
         return entry["instruction"], entry.get("restatement", entry["instruction"]), entry["plan"]
 
     def _repair(

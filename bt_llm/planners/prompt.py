@@ -31,7 +31,6 @@ A NODE is one of:
 {{"achieve": CONDITION}} make it true; this is nearly always all you need
 {{"sequence": [NODE, ...]}} one after the other
 {{"fallback": [NODE, ...]}} try the first, and only if it fails{codes} the next
-{{"guard": CONDITION, "child": NODE}} run the child only while the condition is true
 {{"stop_if": CONDITION, "child": NODE}} stop the child if the condition turns true
 {{"check": CONDITION}} fail unless it is true already
 {{"retry": N, "child": NODE}}, {{"repeat": N, "child": NODE}}, \

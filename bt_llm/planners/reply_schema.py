@@ -44,7 +44,6 @@ def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
                 _ref("node0"),
                 _record(sequence=children),
                 _record(fallback=children),
-                _record(guard=condition, child=child),
                 _record(stop_if=condition, child=child),
                 _record(retry=number, child=child),
                 _record(repeat=number, child=child),

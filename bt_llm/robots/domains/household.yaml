@@ -198,13 +198,16 @@ examples:
     - instruction: I'd like the stew, nice and hot.
       restatement: Heat the stew. Bring the stew to the user.
       plan: {achieve: "heated(stew) and at(stew, user)"}
+    - instruction: pick up the pear
+      restatement: Pick up the pear and hold it.
+      plan: {achieve: holding(pear)}
     - instruction: Paint the bench.
       restatement: The robot has no way to paint.
       plan: {refuse: I cannot paint.}
     - instruction: Take two drinks to the desk while the radio is playing.
-      restatement: Take 2 drinks to the desk. Meanwhile the radio must stay on.
+      restatement: Take 2 drinks to the desk. Stop if the radio is not on.
       plan:
-        guard: on(radio)
+        stop_if: not on(radio)
         child: {achieve: "count(at(x, desk) for x in drink) >= 2"}
     - instruction: Move everything from the bench to the desk.
       restatement: Take all items that are now at the bench to the desk.
