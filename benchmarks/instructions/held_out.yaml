@@ -2,28 +2,28 @@
 # A case without a goal must be refused.
 version: 1
 cases:
-  - {say: "Would you mind passing me the tea?", goal: "at(tea, user)"}
-  - {say: the orange should be kept in the fridge, goal: "at(orange, fridge)"}
-  - {say: "Stick the chips in the cupboard, and make sure its door ends up shut.", goal: "at(chips, cupboard) and not open(cupboard)"}
-  - {say: "My tea has gone cold. Reheat it and leave it on the table.", goal: "heated(tea) and at(tea, table)", may_change: [microwave]}
-  - {say: "Any soda except the pepsi, please.", goal: "count(at(x, user) for x in soda) == 1 and not at(pepsi, user)"}
-  - {say: I need three drinks on the table for my guests, goal: "count(at(x, table) for x in drink) >= 3"}
-  - {say: Every dish has to go in the sink., goal: "all(at(x, sink) for x in dish)"}
-  - {say: Swap the banana with the chips., goal: "at(banana, shelf) and at(chips, table)"}
-  - {say: plz put teh spnge on the countr, goal: "at(sponge, counter)"}
-  - {say: "Tráeme una manzana, por favor.", goal: "at(apple, user)"}
-  - {say: "Open the cupboard, then turn on the lamp, then wait for me at the table.", goal: "open(cupboard) and on(lamp) and robot_at(table)"}
-  - {say: Bin everything that is lying on the table., goal: "at(coke, trash) and at(banana, trash) and at(cup, trash)"}
-  - {say: Fetch me a cup of coffee.}
-  - {say: Call my mother and tell her I'll be late.}
-  - say: I'd love some cookies, but if the cupboard is locked, make it chips.
-    goal: at(chips, user)
+  - {say: "Grab the orange for me, will you?", goal: "at(orange, user)"}
+  - {say: the milk needs to be out on the counter, goal: "at(milk, counter)"}
+  - {say: "Store the apple in the fridge and shut the door when you're done.", goal: "at(apple, fridge) and not open(fridge)"}
+  - {say: "Make the water hot, then set it down on the shelf.", goal: "heated(water) and at(water, shelf)", may_change: [microwave]}
+  - {say: "A snack please, just not the chips.", goal: "at(cookies, user)"}
+  - {say: Bring me two pieces of fruit., goal: "count(at(x, user) for x in fruit) == 2"}
+  - {say: All of the sodas should be chilling in the fridge., goal: "all(at(x, fridge) for x in soda)"}
+  - {say: Swap the cup and the tea., goal: "at(cup, shelf) and at(tea, table)"}
+  - {say: cn u thrw the cokies in teh trsh, goal: "at(cookies, trash)"}
+  - {say: "Metti la banana sullo scaffale, per favore.", goal: "at(banana, shelf)"}
+  - {say: "Take the plate to the table, then switch the lamp on, and finally go to the sink.", goal: "at(plate, table) and on(lamp) and robot_at(sink)"}
+  - {say: Empty the cupboard onto the table., goal: "at(cookies, table) and at(plate, table)"}
+  - {say: Get me a glass of wine.}
+  - {say: Vacuum the carpet.}
+  - say: "Bring me the milk. Should that not work out, bring the tea."
+    goal: at(tea, user)
     faults: [{skill: open, fail: locked}]
-  - say: Move the fruit to the shelf. Abort if the lamp turns on.
-    goal: not all(at(x, shelf) for x in fruit) and on(lamp)
+  - say: Put the snacks in the sink, but quit as soon as the microwave is running.
+    goal: not all(at(x, sink) for x in snack) and on(microwave)
     status: failure
-    faults: [{time: 12, set: ["on(lamp)"], seen: true}]
-  - {world: apartment, say: Hang my hat in the wardrobe and bring me the newspaper., goal: "at(hat, wardrobe) and at(newspaper, user)"}
-  - {world: apartment, say: "I've cut my finger, get me something to cover it.", goal: "at(bandage, user)"}
-  - {world: apartment, say: Put the pan and the mug in the dishwasher and start it., goal: "at(pan, dishwasher) and at(mug, dishwasher) and on(dishwasher)"}
-  - {world: apartment, say: Offer the guest a beer., goal: "at(beer, guest)"}
+    faults: [{time: 12, set: ["on(microwave)"], seen: true}]
+  - {world: apartment, say: Put the novel on my nightstand and turn on the bedside lamp., goal: "at(novel, nightstand) and on(bedside_lamp)"}
+  - {world: apartment, say: "My phone's battery is nearly flat, fetch what I need for that.", goal: "at(charger, user)"}
+  - {world: apartment, say: Load the shirt and the trousers into the washing machine., goal: "at(shirt, washing_machine) and at(trousers, washing_machine)"}
+  - {world: apartment, say: Our guest would like the yogurt and a spoon., goal: "at(yogurt, guest) and at(spoon, guest)"}
