@@ -45,6 +45,27 @@ def test_a_search_goes_on_past_a_locked_door(kitchen):
     assert result and steps(result).count("open fridge !locked") == 1
 
 
+def test_without_a_model_a_thing_said_to_be_out_of_reach_is_looked_for_elsewhere(kitchen):
+    world = {"hidden": ["at(milk, counter)"], "faults": [LOCKED_FRIDGE]}
+    result = kitchen(world, replan="engine").run(BRING_MILK)
+    assert result and "at(milk, user)" in result.facts
+
+
+def test_that_search_is_one_round_and_leaves_the_cause_and_the_belief_as_they_were(kitchen):
+    engine = kitchen({"faults": [LOCKED_FRIDGE]}, replan="engine")
+    result = engine.run(BRING_MILK)
+    assert sorted(looks(result)) == ["counter", "lamp", "microwave", "table", "user"]
+    assert result.reason.startswith("locked: open(fridge)")
+    assert engine.run(tree({"check": "at(milk, fridge)"}))
+
+
+def test_a_thing_within_reach_is_not_doubted_when_its_goal_is_locked(kitchen):
+    result = kitchen({"faults": [LOCKED_FRIDGE]}, replan="engine").run(
+        tree(achieve("at(coke, fridge)"))
+    )
+    assert result.reason.startswith("locked") and looks(result) == []
+
+
 def test_perception_adds_things_and_a_goal_ranges_over_them(kitchen):
     world = {
         "things": {name: kinds for name, kinds in THINGS.items() if name != "coke"},

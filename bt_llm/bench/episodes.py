@@ -92,10 +92,10 @@ class _Maker:
                 meal = rng.choice(["pie", "milk", "tea"])
                 goal = f"heated({meal}) and {_at(meal, _START)}"
                 self._add(Errand((meal,), _START, hot=True), f"bring me the {meal}, hot", goal)
-        aims = {item: errand.place for errand in self._errands for item in errand.items}
-        self._items = list(aims)
+        self._aims = {item: errand.place for errand in self._errands for item in errand.items}
+        self._items = list(self._aims)
         self._true = {
-            item: rng.choice([place for place in _STORES if place != aims.get(item)])
+            item: rng.choice([place for place in _STORES if place != self._aims.get(item)])
             for item in _of_kind("item")
         }
         self._believed = dict(self._true)
@@ -136,7 +136,9 @@ class _Maker:
 
     def episode(self) -> Episode:
         faults = [*self._faults]
-        for item, place in self._later.items():
+        # No robot can know that a thing was taken from its goal after the last look at it.
+        later = {x: place for x, place in self._later.items() if self._true[x] != self._aims[x]}
+        for item, place in later.items():
             when, after = _at(item, self._true[item]), self._rng.randint(1, 8)
             faults.append({"after": after, "when": when, "set": [_at(item, place)]})
         told = [_at(*pair) for pair in self._believed.items()]
@@ -151,7 +153,7 @@ class _Maker:
         obstacles = Obstacles(**self._obstacles)
         solvable = all(
             is_solvable(self._errands, _START, where, _CLOSED, obstacles)
-            for where in (self._true, self._true | self._later)
+            for where in (self._true, self._true | later)
         )
         instruction, goal = " and ".join(self._words), " and ".join(self._goals)
         return Episode(instruction, goal, world, self._errands, solvable)

@@ -1,12 +1,12 @@
 """Where to look for a thing, and what to make of not finding it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from bt_llm.language.conditions import Fact
 from bt_llm.reasoning.achievers import Achievers
 from bt_llm.reasoning.backchaining import Backchainer
 from bt_llm.reasoning.belief import Belief
-from bt_llm.reasoning.formulas import IsKnown, Literal
+from bt_llm.reasoning.formulas import Formula, IsKnown, Literal, literals
 from bt_llm.reasoning.plans import Plan
 from bt_llm.reasoning.rules import Rules
 from bt_llm.reasoning.scene import Scene
@@ -35,6 +35,19 @@ def nowhere(facts: Iterable[Fact], belief: Belief, scene: Scene) -> frozenset[Fa
     placing = scene.unknown_by_default.intersection(facts) - belief.unknown - belief.true
     return frozenset(
         fact for fact in placing if (rivals := belief.rivals(fact)) and not rivals & belief.true
+    )
+
+
+def beyond_checking(
+    goal: Formula, belief: Belief, scene: Scene, may_reach: Callable[[Formula, Belief], bool]
+) -> frozenset[Fact]:
+    """Where the goal's things are believed to be, if no look can reach them there."""
+    things = {literal.fact.args[:1] for literal in literals(goal) if not belief.holds(literal)}
+    placing = (f for f in scene.unknown_by_default & belief.true if f.args[:1] in things)
+    return frozenset(
+        fact
+        for fact in placing
+        if not may_reach(IsKnown(Literal(fact, True)), belief.forget(frozenset([fact])))
     )
 
 

@@ -7,7 +7,7 @@ from py_trees.common import ParallelPolicy, Status
 from py_trees.composites import Composite
 
 from bt_llm.language import trees
-from bt_llm.language.conditions import Condition
+from bt_llm.language.conditions import Condition, Fact
 from bt_llm.language.tree_file import node_data
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion import Impasse, Limits, is_the_engines
@@ -106,17 +106,15 @@ class Achieve(Compiled[trees.Achieve], Composite):
 
     def look(self) -> Node | None:
         """The next look of a search. When all places are used up, it starts over once."""
+        return self._look(frozenset()) or self._look(self.context.knowledge.overlooked())
+
+    def look_elsewhere(self) -> Node | None:
+        """The first look for a thing that is believed to be out of reach, in case it is not."""
         knowledge = self.context.knowledge
-        expander = knowledge.situation(self.limits).expander
-        for is_second_round in (False, True):
-            doubted = knowledge.overlooked() if is_second_round else frozenset()
-            belief = knowledge.belief.forget(doubted) if doubted else knowledge.belief
-            impasse = expander.how(self.node.condition, None, belief, self._guards)
-            if isinstance(impasse, Impasse) and (
-                look := expander.look(impasse, belief, self._guards)
-            ):
-                knowledge.reconsider(doubted & {fact for fact, _ in impasse.blockers})
-                return look
+        doubtful = knowledge.doubtful(knowledge.scene.formula(self.node.condition), self.limits)
+        if doubtful and (look := self._look(doubtful)):
+            knowledge.reconsider(doubtful)
+            return look
         return None
 
     def start_over(self, how: Node | None, *, is_look: bool = False) -> None:
@@ -132,6 +130,16 @@ class Achieve(Compiled[trees.Achieve], Composite):
     def _guards(self) -> tuple[Condition, ...]:
         nodes = (parent.node for _, parent in self.lineage())
         return tuple(node.condition for node in nodes if isinstance(node, trees.Guard))[::-1]
+
+    def _look(self, doubted: frozenset[Fact]) -> Node | None:
+        knowledge = self.context.knowledge
+        expander = knowledge.situation(self.limits).expander
+        belief = knowledge.belief.forget(doubted) if doubted else knowledge.belief
+        impasse = expander.how(self.node.condition, None, belief, self._guards)
+        if isinstance(impasse, Impasse) and (look := expander.look(impasse, belief, self._guards)):
+            knowledge.reconsider(doubted & {fact for fact, _ in impasse.blockers})
+            return look
+        return None
 
     def _has_news(self) -> bool:
         """A look has ended, or perception has added things that the goal ranges over."""

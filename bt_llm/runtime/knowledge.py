@@ -11,7 +11,7 @@ from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.expansion import NO_LIMITS, Expander, Limits
 from bt_llm.reasoning.formulas import AtLeast, Formula, Literal
-from bt_llm.reasoning.looking import nowhere
+from bt_llm.reasoning.looking import beyond_checking, nowhere
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
 
@@ -27,6 +27,7 @@ class Knowledge:
         self._events = events
         self._seen_absent: set[Fact] = set()
         self._reconsidered: set[Fact] = set()
+        self._doubted: set[Fact] = set()
 
     def situation(self, limits: Limits = NO_LIMITS) -> Situation:
         expander = self._expander.within(limits)
@@ -84,12 +85,26 @@ class Knowledge:
         facts = self.scene.unknown_by_default - self._reconsidered
         return nowhere(facts, self.belief, self.scene)
 
+    def doubtful(self, goal: Formula, limits: Limits) -> frozenset[Fact]:
+        """Every place of the things that are only said to be where the robot cannot get."""
+        may_reach = self._expander.within(limits).may_reach
+        said = beyond_checking(goal, self.belief, self.scene, may_reach) - self._reconsidered
+        others = {rival for fact in said for rival in self.belief.rivals(fact)} - self._seen_absent
+        return said | self.scene.unknown_by_default.intersection(others)
+
     def reconsider(self, facts: frozenset[Fact]) -> None:
+        self._doubted |= facts & self.belief.true
         self._reconsidered |= facts
         self._believe(self.belief.forget(facts))
 
     def end_searches(self) -> None:
-        """A thing that was looked for in vain may be anywhere by the next task."""
+        """A thing that was looked for in vain may be anywhere by the next task.
+
+        One that was only doubted is again believed to be where it was.
+        """
+        doubted, self._doubted = self._doubted & self.belief.unknown, set()
+        if doubted:
+            self._believe(self.belief.learn(Literal(fact, True) for fact in doubted))
         if self._reconsidered or self._seen_absent:
             absent = nowhere(self._reconsidered | self._seen_absent, self.belief, self.scene)
             lost = (f for f in absent if self.belief.unknown.isdisjoint(self.belief.rivals(f)))

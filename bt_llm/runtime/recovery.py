@@ -28,6 +28,9 @@ class Recovery:
     by_engine: bool
     _climbs: dict[Case, Waiting[None]] = field(default_factory=dict)
     _replans: int = 0
+    _doubts: dict[Compiled[Any], Failure] = field(
+        default_factory=dict
+    )  # why a goal looks elsewhere
 
     def claim(self, behaviour: Compiled[Any], failure: Failure) -> bool:
         """If so, the behaviour keeps running until the ladder releases it or gives up."""
@@ -50,7 +53,7 @@ class Recovery:
 
     def new_lap(self, loop: Compiled[Any]) -> None:
         if not loop.node.stand_in:  # or a model could refill its own budget
-            self._replans, self.context.setbacks = 0, Setbacks()
+            self._replans, self._doubts, self.context.setbacks = 0, {}, Setbacks()
             self.context.knowledge.end_searches()
             self.repairs.new_lap(loop)
 
@@ -80,7 +83,7 @@ class Recovery:
             return False
         chain = (failed, *(parent for _, parent in failed.lineage()))
         goals = [each for each in chain if isinstance(each, Achieve) and each.is_the_engines]
-        for goal, how, is_look in self._ways(goals):
+        for goal, how, is_look in self._ways(goals, case.failure):
             if not self._fits_the_rest(goal):
                 return False
             self._replans += 1
@@ -89,7 +92,9 @@ class Recovery:
             return True
         return False
 
-    def _ways(self, goals: list[Achieve]) -> Iterator[tuple[Achieve, Node | None, bool]]:
+    def _ways(
+        self, goals: list[Achieve], cause: Failure
+    ) -> Iterator[tuple[Achieve, Node | None, bool]]:
         """Innermost first. Any plan comes before one that repeats a failure, and a search last."""
         if not goals:
             return
@@ -101,6 +106,10 @@ class Recovery:
                 elif isinstance(how := goal.expand(each), Node):
                     yield goal, how, False
         if look := goals[-1].look():
+            yield goals[-1], look, True
+        # The belief is nearly always right, so this is only for when there is no model to ask.
+        if not self.repairs.replanner and (look := goals[-1].look_elsewhere()):
+            self._doubts[goals[-1]] = cause
             yield goals[-1], look, True
 
     def _fits_the_rest(self, goal: Achieve) -> bool:
@@ -124,6 +133,9 @@ class Recovery:
 
     def _verdict(self, case: Case) -> Failure:
         failure = case.failure
+        if failure.code == "not_found" and case.origin in self._doubts:
+            failure = self._doubts[case.origin]
+            case.notes.append("the robot has looked elsewhere in vain")
         others = [str(each) for each in self.context.setbacks.barred.values() if each != failure]
         notes = [*(f"before that, {other}" for other in reversed(others)), *case.notes]
         if self._replans >= MAX_ENGINE_REPLANS:
