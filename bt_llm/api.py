@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import os
+import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal
@@ -14,9 +17,11 @@ from py_trees.behaviour import Behaviour
 
 from bt_llm.errors import InvalidInputError, PlanningError, RefusedError, UnreachableError
 from bt_llm.events import Event, Events
+from bt_llm.language.facts import Reading, stated
 from bt_llm.language.linking import Library
 from bt_llm.language.log_file import LogWriter
 from bt_llm.language.names import no_such, normal
+from bt_llm.language.readings import Pose
 from bt_llm.language.trees import Tree
 from bt_llm.llm.choice import LazyModel
 from bt_llm.planners.repair import RepairPlanner
@@ -25,13 +30,16 @@ from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.catalog import DEFAULT_WORLD, Source, load_world, with_requirements
 from bt_llm.robots.functions import FunctionRobot, Functions
 from bt_llm.runtime.approval import Approval, Proposal
+from bt_llm.runtime.background import Background
 from bt_llm.runtime.executor import Executor
 from bt_llm.runtime.knowledge import Knowledge
+from bt_llm.runtime.remote import Remote
 from bt_llm.runtime.robot import Clock, Robot, WallClock
 from bt_llm.runtime.task import Policy, Task
 from bt_llm.view.question import ask_at_the_terminal
 
 MAX_INSTRUCTION_CHARACTERS = 2_000
+_PLANNING_REST_SECONDS = 0.1
 
 REPLAN_MODES = ("auto", "engine", "model", "off")
 
@@ -67,6 +75,10 @@ class Cancelled(KeyboardInterrupt):
         self.result = result
 
 
+class _CancelRequested(Exception):
+    pass
+
+
 class Engine:
     """What the robot has done and learnt carries over from one run to the next."""
 
@@ -76,6 +88,7 @@ class Engine:
         *,
         domain: Source | None = None,
         robot: str | Robot | Functions = "sim",
+        robot_options: Mapping[str, Any] | None = None,
         model: Source | None = None,
         base_url: str | None = None,
         model_timeout: float | None = None,
@@ -100,8 +113,9 @@ class Engine:
         folders = [subtrees] if isinstance(subtrees, str | os.PathLike) else subtrees
         library = Library(map(Path, folders))
         make_planner = _plugin("planner", planner)
+        trusted = _skills(trusted_skills, loaded.domain.skills)
 
-        body = _plugin("robot", robot)(world=loaded, seed=seed) if isinstance(robot, str) else robot
+        body = _body(robot, {**(robot_options or {}), "world": loaded, "seed": seed})
         self._robot = FunctionRobot(body, loaded.domain) if isinstance(body, Mapping) else body
         if not all(callable(getattr(self._robot, name, None)) for name in ("start", "observe")):
             raise InvalidInputError(
@@ -116,7 +130,13 @@ class Engine:
         self._log = None if log is None else LogWriter(log)
         events.listeners += [self._count, *([self._log.write] if self._log else [])]
         events.listeners += [on_event] if on_event else []
-        self._knowledge = Knowledge(start, events)
+        self._knowledge = Knowledge(start, events, clock)
+        for fact in loaded.facts:
+            self._knowledge.freshness.note(fact)
+        self._remote = body if isinstance(body, Remote) else None
+        if self._remote:
+            self._remote.attach(self._knowledge, events)
+        self._cancel = threading.Event()
         self._executor = Executor(self._knowledge, self._robot, clock, events)
 
         name = None if model is None else os.fspath(model)
@@ -131,7 +151,7 @@ class Engine:
             ),
             approval=Approval(
                 ask=None if approve is True else approve or (lambda proposal: False),
-                trusted_skills=_skills(trusted_skills, loaded.domain.skills),
+                trusted_skills=trusted,
                 seconds=approval_timeout or math.inf,
             ),
         )
@@ -139,8 +159,7 @@ class Engine:
     def plan(self, instruction: str) -> Tree:
         """The model's tree for an instruction, verified and expanded. Nothing moves."""
         _check_instruction(instruction)
-        tree: Tree = self._planner.plan(instruction.strip(), self._situation())
-        return tree
+        return self._plan(instruction)
 
     def check(self, tree: Tree, args: Mapping[str, Any] | None = None) -> Report:
         """The gate's verdict, by what the robot believes now. Nothing moves."""
@@ -156,8 +175,13 @@ class Engine:
         """Carry out an instruction or a tree. Bad input and a silent model raise instead."""
         if args and isinstance(task, str):
             raise InvalidInputError("args fill in a tree's parameters, and an instruction has none")
+        self._cancel.clear()
         earlier_calls = self._model_calls
         running = None
+
+        def prepare_tick() -> None:
+            self._heed_cancel()
+            before_tick()
 
         def result(status: Status, reason: object = None) -> Result:
             ended = Result(
@@ -172,18 +196,27 @@ class Engine:
             return ended
 
         try:
-            running = self._task(self.plan(task) if isinstance(task, str) else task, args)
+            if isinstance(task, str):
+                _check_instruction(task)
+            elif self._remote:  # bad input is named even if the robot does not answer
+                self._situation().link(_require_tree(task), args or {})
+            if self._remote:
+                self._remote.connect()
+            tree = self._plan(task, self._heed_cancel) if isinstance(task, str) else task
+            running = self._task(tree, args)
             if (report := running.report()).verdict == "refuted":
                 raise InvalidInputError(str(report))
-            running.run(before_tick)
+            running.run(prepare_tick)
         except PlanningError as error:
             return result("refused" if isinstance(error, RefusedError) else "failure", error)
         except UnreachableError as error:
             self._events.emit("result", status="unreachable", reason=str(error))
             raise
-        except KeyboardInterrupt:
-            reason = (running and running.failure) or "stopped by the user"
-            raise Cancelled(result("cancelled", reason)) from None
+        except (KeyboardInterrupt, _CancelRequested) as stop:
+            ended = result("cancelled", (running and running.failure) or "stopped by the user")
+            if isinstance(stop, _CancelRequested):
+                return ended
+            raise Cancelled(ended) from None
         if not (failure := running.failure):
             return result("success")
         # A skill's own failure code may be any word, and must not pass for one of the engine's.
@@ -191,17 +224,31 @@ class Engine:
             return result(_STATUS_OF_CODE[failure.code], failure.message)
         return result("failure", failure)
 
+    def cancel(self) -> None:
+        """Have the `run` under way stop the robot and end as cancelled. Any thread may call it."""
+        self._cancel.set()
+
     def behaviour(self, tree: Tree, args: Mapping[str, Any] | None = None) -> Behaviour:
         """The tree as a behaviour to mount in a py_trees tree. It passes the gate as it starts."""
         return self._task(tree, args)
 
     def facts(self) -> tuple[str, ...]:
         """What is true in a simulator, or what a real robot believes to be true."""
-        true_facts = getattr(self._robot, "true_facts", lambda: self._knowledge.belief.true)
+        true_facts = getattr(self._robot, "true_facts", lambda: stated(self._knowledge.belief.true))
         return tuple(sorted(map(str, true_facts())))
 
+    def reading(self, name: str) -> Any:
+        """The value that the robot has for a reading such as "weight(coke)", or None."""
+        fact = self._knowledge.scene.vocabulary.subject(name)
+        if not isinstance(fact, Reading):
+            raise InvalidInputError(f"{fact} is a fact, and has no value")
+        value = self._knowledge.reading(fact)
+        return value.data if isinstance(value, Pose) else value
+
     def close(self) -> None:
-        """Free the model and close the log. Further use opens them again."""
+        """Free the model and close the log, which further use opens again, and leave ROS."""
+        if self._remote:
+            self._remote.close()
         self._model.close()
         if self._log:
             self._log.close()
@@ -211,6 +258,23 @@ class Engine:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _plan(self, instruction: str, between: Callable[[], None] = lambda: None) -> Tree:
+        work: Callable[[], Tree] = partial(
+            self._planner.plan, instruction.strip(), self._situation()
+        )
+        if not (remote := self._remote):
+            return work()
+
+        def rest() -> None:  # a network must be served while the model thinks
+            remote.rest(_PLANNING_REST_SECONDS)
+            between()
+
+        return Background(self._events).wait(work, rest)
+
+    def _heed_cancel(self) -> None:
+        if self._cancel.is_set():
+            raise _CancelRequested
 
     def _task(self, tree: Tree, args: Mapping[str, Any] | None) -> Task:
         linked = self._situation().link(_require_tree(tree), args or {})
@@ -222,6 +286,17 @@ class Engine:
 
     def _count(self, event: Event) -> None:
         self._model_calls += event.kind == "model_request"
+
+
+def _body(robot: str | Robot | Functions, options: Mapping[str, Any]) -> Any:
+    if not isinstance(robot, str):
+        return robot
+    make = _plugin("robot", robot)
+    try:
+        inspect.signature(make).bind(**options)
+    except TypeError as error:
+        raise InvalidInputError(f"the robot {robot!r} {error}") from None
+    return make(**options)
 
 
 def _plugin(kind: str, name: str) -> Any:

@@ -10,7 +10,7 @@ from reference import RUNNING, SKILLS, Reference
 
 from bt_llm import Outcome
 from bt_llm.events import Events
-from bt_llm.language.conditions import Fact
+from bt_llm.language.facts import Fact
 from bt_llm.language.linking import Library
 from bt_llm.reasoning.formulas import Literal
 from bt_llm.reasoning.scene import Scene
@@ -93,7 +93,7 @@ def situation_in(world):
 
 def executor_for(situation, robot):
     events = Events(robot.clock.now)
-    return Executor(Knowledge(situation, events), robot, robot.clock, events)
+    return Executor(Knowledge(situation, events, robot.clock), robot, robot.clock, events)
 
 
 def simulate(world, linked):

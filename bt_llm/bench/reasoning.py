@@ -7,8 +7,8 @@ import random
 import statistics
 import time
 
-from bt_llm.language.conditions import Fact
 from bt_llm.language.domains import Domain
+from bt_llm.language.facts import Fact
 from bt_llm.language.linking import Library
 from bt_llm.language.tree_file import load_tree
 from bt_llm.reasoning.expansion import Expander

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from bt_llm.language.names import quoted, written
+from bt_llm.language.readings import Value, spelt
 
 
 @dataclass(frozen=True)
@@ -16,14 +17,6 @@ class Variable:
 
 Term = str | Variable
 Range = str | tuple[Term, ...]  # a type or category, or a list of things
-
-
-class Fact(NamedTuple):
-    predicate: str
-    args: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return f"{self.predicate}({', '.join(map(written, self.args))})"
 
 
 class Condition:
@@ -40,6 +33,15 @@ class Constant(Condition):
 class Atom(Condition):
     predicate: str
     args: tuple[Term, ...]
+
+
+@dataclass(frozen=True)
+class Compare(Condition):
+    """A reading against another, a value, or a parameter that holds one."""
+
+    left: Atom
+    sign: str
+    right: Atom | Variable | Value
 
 
 @dataclass(frozen=True)
@@ -82,17 +84,27 @@ class Quantified(Condition):
 
 
 def substitute(condition: Condition, values: Mapping[str, Any]) -> Condition:
-    """Put things in place of the free variables."""
+    """Put things and values in place of the free variables."""
 
     def term(value: Term) -> Term:
-        return values.get(value.name, value) if isinstance(value, Variable) else value
+        thing = values.get(value.name) if isinstance(value, Variable) else None
+        return thing if isinstance(thing, str) else value
 
     def span(value: Range) -> Range:
         return value if isinstance(value, str) else tuple(map(term, value))
 
+    def atom(value: Atom) -> Atom:
+        return Atom(value.predicate, tuple(map(term, value.args)))
+
     match condition:
         case Atom():
-            return Atom(condition.predicate, tuple(map(term, condition.args)))
+            return atom(condition)
+        case Compare(left, sign, Atom() as right):
+            return Compare(atom(left), sign, atom(right))
+        case Compare(left, sign, Variable(name)) if name in values:
+            return Compare(atom(left), sign, values[name])
+        case Compare(left, sign, right):
+            return Compare(atom(left), sign, right)
         case Member():
             return Member(term(condition.term), span(condition.range))
         case Not() | Known():
@@ -123,6 +135,8 @@ def _spell(condition: Condition, bound: frozenset[str], context: int) -> str:
     match condition:
         case Atom(predicate, args):
             return f"{predicate}({', '.join(_term(arg, bound) for arg in args)})"
+        case Compare(left, sign, right):
+            return f"{_spell(left, bound, _NOT)} {sign} {_operand(right, bound)}"
         case Member():
             return _membership(condition, bound, "==", "in")
         case Not(Member() as member):
@@ -145,6 +159,12 @@ def _spell(condition: Condition, bound: frozenset[str], context: int) -> str:
             return f"{word}({_spell(body, bound, _LOOSEST)}{loops}){limit}"
     assert isinstance(condition, Constant)
     return str(condition.value)
+
+
+def _operand(operand: Atom | Variable | Value, bound: frozenset[str]) -> str:
+    if isinstance(operand, Atom):
+        return _spell(operand, bound, _NOT)
+    return operand.name if isinstance(operand, Variable) else spelt(operand)
 
 
 def _membership(member: Member, bound: frozenset[str], one: str, many: str) -> str:

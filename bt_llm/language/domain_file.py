@@ -1,12 +1,13 @@
 """Reading a domain file."""
 
+import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions import Atom, Condition, Variable
+from bt_llm.language.conditions import Atom, Condition, Known, Variable
 from bt_llm.language.documents import Document, Location, read_document
 from bt_llm.language.domains import (
     Clause,
@@ -17,9 +18,11 @@ from bt_llm.language.domains import (
     Predicate,
     RepairExample,
     Skill,
+    Things,
 )
 from bt_llm.language.names import no_such, normal
 from bt_llm.language.parser import RESERVED, parse_condition, parse_literal, parse_patterns
+from bt_llm.language.readings import Quantity
 from bt_llm.language.schemas import validate
 from bt_llm.language.sections import labels, read_parameters, read_things, require_plain
 from bt_llm.language.shorthand import with_guards
@@ -44,7 +47,11 @@ class _Reader:
             name: self._predicate(name, entry) for name, entry in self._data["predicates"].items()
         }
         self._signatures = {name: entry.params for name, entry in self._predicates.items()}
-        self._vocabulary = Vocabulary(self._types, self._signatures, self._things)
+        self._quantities = {
+            name: self._quantity(name, entry)
+            for name, entry in self._data.get("readings", {}).items()
+        }
+        self._vocabulary = self._vocabulary_of({})
         self._skills = {name: self._skill(name, s) for name, s in self._data["skills"].items()}
 
     def domain(self, file_name: str) -> Domain:
@@ -55,6 +62,7 @@ class _Reader:
             types=self._types,
             things=self._things,
             predicates=self._predicates,
+            quantities=self._quantities,
             exclusive=tuple(self._exclusive(*entry) for entry in _each(data, (), "exclusive")),
             invariants=tuple(self._condition(*e, {}) for e in _each(data, (), "invariants")),
             skills=self._skills,
@@ -70,17 +78,38 @@ class _Reader:
         parents = (self._ancestry(parent, (*below, name)) for parent in labels(declared[name]))
         return frozenset({name}).union(*parents)
 
+    def _vocabulary_of(self, things: Things) -> Vocabulary:
+        every = {**self._things, **things}
+        return Vocabulary(self._types, self._signatures, self._quantities, every)
+
     def _predicate(self, name: str, entry: dict[str, Any]) -> Predicate:
-        with self._document.at("predicates", name):
+        return Predicate(
+            params=self._signature("predicates", name),
+            description=entry.get("description", ""),
+            unknown_by_default=entry.get("default") == "unknown",
+            is_live=entry.get("live", False),
+        )
+
+    def _quantity(self, name: str, entry: dict[str, Any]) -> Quantity:
+        if name in self._predicates:
+            raise self._document.error(("readings", name), f"{name} is a predicate already")
+        return Quantity(
+            params=self._signature("readings", name),
+            description=entry.get("description", ""),
+            value=entry["value"],
+            stale_after=entry.get("stale_after", math.inf),
+            is_live=entry.get("live", False),
+        )
+
+    def _signature(self, section: str, name: str) -> dict[str, str]:
+        with self._document.at(section, name):
             require_plain(name)
             if name in RESERVED:
                 raise InvalidInputError(f"{name!r} is a word of the condition language")
-        params = self._parameters(("predicates", name, "params"), entry.get("params"))
-        return Predicate(
-            params={param: str(kind) for param, kind in params.items()},
-            description=entry.get("description", ""),
-            unknown_by_default=entry.get("default") == "unknown",
+        params = self._parameters(
+            (section, name, "params"), self._data[section][name].get("params")
         )
+        return {param: str(kind) for param, kind in params.items()}
 
     def _parameters(self, location: Location, entry: dict[str, Any] | None) -> Parameters:
         params = read_parameters(self._document, location, entry)
@@ -154,16 +183,22 @@ class _Reader:
                 raise self._document.error((*here, "for"), f"{min(hidden)} is a parameter already")
             scope = {**params, **variables}
             with self._document.at(*here):
-                atom, value = parse_literal(clause["then"], scope)
-                self._vocabulary.check(atom, scope)
+                statement, value = parse_literal(clause["then"], scope)
+                if key != "senses":
+                    self._vocabulary.check_statement(statement, scope)
+                elif isinstance(statement, Atom):
+                    self._vocabulary.check(Known(statement) if value else statement, scope)
+                else:
+                    raise InvalidInputError("a skill senses a fact or a reading, without a value")
             when = self._condition((*here, "when"), clause.get("when", "True"), scope)
-            clauses.append(Clause(atom, value, {n: str(k) for n, k in variables.items()}, when))
+            kinds = {name: str(kind) for name, kind in variables.items()}
+            clauses.append(Clause(statement, value, kinds, when))
         return tuple(clauses)
 
     def _examples(self, entry: dict[str, Any]) -> Examples:
         here = ("examples",)
         things = read_things(self._document, (*here, "things"), entry.get("things"), self._types)
-        vocabulary = Vocabulary(self._types, self._signatures, {**self._things, **things})
+        vocabulary = self._vocabulary_of(things)
         for location, text in _each(entry, here, "facts"):
             with self._document.at(*location):
                 vocabulary.literal(text)

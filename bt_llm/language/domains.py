@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from bt_llm.language.conditions import Atom, Condition
+from bt_llm.language.parser import Statement, subject_of
+from bt_llm.language.readings import Quantity
 from bt_llm.language.vocabulary import Parameters, Vocabulary
 
 Things = Mapping[str, tuple[str, ...]]  # each with its types and categories, as declared
@@ -15,16 +17,21 @@ class Predicate:
     params: Mapping[str, str]
     description: str
     unknown_by_default: bool
+    is_live: bool  # the sensors report it all the time
 
 
 @dataclass(frozen=True)
 class Clause:
     """A fact that a skill sets, senses or teaches, for each of some things, on a condition."""
 
-    atom: Atom
+    statement: Statement
     value: bool
     variables: Mapping[str, str]
     when: Condition
+
+    @property
+    def atom(self) -> Atom:
+        return subject_of(self.statement)
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,7 @@ class Domain:
     types: Mapping[str, frozenset[str]]  # each with itself and its ancestors
     things: Things  # those that every world has
     predicates: Mapping[str, Predicate]
+    quantities: Mapping[str, Quantity]
     exclusive: tuple[tuple[Atom, ...], ...]
     invariants: tuple[Condition, ...]
     skills: Mapping[str, Skill]
@@ -89,7 +97,7 @@ class Domain:
 
     def vocabulary(self, things: Things) -> Vocabulary:
         signatures = {name: predicate.params for name, predicate in self.predicates.items()}
-        return Vocabulary(self.types, signatures, {**self.things, **things})
+        return Vocabulary(self.types, signatures, self.quantities, {**self.things, **things})
 
     def failure_code(self, skill: str, code: str) -> FailureCode | None:
         """The skill's own declaration of the code, or else that of another skill."""

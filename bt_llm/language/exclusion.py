@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from bt_llm.language.conditions import Atom, Fact, Variable
+from bt_llm.language.conditions import Atom, Variable
 from bt_llm.language.domains import Domain
+from bt_llm.language.facts import Fact, is_plain_fact
 from bt_llm.language.vocabulary import Vocabulary
 
 
@@ -18,6 +19,8 @@ class Exclusion:
     def rivals(self, fact: Fact) -> frozenset[Fact]:
         """The facts that are false whenever this one is true."""
         if fact not in self._rivals:
+            if not is_plain_fact(fact):  # there is no end to these, so they are not kept
+                return frozenset()
             self._rivals[fact] = frozenset().union(*self._groups_of(fact)) - {fact}
         return self._rivals[fact]
 

@@ -72,8 +72,7 @@ class _Linker:
                 params = self._skills[node.skill].params
                 args = self._vocabulary.arguments(node.skill, params, _filled(node.args, values))
                 return replace(node, args=args)
-            things = {name: value for name, value in values.items() if isinstance(value, str)}
-            condition = node.condition and substitute(node.condition, things)
+            condition = node.condition and substitute(node.condition, values)
             if condition:
                 self._vocabulary.check(condition)
         children = tuple(self.node(child, values, callers, depth + 1) for child in node.children)

@@ -4,11 +4,13 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable
+from typing import cast
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import (
     Atom,
     Binder,
+    Compare,
     Condition,
     Constant,
     Junction,
@@ -21,10 +23,13 @@ from bt_llm.language.conditions import (
     Variable,
 )
 from bt_llm.language.names import normal
+from bt_llm.language.readings import Value, is_number, read_pose
 
 MAX_CHARACTERS = 10_000
 MAX_NESTING = 32
 RESERVED = ("any", "all", "count", "known")
+
+Statement = Atom | Known | Compare
 
 _SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _MIRRORED = str.maketrans("<>", "><")
@@ -36,14 +41,27 @@ def parse_condition(text: str, variables: Iterable[str] = ()) -> Condition:
     return _condition(_expression(text), frozenset(variables), 0)
 
 
-def parse_literal(text: str, variables: Iterable[str] = ()) -> tuple[Atom, bool]:
-    """One fact or its negation."""
+def parse_literal(text: str, variables: Iterable[str] = ()) -> tuple[Statement, bool]:
+    """One fact or its negation, a reading's value, or that a reading has none."""
     match parse_condition(text, variables):
         case Atom() as atom:
             return atom, True
-        case Not(Atom() as atom):
-            return atom, False
-    raise InvalidInputError(f"{text!r} must be one fact, with or without 'not'")
+        case Not(Atom() | Known(Atom()) as negated):
+            return negated, False
+        case Compare(_, "==", value) as given if not isinstance(value, Atom):
+            return given, True
+    raise InvalidInputError(
+        f"{text[:200]!r} must be one fact, with or without 'not', or give a reading with =="
+    )
+
+
+def subject_of(statement: Statement) -> Atom:
+    """The fact or the reading that it is about."""
+    if isinstance(statement, Compare):
+        return statement.left
+    atom = statement.operand if isinstance(statement, Known) else statement
+    assert isinstance(atom, Atom)
+    return atom
 
 
 def parse_patterns(text: str) -> tuple[Atom, ...]:
@@ -113,12 +131,15 @@ def _comparison(
 ) -> Condition:
     symbol = _SIGNS.get(type(sign))
     match left, right:
-        case ast.Constant(int()), ast.Call() if symbol:
+        case ast.Constant() | ast.UnaryOp() | ast.Name(), ast.Call() if symbol:
             left, right, symbol = right, left, symbol.translate(_MIRRORED)
     match left, right:
         case ast.Call(ast.Name("count"), [ast.GeneratorExp() as loop], []), ast.Constant(int(n)):
             if symbol:
                 return _quantified("count", loop, (symbol, int(n)), variables, depth)
+        case ast.Call(ast.Name(name), args, []), _ if symbol and name not in RESERVED:
+            reading = Atom(name, tuple(_term(arg, variables) for arg in args))
+            return Compare(reading, symbol, _operand(right, variables))
         case ast.Name() | ast.Constant(), _ if isinstance(sign, ast.In | ast.NotIn):
             member = Member(_term(left, variables), _range(right, variables))
             return member if isinstance(sign, ast.In) else Not(member)
@@ -127,8 +148,26 @@ def _comparison(
             return member if symbol == "==" else Not(member)
     raise _refuse(
         ast.Compare(left, [sign], [right]),
-        "cannot be compared. Compare two names, or count(FACT for x in TYPE) with a whole number",
+        "cannot be compared. Compare two names, a reading with a value or another reading, or "
+        "count(FACT for x in TYPE) with a whole number",
     )
+
+
+def _operand(node: ast.expr, variables: frozenset[str]) -> Atom | Variable | Value:
+    match node:
+        case ast.Call(ast.Name(name), args, []):
+            return Atom(name, tuple(_term(arg, variables) for arg in args))
+        case ast.Name() | ast.Constant(str()):
+            return _term(node, variables)
+    try:
+        value = ast.literal_eval(node)
+    except (ValueError, TypeError, RecursionError):
+        value = None
+    if isinstance(value, dict):
+        return read_pose(value)
+    if not is_number(value):
+        raise _refuse(node, "is no number, text, pose or reading")
+    return cast(float, value)
 
 
 def _quantified(

@@ -6,7 +6,7 @@ from functools import lru_cache
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Member
 from bt_llm.language.domains import Domain, Things
-from bt_llm.language.parser import parse_condition, parse_literal
+from bt_llm.language.parser import parse_condition, parse_literal, subject_of
 from bt_llm.language.sections import MAX_THINGS
 
 _MAX_NAME_CHARACTERS = 100
@@ -26,11 +26,12 @@ def read_report(texts: Iterable[str], domain: Domain, known: Things) -> tuple[Th
             case Member(str(thing), str(kind)):
                 kinds.setdefault(thing, []).append(kind)
                 continue
-        atom, value = _parse_fact(text)
+        statement, value = _parse_fact(text)
+        atom = subject_of(statement)
         facts.append((text, atom))
-        if value and atom.predicate in domain.predicates:
-            types = domain.predicates[atom.predicate].params.values()
-            for thing, kind in zip(map(str, atom.args), types, strict=False):
+        declared = domain.predicates.get(atom.predicate) or domain.quantities.get(atom.predicate)
+        if value and declared:
+            for thing, kind in zip(map(str, atom.args), declared.params.values(), strict=False):
                 if thing not in known:
                     kinds.setdefault(thing, []).append(kind)
     things = {

@@ -9,8 +9,8 @@ from jsonschema.exceptions import best_match
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import (
     Atom,
+    Compare,
     Condition,
-    Fact,
     Junction,
     Known,
     Member,
@@ -20,13 +20,17 @@ from bt_llm.language.conditions import (
     Term,
     Variable,
 )
+from bt_llm.language.facts import Comparison, Fact, Reading
 from bt_llm.language.names import no_such, normal, written
-from bt_llm.language.parser import parse_literal
+from bt_llm.language.parser import parse_literal, subject_of
+from bt_llm.language.readings import Quantity, kind_of
 
 MAX_FACTS_IN_CONDITION = 100_000
 
 Parameters = Mapping[str, str | Mapping[str, Any]]  # each a type of thing, or a JSON Schema
-_Scope = Mapping[str, Collection[str]]  # the things that each variable may stand for
+# The things that each variable may stand for, or the name of its kind of value.
+_Scope = Mapping[str, Collection[str] | str]
+_VALUES = {"number": "number", "integer": "number", "string": "text"}
 
 
 class Vocabulary:
@@ -34,10 +38,12 @@ class Vocabulary:
         self,
         types: Mapping[str, frozenset[str]],
         predicates: Mapping[str, Mapping[str, str]],
+        quantities: Mapping[str, Quantity],
         things: Mapping[str, Iterable[str]],
     ) -> None:
         """`types` gives each declared type with its ancestors; any other label is a category."""
         self.predicates = predicates
+        self.quantities = quantities
         self.things = {
             thing: frozenset().union(*(types.get(label, {label}) for label in labels))
             for thing, labels in things.items()
@@ -49,15 +55,44 @@ class Vocabulary:
                 self.members.setdefault(label, {})[thing] = None
 
     def literal(self, text: str) -> tuple[Fact, bool]:
-        atom, value = parse_literal(text)
-        self.check(atom)
-        return Fact(atom.predicate, tuple(map(str, atom.args))), value
+        statement, value = parse_literal(text)
+        self.check_statement(statement)
+        atom = subject_of(statement)
+        args = tuple(map(str, atom.args))
+        if isinstance(statement, Atom):
+            return Fact(atom.predicate, args), value
+        reading = Reading(atom.predicate, args)
+        if isinstance(statement, Known):
+            return reading, False
+        assert not isinstance(statement.right, Atom | Variable)
+        return Comparison.of(reading, "==", statement.right), True
+
+    def subject(self, text: str) -> Fact:
+        """A fact, or a reading without its value."""
+        atom = subject_of(parse_literal(text)[0])
+        self.check(Known(atom))
+        kind = Reading if atom.predicate in self.quantities else Fact
+        return kind(atom.predicate, tuple(map(str, atom.args)))
+
+    def check_statement(self, statement: Condition, variables: Parameters | None = None) -> None:
+        """Unlike a condition, it may give a pose."""
+        match statement:
+            case Compare(left, _, right) if kind_of(right) == "pose":
+                self.check(Known(left), variables)
+                if (kind := self._quantity(left).value) != "pose":
+                    raise InvalidInputError(f"{left} is a {kind}, and not a pose")
+            case Known(Atom() as atom):
+                self._quantity(atom)
+                self.check(statement, variables)
+            case _:
+                self.check(statement, variables)
 
     def check(self, condition: Condition, variables: Parameters | None = None) -> None:
         scope = {
             name: self.range(kind)
-            for name, kind in (variables or {}).items()
             if isinstance(kind, str)
+            else _VALUES.get(str(kind.get("type")), "")
+            for name, kind in (variables or {}).items()
         }
         if self._check(condition, scope) > MAX_FACTS_IN_CONDITION:
             raise InvalidInputError(
@@ -101,15 +136,19 @@ class Vocabulary:
     def _check(self, condition: Condition, scope: _Scope) -> int:
         """Raise on a wrong name, and count the facts that the condition ranges over."""
         match condition:
-            case Atom(predicate, args):
+            case Atom(predicate) if predicate in self.quantities:
+                raise InvalidInputError(
+                    f"{condition} is a reading, so compare it or ask known({condition})"
+                )
+            case Atom(predicate):
                 if predicate not in self.predicates:
-                    raise InvalidInputError(no_such("predicate", predicate, self.predicates))
-                params = self.predicates[predicate]
-                if len(args) != len(params):
-                    signature = f"{predicate}({', '.join(params)})"
-                    raise InvalidInputError(f"{condition} does not fit {signature}")
-                for arg, (name, kind) in zip(args, params.items(), strict=True):
-                    self._fit(arg, kind, f"the {name} in {condition}", scope)
+                    names = [*self.predicates, *self.quantities]
+                    raise InvalidInputError(no_such("predicate", predicate, names))
+                self._check_arguments(condition, self.predicates[predicate], scope)
+            case Known(Atom(name) as reading) if name in self.quantities:
+                self._check_arguments(reading, self.quantities[name].params, scope)
+            case Compare():
+                self._check_comparison(condition, scope)
             case Member(term, things):
                 self._things((term,), scope)
                 self._things(things, scope)
@@ -126,13 +165,43 @@ class Vocabulary:
                 return cases * (size + self._check(body, scope))
         return 1
 
+    def _check_arguments(self, atom: Atom, params: Mapping[str, str], scope: _Scope) -> None:
+        if len(atom.args) != len(params):
+            raise InvalidInputError(f"{atom} does not fit {atom.predicate}({', '.join(params)})")
+        for arg, (name, kind) in zip(atom.args, params.items(), strict=True):
+            self._fit(arg, kind, f"the {name} in {atom}", scope)
+
+    def _check_comparison(self, compare: Compare, scope: _Scope) -> None:
+        kinds: list[str | None] = []
+        for side in (compare.left, compare.right):
+            if isinstance(side, Atom):
+                self._check_arguments(side, self._quantity(side).params, scope)
+                kinds.append(self._quantity(side).value)
+            elif isinstance(side, Variable):
+                kinds.append(kind if isinstance(kind := scope[side.name], str) else "text")
+            else:
+                kinds.append(kind_of(side))
+        if "pose" in kinds:
+            raise InvalidInputError(f"a pose cannot be compared; ask known({compare.left})")
+        if kinds[0] != kinds[1]:
+            raise InvalidInputError(f"{compare.left} can only be compared with a {kinds[0]} value")
+        if kinds[0] == "text" and compare.sign not in ("==", "!="):
+            raise InvalidInputError(f"{compare.left} is text, so compare it with == or !=")
+
+    def _quantity(self, atom: Atom) -> Quantity:
+        if atom.predicate in self.predicates:
+            raise InvalidInputError(f"{atom} is a fact, and has no value")
+        if atom.predicate not in self.quantities:
+            raise InvalidInputError(no_such("reading", atom.predicate, self.quantities))
+        return self.quantities[atom.predicate]
+
     def _things(self, things: Range, scope: _Scope) -> Collection[str]:
         if isinstance(things, str):
             return self.range(things)
         found: list[str] = []
         for term in things:
             if isinstance(term, Variable):
-                if term.name not in scope:
+                if isinstance(scope.get(term.name, ""), str):
                     raise InvalidInputError(f"{term.name} is a value, and only things can be here")
                 found += scope[term.name]
             elif term in self.things:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions import Condition, Fact
+from bt_llm.language.conditions import Condition
 from bt_llm.language.documents import Document, Location, read_document
 from bt_llm.language.domains import Domain, Things
 from bt_llm.language.exclusion import Exclusion
+from bt_llm.language.facts import Fact, is_plain_fact, readings_of
 from bt_llm.language.names import no_such, normal
 from bt_llm.language.parser import parse_condition
 from bt_llm.language.schemas import validate
@@ -75,7 +76,9 @@ class _Reader:
         unknown = set()
         for index, text in enumerate(data.get("unknown") or ()):
             with self._document.at("unknown", index):
-                fact, _ = self._vocabulary.literal(text)
+                fact = self._vocabulary.subject(text)
+                if any(fact in readings_of(given) for given in facts):
+                    raise InvalidInputError(f"{fact} cannot be unknown: facts gives its value")
                 for known in (fact, *self._exclusion.rivals(fact)):
                     if facts.get(known) or (known == fact and fact in facts):
                         raise InvalidInputError(f"{fact} cannot be unknown: facts lists {known}")
@@ -86,7 +89,7 @@ class _Reader:
             domain=self._domain,
             things=self._things,
             facts=facts,
-            unknown=frozenset(unknown),
+            unknown=frozenset(filter(is_plain_fact, unknown)),  # a reading is so by default
             hidden_things=hidden_things,
             hidden=self._values(("hidden",), data.get("hidden")),
             faults=tuple(self._fault(i, entry) for i, entry in faults if "skill" in entry),
@@ -105,11 +108,15 @@ class _Reader:
 
     def _values(self, location: Location, texts: list[str] | None) -> Values:
         values: dict[Fact, bool] = {}
+        given: dict[Fact, Fact] = {}
         for index, text in enumerate(texts or ()):
             with self._document.at(*location, index):
                 fact, value = self._vocabulary.literal(text)
                 if values.setdefault(fact, value) != value:
                     raise InvalidInputError(f"{fact} is listed as both true and false")
+                for reading in readings_of(fact):
+                    if given.setdefault(reading, fact) != fact:
+                        raise InvalidInputError(f"{reading} is listed with two values")
                 for rival in self._exclusion.rivals(fact) if value else ():
                     if values.get(rival):
                         raise InvalidInputError(f"{fact} and {rival} cannot both be true")

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from bt_llm.language.conditions import Fact
 from bt_llm.language.domains import Domain, Example
+from bt_llm.language.facts import Fact, is_plain_fact
+from bt_llm.language.readings import Quantity, spelt
 from bt_llm.language.trees import Tree
 from bt_llm.language.vocabulary import Parameters
 from bt_llm.planners.model import Message
@@ -96,10 +97,26 @@ def things_text(scene: Scene) -> str:
 
 
 def facts_text(scene: Scene, belief: Belief) -> str:
-    lines = ["True now:", *_facts(belief.true, scene)]
+    lines = ["True now:", *_facts(filter(is_plain_fact, belief.true), scene)]
+    lines += sorted(f"{reading} == {spelt(value)}" for reading, value in belief.readings.items())
+    for name, quantity in comparable(scene, belief).items():
+        signature, value = _signature(name, quantity.params), quantity.value
+        lines.append(f"A condition may compare the {value} {signature} {quantity.description}")
     if belief.unknown:
         lines.append("Unknown: " + ", ".join(_unknown(belief.unknown, scene)))
     return "\n".join(lines) + "\n\n"
+
+
+def comparable(scene: Scene, belief: Belief) -> dict[str, Quantity]:
+    """The numbers and text that the robot has, or can get."""
+    skills = scene.domain.skills.values()
+    named = {clause.atom.predicate for s in skills for clause in (*s.senses, *s.effects)}
+    named |= {reading.predicate for reading in belief.readings}
+    return {
+        name: quantity
+        for name, quantity in scene.domain.quantities.items()
+        if quantity.value != "pose" and (quantity.is_live or name in named)
+    }
 
 
 def direct_skills(domain: Domain) -> dict[str, Parameters]:

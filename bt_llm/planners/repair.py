@@ -53,7 +53,7 @@ class RepairPlanner:
             preamble=(prompt.system(_JOB, scene.domain, {}), *_examples(scene.domain)),
             scene=prompt.things_text(scene),
             question=prompt.facts_text(scene, belief) + question,
-            schema=repair_schema(scene, choices),
+            schema=repair_schema(scene, trouble.situation.belief, choices),
         )
         return converse(self._model, self._events, request, trouble.situation, accept)
 

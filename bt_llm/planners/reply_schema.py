@@ -9,19 +9,24 @@ from typing import Any
 
 from bt_llm.language.trees import Tree
 from bt_llm.language.vocabulary import Parameters
-from bt_llm.planners.prompt import direct_skills
+from bt_llm.planners.prompt import comparable, direct_skills
 from bt_llm.planners.spelling import spellings
+from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.scene import Scene
 
 _CONTROL_LEVELS = 3
 _MAX_CHILDREN = 8
 _MAX_TERMS = 12
 _TEXT = {"type": "string", "maxLength": 300}
+_COMPARED = {
+    "number": ("(<|<=|>|>=|==)", "-?[0-9]{1,9}([.][0-9]{1,6})?"),
+    "text": ("(==|!=)", "'[A-Za-z0-9_ ]{0,40}'"),
+}
 
 Schema = dict[str, Any]
 
 
-def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
+def reply_schema(scene: Scene, belief: Belief, subtrees: Mapping[str, Tree]) -> Schema:
     condition = _ref("condition")
     skills = direct_skills(scene.domain)
     routines = {name: tree.params for name, tree in subtrees.items()}
@@ -31,7 +36,7 @@ def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
         *_calls("do", skills, scene),
     ]
     definitions: Schema = {
-        "condition": {"type": "string", "pattern": _condition_pattern(scene)},
+        "condition": {"type": "string", "pattern": _condition_pattern(scene, belief)},
         "node0": {"anyOf": leaves},
     }
     for level in range(_CONTROL_LEVELS):
@@ -54,9 +59,9 @@ def reply_schema(scene: Scene, subtrees: Mapping[str, Tree]) -> Schema:
     return {**_record(restatement=_TEXT, plan=plan), "$defs": definitions}
 
 
-def repair_schema(scene: Scene, choices: Iterable[str]) -> Schema:
+def repair_schema(scene: Scene, belief: Belief, choices: Iterable[str]) -> Schema:
     """Unless it must name a purpose and a choice first, a small model clings to what failed."""
-    reply = reply_schema(scene, {})
+    reply = reply_schema(scene, belief, {})
     lead = {"purpose": _TEXT, "choice": _enum(choices)}
     return reply | _object(lead | reply["properties"])
 
@@ -95,9 +100,11 @@ def _enum(names: Iterable[str]) -> Schema:
     return {"type": "string", "enum": list(names)}
 
 
-def _condition_pattern(scene: Scene) -> str:
+def _condition_pattern(scene: Scene, belief: Belief) -> str:
     members = scene.vocabulary.members
     fact = _literal_pattern(scene)
+    if comparisons := list(_comparison_patterns(scene, belief)):
+        fact = _either([fact, *comparisons])
     roles = dict.fromkeys(
         k for params in scene.vocabulary.predicates.values() for k in params.values()
     )
@@ -116,6 +123,16 @@ def _condition_pattern(scene: Scene) -> str:
     term = _either([fact, group, f"(not )?(any|all){loop}", f"count{loop} (>=|<=|==) [0-9][0-9]?"])
     # Without brackets, a model that mixes `and` with `or` seldom means Python's precedence.
     return f"^{term}(( and {term}){{0,{_MAX_TERMS - 1}}}|( or {term}){{1,3}})$"
+
+
+def _comparison_patterns(scene: Scene, belief: Belief) -> Iterable[str]:
+    members = scene.vocabulary.members
+    for name, quantity in comparable(scene, belief).items():
+        if all(members[kind] for kind in quantity.params.values()):
+            args = ", ".join(_names(members[kind]) for kind in quantity.params.values())
+            reading = rf"{name}\({args}\)"
+            signs, value = _COMPARED[quantity.value]
+            yield f"{reading} {signs} ({value}|{reading})"
 
 
 def _literal_pattern(scene: Scene, role: str | None = None) -> str:

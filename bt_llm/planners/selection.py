@@ -7,15 +7,8 @@ things anywhere at all would satisfy it. People, and so models, mean those that 
 from dataclasses import replace
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions import (
-    Binder,
-    Condition,
-    Fact,
-    Junction,
-    Not,
-    Quantified,
-    substitute,
-)
+from bt_llm.language.conditions import Binder, Condition, Junction, Not, Quantified, substitute
+from bt_llm.language.facts import Fact
 from bt_llm.language.trees import Achieve, Node, Sequence
 from bt_llm.reasoning.formulas import FALSE, TRUE, literals
 from bt_llm.reasoning.situation import Situation

@@ -27,7 +27,7 @@ def with_quotes(data: Any, names: Iterable[str]) -> Any:
         return data
     bare = rf"(?<=[( ])(?P<name>{'|'.join(odd)})(?=[,)]| and | for | if )"
     # Quoted names and the number of a count are matched too, so that they are passed over.
-    pattern = re.compile(rf"""'[^']*'|"[^"]*"|\) *[<>=!]+ *\d+|{bare}""")
+    pattern = re.compile(rf"""'[^']*'|"[^"]*"|\) *[<>=!]+ *-?[\d.]+|{bare}""")
 
     def mend(value: Any, key: str = "") -> Any:
         if isinstance(value, dict) and key != "args":

@@ -46,7 +46,7 @@ class TreePlanner:
             preamble=prompt.preamble(scene.domain, subtrees),
             scene=prompt.scene_text(scene, situation.belief),
             question=prompt.question(instruction),
-            schema=reply_schema(scene, subtrees),
+            schema=reply_schema(scene, situation.belief, subtrees),
         )
 
     def _subtrees(self, situation: Situation) -> Iterator[tuple[str, Tree]]:

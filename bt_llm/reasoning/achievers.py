@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import product
 
-from bt_llm.language.conditions import Fact
 from bt_llm.language.domains import Clause, Skill
 from bt_llm.language.exclusion import unify
+from bt_llm.language.facts import Comparison, Fact
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.formulas import FALSE, Formula, IsKnown, Literal, any_of, at_least
 from bt_llm.reasoning.scene import Scene
@@ -53,10 +53,21 @@ class Achievers:
             assert isinstance(goal.operand, Literal)
             yield from self._setting(goal.operand, senses=True)
             return
+        if isinstance(goal.fact, Comparison):
+            yield from self._satisfying(goal.fact, goal.value)
+            return
         yield from (way for way in self._setting(goal) if way.when is not FALSE)
         if not goal.value:
             for rival in sorted(self._scene.exclusion.rivals(goal.fact), key=self._rank):
                 yield from self._setting(Literal(rival, True), free=True)
+
+    def _satisfying(self, test: Comparison, wanted: bool) -> Iterator[Achiever]:
+        """The actions that give a reading a value with which the comparison comes out so."""
+        for action in dict.fromkeys(way.action for way in self._setting(Literal(test.left, True))):
+            for literal in (literal for case in action.effects for literal in case.literals):
+                match literal.fact:
+                    case Comparison(left=left, right=value) if test.test({left: value}) is wanted:
+                        yield Achiever(action, literal, senses=False, free=False)
 
     def _rank(self, fact: Fact) -> tuple[str, list[int]]:
         return fact.predicate, [self._order[thing] for thing in fact.args]

@@ -2,7 +2,8 @@
 
 from itertools import islice
 
-from bt_llm.language.conditions import Condition, Fact
+from bt_llm.language.conditions import Condition
+from bt_llm.language.facts import Fact, is_plain_fact
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import Literal, literals
 from bt_llm.reasoning.situation import Situation
@@ -19,7 +20,8 @@ def alternatives(goal: Condition, situation: Situation, began: Belief) -> list[F
     scene, belief, expander = situation.scene, situation.belief, situation.expander
     things = scene.vocabulary.things
     likeness = {}
-    for fact, value in islice(literals(scene.formula(goal)), _LISTED):
+    plain = (each for each in literals(scene.formula(goal)) if is_plain_fact(each.fact))
+    for fact, value in islice(plain, _LISTED):
         roles = scene.vocabulary.predicates[fact.predicate].values()
         for index, (thing, role) in enumerate(zip(fact.args, roles, strict=True)):
             for other in scene.vocabulary.members[role] if value else ():

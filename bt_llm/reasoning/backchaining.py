@@ -77,7 +77,7 @@ class Backchainer:
             for achiever in self._achievers.of(goal):
                 if plan := self._use(achiever, goal, belief, bound, inner):
                     best, bound = plan, plan.cost
-        if bound == math.inf and isinstance(goal, Literal) and goal.fact in belief.unknown:
+        if bound == math.inf and isinstance(goal, Literal) and belief.value(goal) is None:
             self.blockers[goal] = None
         return best
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from bt_llm.language.conditions import Fact
+from bt_llm.language.facts import Comparison, Fact, Reading, readings_of
+from bt_llm.language.readings import Pose, Value
 from bt_llm.reasoning.formulas import Formula, IsKnown, Literal
 from bt_llm.reasoning.grounding import Case
 
@@ -18,14 +20,23 @@ class Belief:
     # Only when looking ahead: unknown now, but a skill will have reported them by this point.
     sensed: frozenset[Fact] = frozenset()
 
+    @cached_property
+    def readings(self) -> dict[Reading, Value]:
+        """The numbers and text. Of a pose it keeps only that it is known, as no plan needs more."""
+        facts = (fact for fact in self.true if isinstance(fact, Comparison))
+        return {fact.left: fact.given for fact in facts if fact.given is not None}
+
     def value(self, formula: Formula) -> bool | None:
         """Kleene's logic, with None for unknown."""
         if isinstance(formula, Literal):
+            if type(formula.fact) is not Fact:
+                value = self._of_readings(formula.fact)
+                return None if value is None else value == formula.value
             if formula.fact in self.unknown:
                 return None
             return (formula.fact in self.true) == formula.value
         if isinstance(formula, IsKnown):
-            return self.sensed.issuperset(self.undecided(formula.operand)) == formula.value
+            return all(map(self.is_sensed, self.undecided(formula.operand))) == formula.value
         wanted, unwanted, others = formula.split
         unsure = len(unwanted & self.unknown)
         certain = len(wanted & self.true) + len(unwanted) - len(unwanted & self.true) - unsure
@@ -43,12 +54,19 @@ class Belief:
     def holds(self, formula: Formula) -> bool:
         return self.value(formula) is True
 
+    def is_sensed(self, undecided: Fact) -> bool:
+        """A comparison is undecided only if its readings will have been reported."""
+        return undecided in self.sensed or isinstance(undecided, Comparison)
+
     def undecided(self, formula: Formula) -> Iterator[Fact]:
         """The unknown facts that keep a formula from being true or false."""
         if isinstance(formula, IsKnown) or self.value(formula) is not None:
             return
         if isinstance(formula, Literal):
-            yield formula.fact
+            missing: list[Fact] = [
+                each for each in readings_of(formula.fact) if each not in self.true
+            ]
+            yield from missing or [formula.fact]
         else:
             for part in formula.parts:
                 yield from self.undecided(part)
@@ -58,6 +76,11 @@ class Belief:
         added: set[Fact] = set()
         settled: set[Fact] = set()
         for fact, value in literals:
+            if type(fact) is not Fact:
+                outdated, new = self._news(fact, value, added)
+                settled |= outdated
+                added = added - outdated | new
+                continue
             settled.add(fact)
             if value:
                 rivals = self.rivals(fact)
@@ -69,12 +92,19 @@ class Belief:
         return Belief(self.rivals, true, self.unknown - settled, self.sensed - settled)
 
     def forget(self, facts: frozenset[Fact]) -> Belief:
-        return Belief(self.rivals, self.true - facts, self.unknown | facts, self.sensed - facts)
+        true = self.true - facts
+        if others := {fact for fact in facts if type(fact) is not Fact}:
+            true -= _about({reading for fact in others for reading in readings_of(fact)}, true)
+            facts -= others
+        return Belief(self.rivals, true, self.unknown | facts, self.sensed - facts)
 
     def expect(self, literals: Iterable[Literal]) -> Belief:
         """Look ahead to when these facts have been sensed."""
-        facts = self.unknown.intersection(literal.fact for literal in literals)
-        return Belief(self.rivals, self.true, self.unknown, self.sensed | facts)
+        facts = {literal.fact for literal in literals}
+        sensed = self.sensed | self.unknown & facts
+        readings = {fact for fact in facts if isinstance(fact, Reading)}
+        true = self.true - _about(readings, self.true) | readings if readings else self.true
+        return Belief(self.rivals, true, self.unknown, sensed)
 
     def apply(self, cases: Iterable[Case]) -> Belief:
         """Effects whose condition is unknown may or may not happen."""
@@ -92,3 +122,25 @@ class Belief:
     def differences(self, other: Belief) -> frozenset[Fact]:
         changed = self.true ^ other.true
         return changed if self.unknown is other.unknown else changed | self.unknown ^ other.unknown
+
+    def _of_readings(self, fact: Fact) -> bool | None:
+        if isinstance(fact, Comparison):
+            if (value := fact.test(self.readings)) is not None:
+                return value
+            if fact.opposite in self.true:
+                return False
+        return fact in self.true or None
+
+    def _news(self, fact: Fact, value: bool, added: set[Fact]) -> tuple[set[Fact], set[Fact]]:
+        """What a fact about readings outdates, and what it adds. Only the gate adds a bound."""
+        readings = set(readings_of(fact))
+        if not isinstance(fact, Comparison):
+            return (set(), {fact}) if value else (_about(readings, [*self.true, *added]), set())
+        if not value or fact.given is None:
+            return set(), {fact if value else fact.opposite, *readings}
+        new = {fact.left} if isinstance(fact.given, Pose) else {fact.left, fact}
+        return _about(readings, [*self.true, *added]), set(new)
+
+
+def _about(readings: set[Reading], facts: Iterable[Fact]) -> set[Fact]:
+    return {f for f in facts if type(f) is not Fact and not readings.isdisjoint(readings_of(f))}

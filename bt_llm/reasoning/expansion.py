@@ -7,7 +7,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from bt_llm.language.conditions import Atom, Condition, Known, Not
+from bt_llm.language.facts import Comparison
 from bt_llm.language.names import listing
+from bt_llm.language.parser import parse_condition
 from bt_llm.language.trees import Achieve, Do, Node, Sequence
 from bt_llm.reasoning.achievers import Achievers
 from bt_llm.reasoning.actions import Action
@@ -99,7 +101,7 @@ class Expander:
         strict = self.within(self.limits.strict)
         if strict is not self and (look := strict.look(impasse, belief, guards)):
             return look
-        facts = [literal.fact for literal in impasse.blockers]
+        facts = [fact for literal in impasse.blockers for fact in belief.undecided(literal)]
         plan = next_look(facts, belief, self._scene, self._achievers, self._rules(guards))
         return _in_sequence(tuple(map(_subtree, plan.steps))) if plan else None
 
@@ -193,7 +195,8 @@ def _in_sequence(nodes: tuple[Node, ...]) -> Node:
 
 def _condition(goal: Formula) -> Condition:
     (literal,) = literals(goal)
-    atom = Atom(*literal.fact)
+    fact = literal.fact
+    atom = parse_condition(str(fact)) if isinstance(fact, Comparison) else Atom(*fact)
     if isinstance(goal, IsKnown):
         return Known(atom)
     return atom if literal.value else Not(atom)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bt_llm.language.conditions import Condition
+from bt_llm.language.conditions import Condition, Constant
 from bt_llm.language.trees import Check, Conditional, Guard, Timeout
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
@@ -41,6 +41,8 @@ def of_skill(action: Action, code: str, detail: str) -> Failure:
 
 
 def unmet_precondition(action: Action, belief: Belief) -> Failure:
+    if Constant(False) in action.skill.requires:
+        return Failure("precondition", f"this robot lacks the skill {action.skill.name}")
     missing = _nearest_unmet(action.precondition, belief)
     unknown = belief.value(action.precondition) is None
     if not isinstance(missing, Literal):

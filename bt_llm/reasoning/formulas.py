@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from bt_llm.language.conditions import Fact
+from bt_llm.language.facts import Fact, Reading, is_plain_fact
 
 
 class Literal(NamedTuple):
@@ -19,7 +19,8 @@ class Literal(NamedTuple):
     value: bool
 
     def __str__(self) -> str:
-        return str(self.fact) if self.value else f"not {self.fact}"
+        text = f"known({self.fact})" if isinstance(self.fact, Reading) else str(self.fact)
+        return text if self.value else f"not {text}"
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,11 @@ class AtLeast:
         facts: dict[bool, set[Fact]] = {True: set(), False: set()}
         others = []
         for part in self.parts:
-            if isinstance(part, Literal) and part.fact not in facts[part.value]:
-                facts[part.value].add(part.fact)
-            else:
-                others.append(part)
+            match part:
+                case Literal(fact, value) if is_plain_fact(fact) and fact not in facts[value]:
+                    facts[value].add(fact)
+                case _:
+                    others.append(part)
         return frozenset(facts[True]), frozenset(facts[False]), tuple(others)
 
     @cached_property

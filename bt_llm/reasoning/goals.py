@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, combinations, islice, product
 
 from bt_llm.language import trees
-from bt_llm.language.conditions import Atom, Condition, Constant, Fact, Not
+from bt_llm.language.conditions import Atom, Condition, Constant, Not
+from bt_llm.language.facts import Fact, is_plain_fact
 from bt_llm.language.tree_file import MAX_NODES
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.actions import Action
@@ -23,7 +24,7 @@ class Goals:
 
     in_turn: list[Condition]  # each must be true at some time, in this order
     at_the_end: list[Condition]
-    actions: Counter[str]  # they have no effects, so only running them counts
+    actions: Counter[str]  # they change no fact, so only running them counts
 
     def strike_off(self, scene: Scene, belief: Belief, *, ended: bool) -> None:
         while self.in_turn and belief.holds(scene.formula(self.in_turn[0])):
@@ -95,7 +96,8 @@ def _work_of(step: Node, scene: Scene, belief: Belief) -> Iterable[Literal]:
         made = (x for case in scene.action(step.skill, step.args).effects for x in case.literals)
     elif isinstance(step, trees.Achieve):
         made = literals(scene.formula(step.condition))
-    return (x for x in made if belief.holds(x) and not scene.exclusion.is_about_the_robot(x.fact))
+    done = (x for x in made if is_plain_fact(x.fact) and belief.holds(x))
+    return (x for x in done if not scene.exclusion.is_about_the_robot(x.fact))
 
 
 def _goals(
@@ -109,7 +111,8 @@ def _goals(
     for index, step in enumerate([*steps, *following]):
         if isinstance(step, trees.Do):
             action = scene.action(step.skill, step.args)
-            if index < len(steps) and not action.skill.effects and not action.skill.senses:
+            sets_facts = any(isinstance(each.statement, Atom) for each in action.skill.effects)
+            if index < len(steps) and not sets_facts and not action.skill.senses:
                 goals.actions[str(action)] += 1
             _note_effects(action, net, scene, belief)
             belief = belief.apply(action.effects)
@@ -133,7 +136,7 @@ def _note_effects(action: Action, net: dict[Fact, bool], scene: Scene, belief: B
     _drop_passing((fact for fact, true in literals(action.precondition) if true), net, scene)
     made = [x for case in action.effects if belief.holds(case.when) for x in case.literals]
     _drop_contradicted(made, net, belief)
-    net.update(made)
+    net.update(x for x in made if is_plain_fact(x.fact))
 
 
 def _drop_passing(facts: Iterable[Fact], net: dict[Fact, bool], scene: Scene) -> None:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from bt_llm.language.conditions import (
     Atom,
     Binder,
+    Compare,
     Condition,
     Constant,
-    Fact,
     Junction,
     Known,
     Member,
@@ -19,6 +19,8 @@ from bt_llm.language.conditions import (
     Variable,
 )
 from bt_llm.language.domains import Clause
+from bt_llm.language.facts import Comparison, Fact, Reading
+from bt_llm.language.parser import Statement, subject_of
 from bt_llm.language.vocabulary import Vocabulary
 from bt_llm.reasoning.formulas import (
     FALSE,
@@ -46,14 +48,16 @@ class Case(NamedTuple):
 class Grounder:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._members = vocabulary.members
+        self._quantities = vocabulary.quantities
+        signatures = {name: quantity.params for name, quantity in self._quantities.items()}
         self._ranges = {
-            predicate: [self._members[kind] for kind in params.values()]
-            for predicate, params in vocabulary.predicates.items()
+            name: [self._members[kind] for kind in params.values()]
+            for name, params in {**vocabulary.predicates, **signatures}.items()
         }
 
     def formula(self, condition: Condition, bound: Bindings) -> Formula:
         match condition:
-            case Atom():
+            case Atom() | Compare():
                 fact = self.fact(condition, bound)
                 return Literal(fact, True) if fact else FALSE
             case Junction():
@@ -71,13 +75,16 @@ class Grounder:
         assert isinstance(condition, Constant)
         return TRUE if condition.value else FALSE
 
-    def fact(self, atom: Atom, bound: Bindings) -> Fact | None:
+    def fact(self, statement: Statement, bound: Bindings) -> Fact | None:
         """None where a thing is of the wrong type, as in open(table): that is never true."""
+        if isinstance(statement, Compare):
+            return self._comparison(statement, bound)
+        atom = statement if isinstance(statement, Atom) else subject_of(statement)
         args = tuple([_thing(arg, bound) for arg in atom.args])
         for thing, members in zip(args, self._ranges[atom.predicate], strict=True):
             if thing not in members:
                 return None
-        return Fact(atom.predicate, args)
+        return (Reading if atom.predicate in self._quantities else Fact)(atom.predicate, args)
 
     def cases(self, clauses: tuple[Clause, ...], bound: Bindings) -> tuple[Case, ...]:
         cases = []
@@ -85,11 +92,22 @@ class Grounder:
             groups: dict[Formula, list[Literal]] = {}
             for things in product(*(self._members[kind] for kind in clause.variables.values())):
                 inner = {**bound, **dict(zip(clause.variables, things, strict=True))}
-                fact = self.fact(clause.atom, inner)
+                fact = self.fact(clause.statement, inner)
                 if fact and (when := self.formula(clause.when, inner)) is not FALSE:
                     groups.setdefault(when, []).append(Literal(fact, clause.value))
             cases += [Case(w, tuple(group), bool(clause.variables)) for w, group in groups.items()]
         return tuple(cases)
+
+    def _comparison(self, compare: Compare, bound: Bindings) -> Comparison | None:
+        right: Any = compare.right
+        if isinstance(right, Atom):
+            right = self.fact(right, bound)
+        elif isinstance(right, Variable):
+            right = bound[right.name]
+        left = self.fact(compare.left, bound)
+        if not isinstance(left, Reading) or right is None:
+            return None
+        return Comparison.of(left, compare.sign, right)
 
     def _quantified(self, condition: Quantified, bound: Bindings) -> Formula:
         instances = [

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from bt_llm.language.conditions import Fact
+from bt_llm.language.facts import Fact
 from bt_llm.reasoning.achievers import Achievers
 from bt_llm.reasoning.backchaining import Backchainer
 from bt_llm.reasoning.belief import Belief

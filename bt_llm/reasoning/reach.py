@@ -39,12 +39,12 @@ class Reach:
                     break
             return not missing
         if isinstance(goal, IsKnown):
-            facts = self._belief.undecided(goal.operand)
-            looks = (self._subgoal(IsKnown(Literal(fact, True)), depth) for fact in facts)
-            return not goal.value or any(looks)
-        look = IsKnown(Literal(goal.fact, True))
-        is_unknown = goal.fact in self._belief.unknown
-        return (is_unknown and self._subgoal(look, depth)) or self._subgoal(goal, depth)
+            return not goal.value or self._can_find_out(goal.operand, depth)
+        return self._can_find_out(goal, depth) or self._subgoal(goal, depth)
+
+    def _can_find_out(self, formula: Formula, depth: int) -> bool:
+        facts = self._belief.undecided(formula)
+        return any(self._subgoal(IsKnown(Literal(fact, True)), depth) for fact in facts)
 
     def _subgoal(self, goal: Subgoal, depth: int) -> bool:
         if goal not in self._reached and goal not in self._visited:

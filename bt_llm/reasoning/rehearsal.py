@@ -10,7 +10,8 @@ from itertools import combinations
 from typing import Any, NamedTuple, Protocol
 
 from bt_llm.language import trees
-from bt_llm.language.conditions import Condition, Fact
+from bt_llm.language.conditions import Condition
+from bt_llm.language.facts import Fact, Reading
 from bt_llm.language.trees import Node
 from bt_llm.reasoning import failures
 from bt_llm.reasoning.actions import Action
@@ -257,13 +258,14 @@ class Tick:
 
     def _split(self, formula: Formula) -> bool | None:
         """The formula's value, for each thing that the sensors may have reported."""
-        while self.belief.sensed:
-            sensed = (fact for fact in self.belief.undecided(formula) if fact in self.belief.sensed)
+        while (value := self.belief.value(formula)) is None:
+            sensed = filter(self.belief.is_sensed, self.belief.undecided(formula))
             if not (fact := next(sensed, None)):
                 break
             self._suppose(fact)
-        return self.belief.value(formula)
+        return value
 
     def _suppose(self, fact: Fact) -> None:
         self._explorer.doubt(fact)
-        self.belief = self.belief.learn([Literal(fact, not self._explorer.choose(2))])
+        value = isinstance(fact, Reading) or not self._explorer.choose(2)
+        self.belief = self.belief.learn([Literal(fact, value)])

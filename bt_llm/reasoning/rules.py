@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bt_llm.language.conditions import Condition, Fact
+from bt_llm.language.conditions import Condition
+from bt_llm.language.facts import Fact, readings_of
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import Formula, Literal, conjuncts, literals
 
@@ -25,13 +26,18 @@ class Rules:
             self.literals += literals(formula)
             for part in conjuncts(formula):
                 for literal in literals(part):
-                    self._by_fact.setdefault(literal.fact, []).append(Breach(rule, part))
+                    for key in _keys(literal.fact):
+                        self._by_fact.setdefault(key, []).append(Breach(rule, part))
 
     def breach(self, before: Belief, after: Belief) -> Breach | None:
         if not self._by_fact:
             return None
-        for fact in sorted(before.differences(after)):
+        for fact in sorted(key for each in before.differences(after) for key in _keys(each)):
             for breach in self._by_fact.get(fact, ()):
                 if _RANK[after.value(breach.part)] < _RANK[before.value(breach.part)]:
                     return breach
         return None
+
+
+def _keys(fact: Fact) -> tuple[Fact, ...]:
+    return readings_of(fact) or (fact,)

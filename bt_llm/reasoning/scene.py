@@ -7,9 +7,10 @@ from math import prod
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions import Condition, Fact, substitute
+from bt_llm.language.conditions import Condition, substitute
 from bt_llm.language.domains import Domain, Skill, Things
 from bt_llm.language.exclusion import Exclusion
+from bt_llm.language.facts import Fact, Reading
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import Formula, Literal
@@ -60,6 +61,21 @@ class Scene:
                     )
                 facts.update(Fact(name, args) for args in product(*ranges))
         return frozenset(facts)
+
+    @cached_property
+    def live(self) -> list[Fact]:
+        """The facts and readings that the sensors report all the time."""
+        members = self.vocabulary.members
+        return [
+            kind(name, args)
+            for kind, declared in (
+                (Fact, self.domain.predicates),
+                (Reading, self.domain.quantities),
+            )
+            for name, entry in declared.items()
+            if entry.is_live
+            for args in product(*(members[type_] for type_ in entry.params.values()))
+        ]
 
     def belief(self, facts: Mapping[Fact, bool], unknown: frozenset[Fact] = frozenset()) -> Belief:
         """What a robot believes that has been told these facts and no others."""

@@ -6,7 +6,8 @@ from importlib.util import find_spec
 from typing import Any, ClassVar
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions import Fact, Member
+from bt_llm.language.conditions import Member
+from bt_llm.language.facts import Fact
 from bt_llm.language.worlds import SkillFault, World
 from bt_llm.reasoning.formulas import Literal
 from bt_llm.reasoning.scene import Scene

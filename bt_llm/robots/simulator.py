@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bt_llm.language.conditions import Fact, Member
+from bt_llm.language.conditions import Member
+from bt_llm.language.facts import Comparison, Fact, Reading, readings_of, stated
 from bt_llm.language.worlds import Values, World
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
@@ -67,6 +68,8 @@ class Simulator:
         self._world = world
         self._scene = Scene(world.domain, {**world.things, **world.hidden_things})
         self._truth = true_state(self._scene, world)
+        self._poses: dict[Fact, Fact] = {}  # a belief keeps only that there is one
+        self._keep_poses([*world.facts, *world.hidden])
         self._faults = Faults(world.faults, seed)
         self._ended = 0
         self._changes = sorted(world.changes, key=lambda change: change.time)
@@ -76,12 +79,12 @@ class Simulator:
 
     def true_facts(self) -> list[str]:
         self._catch_up()
-        return sorted(map(str, self._truth.true))
+        return stated(self._truth.true)
 
     def observe(self) -> list[str]:
         self._catch_up()
         seen, self._seen = self._seen, []
-        return seen
+        return seen + self._report(self._scene.live)
 
     def start(self, skill: str, args: Mapping[str, Any]) -> _Job:
         self._catch_up()
@@ -97,6 +100,7 @@ class Simulator:
         after = self._truth.apply(action.effects)
         if failure := doom or self._refusal(action):
             return replace(failure, facts=self._felt(action, str(failure.code)))
+        self._keep_poses(fact for case in action.effects for fact, _ in case.literals)
         self._truth = after
         sensed = (
             fact
@@ -119,11 +123,22 @@ class Simulator:
         return self._report(sorted(facts))
 
     def _report(self, facts: Iterable[Fact]) -> list[str]:
-        found = [Literal(fact, fact in self._truth.true) for fact in facts]
+        found = [self._state_of(key) for fact in facts for key in readings_of(fact) or (fact,)]
         seen = dict.fromkeys(thing for fact, value in found if value for thing in fact.args)
         hidden = self._world.hidden_things
         kinds = (Member(thing, kind) for thing in seen for kind in hidden.get(thing, ()))
         return [*map(str, kinds), *map(str, found)]
+
+    def _state_of(self, fact: Fact) -> Literal:
+        if not isinstance(fact, Reading) or fact not in self._truth.true:
+            return Literal(fact, fact in self._truth.true)
+        value = self._truth.readings.get(fact)
+        return Literal(
+            self._poses[fact] if value is None else Comparison.of(fact, "==", value), True
+        )
+
+    def _keep_poses(self, facts: Iterable[Fact]) -> None:
+        self._poses.update((fact.left, fact) for fact in facts if isinstance(fact, Comparison))
 
     def _refusal(self, action: Action) -> Outcome | None:
         """The domain's own code for an impossible action is the one that teaches what is so."""
@@ -142,6 +157,7 @@ class Simulator:
                 self._changes.remove(change)
                 if self._truth.holds(self._scene.formula(change.when)):
                     self._truth = self._truth.learn(_literals(change.values))
+                    self._keep_poses(change.values)
                     self._seen += self._report(change.values) if change.seen else ()
 
 

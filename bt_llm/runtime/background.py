@@ -5,7 +5,8 @@ import threading
 import time
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
-from typing import TypeVar
+from contextlib import closing
+from typing import TypeVar, cast
 
 from bt_llm.events import Events, Inbox
 
@@ -17,6 +18,15 @@ class Background:
     def __init__(self, events: Events) -> None:
         self._events = events
         self.jobs = 0
+
+    def wait(self, work: Callable[[], T], meanwhile: Callable[[], None]) -> T:
+        with closing(self.run(work)) as waiting:
+            while True:
+                try:
+                    next(waiting)
+                except StopIteration as end:
+                    return cast(T, end.value)
+                meanwhile()
 
     def run(self, work: Callable[[], T], seconds: float = math.inf) -> Waiting[T]:
         """Closing the generator abandons the work. After `seconds` it raises TimeoutError."""

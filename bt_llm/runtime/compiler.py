@@ -7,7 +7,8 @@ from py_trees.common import ParallelPolicy, Status
 from py_trees.composites import Composite
 
 from bt_llm.language import trees
-from bt_llm.language.conditions import Condition, Fact
+from bt_llm.language.conditions import Condition
+from bt_llm.language.facts import Fact
 from bt_llm.language.tree_file import node_data
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion import Impasse, Limits, is_the_engines

@@ -9,6 +9,7 @@ from bt_llm.events import Events
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.failures import Failure, of_skill
 from bt_llm.runtime.knowledge import Knowledge
+from bt_llm.runtime.remote import Remote, Unconfirmed
 from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
 
 STOP_SECONDS = 10.0
@@ -22,6 +23,7 @@ class Call:
     outcome: Outcome | None = None
     stop_by: float = math.inf  # finite once it has been asked to stop
     fault: Failure | None = None  # why the engine gave up on it
+    unconfirmed: Failure | None = None  # why its stop may never be confirmed
 
     @property
     def failure(self) -> Failure | None:
@@ -55,6 +57,7 @@ class Executor:
         self.clock = clock
         self.events = events
         self._robot = robot
+        self.remote = robot if isinstance(robot, Remote) else None
         self._under_way: list[Call] = []
         self.settled = True  # while false, guards have yet to see what happened in this tick
 
@@ -65,12 +68,16 @@ class Executor:
 
     def stuck(self) -> Failure | None:
         for call in self.stopping:
-            if self.clock.now() >= call.stop_by:
+            if call.unconfirmed:
+                return call.unconfirmed
+            if not self.remote and self.clock.now() >= call.stop_by:
                 message = f"{call.action} did not stop within {STOP_SECONDS:g} s, and may be moving"
                 return Failure("not_stopped", message)
         return None
 
     def begin_tick(self) -> None:
+        if self.remote:
+            self.remote.rest(0)
         for call in self.stopping:
             self.poll(call)
         self.settled = True
@@ -109,6 +116,11 @@ class Executor:
             outcome = call.activity.poll()
             if not isinstance(outcome, Outcome | None):
                 raise TypeError(f"poll() must return an Outcome or None, not {outcome!r:.80}")
+        except Unconfirmed as error:
+            what = f"failed: {error}. The stop is unconfirmed, so the robot may be moving"
+            call.unconfirmed = Failure(error.code, f"{call.action} {what}")
+            self._give_up(call, error.code, what)
+            return
         except Exception as error:
             self._give_up(call, "error", f"failed: {_describe(error)}")
             return

@@ -1,11 +1,13 @@
 """What the robot knows, and how each report changes that."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from bt_llm.events import Events
-from bt_llm.language.conditions import Fact
 from bt_llm.language.domains import Things
+from bt_llm.language.facts import Fact, Reading, is_plain_fact, readings_of, stated
+from bt_llm.language.readings import Pose, Value
 from bt_llm.language.reports import read_report
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
@@ -14,12 +16,16 @@ from bt_llm.reasoning.formulas import AtLeast, Formula, Literal
 from bt_llm.reasoning.looking import beyond_checking, nowhere
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
+from bt_llm.runtime.freshness import Freshness
+from bt_llm.runtime.robot import Clock
 
 IMPOSSIBLE = "impossible"  # the failure code of a skill whose precondition was not so after all
+STALE = "stale"  # and of one that was not started, for lack of a fresh reading
+DOUBTING = (IMPOSSIBLE, STALE)  # after these, the robot looks again
 
 
 class Knowledge:
-    def __init__(self, start: Situation, events: Events) -> None:
+    def __init__(self, start: Situation, events: Events, clock: Clock) -> None:
         self.scene = start.scene
         self.belief = start.belief
         self._start = start
@@ -28,6 +34,11 @@ class Knowledge:
         self._seen_absent: set[Fact] = set()
         self._reconsidered: set[Fact] = set()
         self._doubted: set[Fact] = set()
+        self.freshness = Freshness(start.scene.domain.quantities, clock)
+
+    def reading(self, reading: Reading) -> Value | None:
+        """None if it is unknown or stale."""
+        return self.freshness.last.get(reading) if reading in self.belief.true else None
 
     def situation(self, limits: Limits = NO_LIMITS) -> Situation:
         expander = self._expander.within(limits)
@@ -38,7 +49,7 @@ class Knowledge:
         self._events.emit(
             "start",
             things={name: list(kinds) for name, kinds in self.scene.things.items()},
-            facts=sorted(map(str, self.belief.true)),
+            facts=stated(self.belief.true),
             unknown=sorted(map(str, self.belief.unknown)),
         )
 
@@ -47,17 +58,26 @@ class Knowledge:
         things, facts = read_report(texts, self.scene.domain, self.scene.things)
         if things:
             self._add(things)
-        return [Literal(*self.scene.vocabulary.literal(text)) for text in facts]
+        reported = [Literal(*self.scene.vocabulary.literal(text)) for text in facts]
+        for text, (fact, _) in zip(facts, reported, strict=True):
+            self.freshness.note(fact, getattr(text, "until", math.inf))
+        return reported
 
     def observe(self, reported: list[Literal]) -> None:
         if reported:
             self._believe(self._perceive(self.belief, reported))
+        if stale := self.freshness.expire():
+            self._believe(self.belief.forget(stale))
 
     def succeeded(self, action: Action, reported: list[Literal] | None) -> None:
         """A skill that looks for each of some things has found absent those that it leaves out."""
         belief = self.belief.apply(action.effects)
+        named = {key for fact, _ in reported or () for key in readings_of(fact) or (fact,)}
+        for fact, _ in (x for c in action.effects if self.belief.holds(c.when) for x in c.literals):
+            if not is_plain_fact(fact) and named.isdisjoint(readings_of(fact)):
+                self.freshness.note(fact)
         if reported is not None:
-            told, named = belief.learn(reported), {fact for fact, _ in reported}
+            told = belief.learn(reported)
             looked = (case for case in action.senses if case.ranged and told.holds(case.when))
             absent = [Literal(f, False) for c in looked for f, _ in c.literals if f not in named]
             belief = self._perceive(belief, [*absent, *reported])
@@ -69,7 +89,7 @@ class Knowledge:
             after = action.failed(belief, code)
             lessons = (x for c in action.lessons(code) if belief.holds(c.when) for x in c.literals)
             self._seen_absent.update(fact for fact, value in lessons if not value)
-        elif code == IMPOSSIBLE:
+        elif code in DOUBTING:
             grounds = _grounds(action.precondition, belief)
             is_own = self.scene.exclusion.is_about_the_robot
             after = belief.forget(frozenset(fact for fact in grounds if not is_own(fact)))
@@ -131,8 +151,10 @@ class Knowledge:
         changed = sorted(self.belief.differences(belief))
         self.belief = belief
         if changed:
-            values = {str(fact): belief.value(Literal(fact, True)) for fact in changed}
-            self._events.emit("belief", facts=values)
+            facts = {str(f): belief.value(Literal(f, True)) for f in changed if is_plain_fact(f)}
+            readings = {str(r): self.reading(r) for fact in changed for r in readings_of(fact)}
+            data = {name: v.data if isinstance(v, Pose) else v for name, v in readings.items()}
+            self._events.emit("belief", facts=facts, **({"readings": data} if data else {}))
 
 
 def _grounds(formula: Formula, belief: Belief) -> Iterator[Fact]:

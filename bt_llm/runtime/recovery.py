@@ -35,7 +35,7 @@ class Recovery:
     def claim(self, behaviour: Compiled[Any], failure: Failure) -> bool:
         """If so, the behaviour keeps running until the ladder releases it or gives up."""
         is_handled = any(parent.has_answer(child) for child, parent in behaviour.lineage())
-        if is_handled or failure.code in _FINAL:
+        if is_handled or failure.code in _FINAL or self.context.executor.stuck():
             return False
         case = Case(behaviour, failure, held=behaviour)
         self._climbs[case] = self._climb(case)

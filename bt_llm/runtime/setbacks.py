@@ -5,7 +5,7 @@ from collections import Counter
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.expansion import Limits
 from bt_llm.reasoning.failures import Failure
-from bt_llm.runtime.knowledge import IMPOSSIBLE, Knowledge
+from bt_llm.runtime.knowledge import DOUBTING, Knowledge
 
 MAX_STRIKES = 3  # failures in a row that teach nothing
 MAX_FAILURES = 5  # in a row, whatever they teach
@@ -25,9 +25,9 @@ class Setbacks:
         """Note the failure, and tell whether to try again at once."""
         key = str(action)
         declared = knowledge.scene.domain.failure_code(action.skill.name, failure.code)
-        retry = declared.retry if declared else "later" if failure.code == IMPOSSIBLE else "never"
+        retry = declared.retry if declared else "later" if failure.code in DOUBTING else "never"
         is_ready = knowledge.belief.holds(action.precondition)
-        teaches = (declared and declared.implies) or failure.code == IMPOSSIBLE
+        teaches = (declared and declared.implies) or failure.code in DOUBTING
         self._failures[key] += 1
         if is_ready or not teaches:
             self._strikes[key] += MAX_STRIKES if retry == "never" else 1

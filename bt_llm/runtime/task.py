@@ -64,12 +64,13 @@ class Task(Decorator):
 
     def run(self, before_tick: Callable[[], None] = lambda: None) -> None:
         """Tick to the end. Whatever interrupts that, the robot is stopped before it propagates."""
+        remote = self._executor.remote
         with stop_before_dying():
             try:
                 while self.status not in (Status.SUCCESS, Status.FAILURE):
                     before_tick()
                     with signals_deferred():
-                        self.tick_once()
+                        remote.tick(self) if remote else self.tick_once()
                     self._rest()
             finally:
                 if self.status not in (Status.SUCCESS, Status.FAILURE):
@@ -91,12 +92,17 @@ class Task(Decorator):
             moving = listing(str(call.action) for call in executor.stopping)
             message = f"{moving} has not stopped, and may be moving"
             self.failure = Failure("not_stopped", message) if executor.stopping else None
+            if executor.remote:
+                self.failure = executor.stuck() or self.failure
 
     def _rest(self) -> None:
+        if self.status in (Status.SUCCESS, Status.FAILURE):
+            return
         if self.status == Status.RUNNING and self.context.eager:
             return
         period = self._executor.clock.tick_period
-        time.sleep(max(period, WallClock.tick_period) if self.context.background.jobs else period)
+        sleep = self._executor.remote.rest if self._executor.remote else time.sleep
+        sleep(max(period, WallClock.tick_period) if self.context.background.jobs else period)
 
     def tick(self) -> Iterator[Behaviour]:
         if self.status != Status.RUNNING:

@@ -32,6 +32,17 @@ predicates:
     params: {item: item}
     description: the item has been warmed up
 
+readings:
+  pose:
+    params: {item: item}
+    value: pose
+    description: where the camera saw the item
+    stale_after: 30
+  weight:
+    params: {item: item}
+    value: number
+    description: in kilograms
+
 exclusive:
   - at(item, _), holding(item)
   - robot_at(_)
@@ -71,6 +82,7 @@ skills:
       - not any(holding(x) for x in item)
     effects:
       - holding(item)
+      - not known(pose(item))
     resources: [arm, base]
     cost: 5
     failures:

@@ -1,0 +1,88 @@
+"""Readings: the numbers, text and poses that sensors report, and the facts about them."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.names import quoted
+
+SIGNS: Mapping[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_POSE_FORM = 'a pose looks like {"frame": "map", "position": [1, 2, 0], "yaw": 1.57}'
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A kind of reading, as a domain declares it."""
+
+    params: Mapping[str, str]
+    description: str
+    value: Literal["number", "text", "pose"]
+    stale_after: float
+    is_live: bool  # the sensors report it all the time
+
+
+@dataclass(frozen=True)
+class Pose:
+    frame: str
+    position: tuple[float, ...]
+    orientation: tuple[float, ...] = (0.0, 0.0, 0.0, 1.0)  # x, y, z, w
+    stamp: tuple[int, ...] = (0, 0)  # seconds and nanoseconds, by the sensor's clock
+
+    def __str__(self) -> str:
+        return quoted(self.data)
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
+
+    def distance(self, other: Pose) -> float:
+        return math.dist(self.position, other.position) if self.frame == other.frame else math.inf
+
+
+Value = float | str | Pose
+
+
+def kind_of(value: object) -> str | None:
+    if isinstance(value, Pose | str):
+        return "pose" if isinstance(value, Pose) else "text"
+    return "number" if is_number(value) else None
+
+
+def is_number(value: Any) -> bool:
+    """NaN is not, and neither is a whole number that no float can hold."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
+
+
+def spelt(value: Value) -> str:
+    return str(value) if isinstance(value, Pose) else quoted(value)
+
+
+def read_pose(data: Mapping[Any, Any]) -> Pose:
+    def numbers(key: str, default: Any, *sizes: int) -> tuple[Any, ...]:
+        entry = data.get(key, default)
+        if not (isinstance(entry, list) and len(entry) in sizes and all(map(is_number, entry))):
+            raise InvalidInputError(f"a pose's {key} is a list of {sizes[-1]} numbers")
+        return tuple(entry)
+
+    keys = {"frame", "position", "stamp", "yaw" if "yaw" in data else "orientation"}
+    frame, yaw = data.get("frame"), data.get("yaw", 0)
+    if not (data.keys() <= keys and isinstance(frame, str) and frame and is_number(yaw)):
+        raise InvalidInputError(f"{_POSE_FORM}, or has an orientation in place of the yaw")
+    orientation = numbers("orientation", [0, 0, math.sin(yaw / 2), math.cos(yaw / 2)], 4)
+    if abs(math.hypot(*orientation) - 1) > 0.01:
+        raise InvalidInputError("a pose's orientation is a quaternion of length 1: x, y, z, w")
+    position = (*numbers("position", None, 2, 3), 0)[:3]
+    stamp = tuple(map(int, numbers("stamp", [0, 0], 2)))
+    return Pose(frame, tuple(map(float, position)), tuple(map(float, orientation)), stamp)

@@ -1,0 +1,47 @@
+"""The last value of each reading, and when it or a reported fact goes stale."""
+
+import math
+from collections.abc import Mapping
+
+from bt_llm.language.facts import Comparison, Fact, Reading
+from bt_llm.language.readings import Quantity, Value
+from bt_llm.runtime.robot import Clock
+
+
+class Perishable(str):
+    """A report that is stale from a time on the robot's clock, whatever the domain allows."""
+
+    until: float
+
+    def __new__(cls, text: str, until: float) -> "Perishable":
+        report = super().__new__(cls, text)
+        report.until = until
+        return report
+
+
+class Freshness:
+    def __init__(self, quantities: Mapping[str, Quantity], clock: Clock) -> None:
+        self.last: dict[Reading, Value] = {}  # stale ones too, but none that was made wrong
+        self._quantities = quantities
+        self._clock = clock
+        self._expiry: dict[Fact, float] = {}
+
+    def note(self, fact: Fact, until: float = math.inf) -> None:
+        if isinstance(fact, Comparison) and fact.given is not None:
+            self.last[fact.left] = fact.given
+            fact = fact.left
+            until = min(until, self._clock.now() + self._quantities[fact.predicate].stale_after)
+        elif isinstance(fact, Reading):
+            self.last.pop(fact, None)
+        if until == math.inf:
+            self._expiry.pop(fact, None)
+        elif self._expiry.get(fact) != until:
+            self._expiry[fact] = until
+            self._clock.alarm(until)
+
+    def expire(self) -> frozenset[Fact]:
+        now = self._clock.now()
+        stale = frozenset(fact for fact, until in self._expiry.items() if until <= now)
+        for fact in stale:
+            del self._expiry[fact]
+        return stale
