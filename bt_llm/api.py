@@ -42,6 +42,7 @@ MAX_INSTRUCTION_CHARACTERS = 2_000
 _PLANNING_REST_SECONDS = 0.1
 
 REPLAN_MODES = ("auto", "engine", "model", "off")
+STOPPED_BY_THE_USER = "stopped by the user"
 
 Status = Literal[
     "success", "substituted", "failure", "refused", "invalid", "unreachable", "cancelled"
@@ -73,6 +74,21 @@ class Cancelled(KeyboardInterrupt):
 
     def __init__(self, result: Result) -> None:
         self.result = result
+
+
+def result_of_error(error: BaseException) -> Result:
+    match error:
+        case Cancelled():
+            return error.result
+        case KeyboardInterrupt():
+            return Result(status="cancelled", reason=STOPPED_BY_THE_USER)
+        case InvalidInputError():
+            return Result(status="invalid", reason=str(error))
+        case UnreachableError():
+            return Result(status="unreachable", reason=str(error))
+        case RefusedError():
+            return Result(status="refused", reason=str(error))
+    return Result(status="failure", reason=str(error))
 
 
 class _CancelRequested(Exception):
@@ -201,7 +217,7 @@ class Engine:
             elif self._remote:  # bad input is named even if the robot does not answer
                 self._situation().link(_require_tree(task), args or {})
             if self._remote:
-                self._remote.connect()
+                self._remote.connect(self._heed_cancel)
             tree = self._plan(task, self._heed_cancel) if isinstance(task, str) else task
             running = self._task(tree, args)
             if (report := running.report()).verdict == "refuted":
@@ -213,7 +229,7 @@ class Engine:
             self._events.emit("result", status="unreachable", reason=str(error))
             raise
         except (KeyboardInterrupt, _CancelRequested) as stop:
-            ended = result("cancelled", (running and running.failure) or "stopped by the user")
+            ended = result("cancelled", (running and running.failure) or STOPPED_BY_THE_USER)
             if isinstance(stop, _CancelRequested):
                 return ended
             raise Cancelled(ended) from None

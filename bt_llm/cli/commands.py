@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from bt_llm.api import Engine, Result
@@ -18,9 +19,13 @@ from bt_llm.language.log_file import load_log
 from bt_llm.language.names import normal
 from bt_llm.language.tree_file import load_tree, tree_data, tree_json
 from bt_llm.language.trees import Tree
-from bt_llm.robots.catalog import DEFAULT_WORLD
+from bt_llm.robots.catalog import DEFAULT_WORLD, load_world
+from bt_llm.runtime.approval import Proposal
 from bt_llm.view.terminal import TerminalView
 from bt_llm.view.text import draw_tree, harmless
+from bt_llm_ros import ros_imports
+
+_MAX_SPEED = 10_000
 
 
 def run(options: Namespace, output: Output) -> Result:
@@ -64,10 +69,10 @@ def plan(options: Namespace, output: Output) -> Result:
 
 
 def check(options: Namespace, output: Output) -> Result:
-    engine = _engine(options, None)
-    output.fields |= {"verdict": "refuted", "depends_on": []}
-    tree = load_tree(options.file)
-    report = engine.check(tree, _arguments(options.arg, tree))
+    with _engine(options, None) as engine:
+        output.fields |= {"verdict": "refuted", "depends_on": []}
+        tree = load_tree(options.file)
+        report = engine.check(tree, _arguments(options.arg, tree))
     output.fields |= {"verdict": report.verdict, "depends_on": report.depends_on}
     if report.verdict == "refuted":
         raise InvalidInputError(str(report))
@@ -112,8 +117,10 @@ def evaluate(options: Namespace, output: Output) -> Result:
 
     if not 0 < options.episodes <= faults.MAX_EPISODES:
         raise InvalidInputError(f"--episodes takes a number from 1 to {faults.MAX_EPISODES:,}")
-    if options.world != DEFAULT_WORLD or options.domain:
-        raise InvalidInputError("this suite makes its own worlds, so give no --world or --domain")
+    if options.world != DEFAULT_WORLD or options.domain or options.robot == "ros":
+        raise InvalidInputError(
+            "this suite makes its own worlds, so it takes no --world, --domain or ROS robot"
+        )
     scores = faults.evaluate(
         range(options.seed, options.seed + options.episodes),
         [options.replan] if options.replan else faults.MODES,
@@ -127,6 +134,24 @@ def evaluate(options: Namespace, output: Output) -> Result:
     return Result(status="success")
 
 
+def ros_sim(options: Namespace, output: Output) -> Result:
+    if not 0 < options.speed <= _MAX_SPEED:
+        raise InvalidInputError(f"--speed takes a number above 0, up to {_MAX_SPEED:,}")
+    world = load_world(options.world, options.domain)
+    with ros_imports():
+        from bt_llm_ros.commands import simulate
+    settings = {"seed": options.seed, "speed": options.speed, "say": output.say}
+    facts = simulate(world, options.bindings, options.ros_args, **settings)
+    return Result(status="success", facts=tuple(facts))
+
+
+def ros_serve(options: Namespace, output: Output) -> Result:
+    with ros_imports():
+        from bt_llm_ros.commands import serve
+    facts = serve(partial(_engine, options), options.bindings, options.ros_args, output.say)
+    return Result(status="success", facts=facts)
+
+
 COMMANDS = {
     "run": run,
     "plan": plan,
@@ -134,20 +159,30 @@ COMMANDS = {
     "show": show,
     "replay": replay,
     "eval": evaluate,
+    "ros-sim": ros_sim,
+    "ros-serve": ros_serve,
 }
 
 
-def _engine(options: Namespace, on_event: Callable[[Event], None] | None) -> Engine:
+def _engine(
+    options: Namespace,
+    on_event: Callable[[Event], None] | None,
+    approve: Callable[[Proposal], bool] | None = None,
+    robot_options: dict[str, Any] | None = None,
+) -> Engine:
+    if options.robot == "ros" and not robot_options:
+        robot_options = {"bindings": options.bindings, "ros_args": options.ros_args}
     return Engine(
         options.world,
         domain=options.domain,
         robot=options.robot,
+        robot_options=robot_options,
         model=options.model,
         base_url=options.base_url,
         model_timeout=options.model_timeout,
         planner=options.planner,
         replan=options.replan or "auto",
-        approve=options.yes or None,
+        approve=options.yes or approve,
         trusted_skills=[n.strip() for names in options.trusted_skills for n in names.split(",")],
         approval_timeout=options.approval_timeout,
         subtrees=options.subtrees,
@@ -161,8 +196,10 @@ def _spare_other_formats(file: str) -> None:
     data = None
     with suppress(InvalidInputError):
         data = os.path.isfile(file) and read_document(file, default=".yaml").data
-    if isinstance(data, dict) and data.keys() & {"things", "skills"}:
-        raise InvalidInputError(f"{file} is a world or a domain, and would be overwritten")
+    if isinstance(data, dict) and data.keys() & {"things", "skills", "include", "poses"}:
+        raise InvalidInputError(
+            f"{file} is a world, a domain or bindings, and would be overwritten"
+        )
 
 
 def _arguments(pairs: list[str], tree: Tree) -> dict[str, Any]:

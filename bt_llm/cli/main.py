@@ -5,9 +5,10 @@ import os
 import signal
 import sys
 
+from bt_llm.api import result_of_error
 from bt_llm.cli.commands import COMMANDS
 from bt_llm.cli.options import parse
-from bt_llm.cli.output import Output, result_of_error
+from bt_llm.cli.output import Output
 from bt_llm.cli.session import terminate
 from bt_llm.errors import Error
 

@@ -33,7 +33,6 @@ def parse(argv: list[str]) -> argparse.Namespace:
     run.add_argument("instruction", nargs="?", help="what the robot should do, in quotes")
     run.add_argument("--tree", metavar="FILE", help="run this tree instead of planning one")
     run.add_argument("--step", action="store_true", help="tick by hand")
-    run.add_argument("--log", metavar="FILE", help="record the run, as JSON Lines")
     plan = command("plan", "Write the verified, expanded tree for an instruction.")
     plan.add_argument("instruction", help="what the robot should do, in quotes")
     check = command("check", "Validate and verify a tree.")
@@ -44,6 +43,13 @@ def parse(argv: list[str]) -> argparse.Namespace:
     evaluate = command("eval", "Measure the engine on a suite of episodes.")
     evaluate.add_argument("suite", choices=["faults"])
     evaluate.add_argument("--episodes", metavar="N", type=int, default=100, help="default: 100")
+    simulate = command("ros-sim", "Serve a world as a ROS 2 robot.")
+    simulate.add_argument(
+        "--speed", type=float, default=10, help="of time while a skill runs; default: %(default)s"
+    )
+    serve = command("ros-serve", "Carry out the tasks that ROS 2 clients send, on a ROS 2 robot.")
+    for recorder in (run, serve):
+        recorder.add_argument("--log", metavar="FILE", help="record what happens, as JSON Lines")
     for reader in (check, show):
         reader.add_argument("file", metavar="FILE", help="a tree, in JSON or YAML")
     for writer in (plan, show):
@@ -57,7 +63,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
     if argv and not argv[0].startswith("-") and argv[0] not in commands.choices:
         parser.error(no_such("command", argv[0], commands.choices))
-    options, extra = parser.parse_known_args(argv)
+    ours = argv.index("--ros-args") if "--ros-args" in argv else len(argv)
+    options, extra = parser.parse_known_args(argv[:ours])
+    options.ros_args = argv[ours:]
     if extra:
         chosen = commands.choices[options.command]
         if extra[0] == argv[0]:
@@ -66,7 +74,19 @@ def parse(argv: list[str]) -> argparse.Namespace:
             chosen.error(f"{extra[0]!r} is one argument too many; put an instruction in quotes")
         flags = [flag for action in chosen._actions for flag in action.option_strings]
         chosen.error(no_such("option", extra[0].partition("=")[0], flags))
+    _settle_robot(options, parser)
     return options
+
+
+def _settle_robot(options: argparse.Namespace, parser: _Parser) -> None:
+    if options.command == "ros-serve":
+        options.robot = "ros"
+    if options.robot == "ros" and options.world is None and options.command != "ros-sim":
+        parser.error("a ROS robot needs --world, which says what is around it")
+    is_ros = options.robot == "ros" or options.command == "ros-sim"
+    if not is_ros and (options.bindings is not None or options.ros_args):
+        parser.error("--bindings and --ros-args go with --robot ros")
+    options.world = DEFAULT_WORLD if options.world is None else options.world
 
 
 def _file(name: str) -> str | None:
@@ -76,9 +96,11 @@ def _file(name: str) -> str | None:
 def _shared() -> _Parser:
     parser = _Parser(add_help=False)
     add = parser.add_argument_group("shared options").add_argument
-    add("--world", metavar="NAME|FILE", default=DEFAULT_WORLD, help="default: %(default)s")
+    add("--world", metavar="NAME|FILE", help=f"default: {DEFAULT_WORLD}")
     add("--domain", metavar="NAME|FILE", help="default: the one that the world names")
-    add("--robot", metavar="NAME", default="sim", help="default: the built-in simulator")
+    add("--robot", metavar="NAME", default="sim", help="sim (the default), pyrobosim or ros")
+    add("--bindings", metavar="NAME|FILE", help="a ROS robot's interfaces; default: ros-sim's")
+    add("--ros-args", nargs="*", metavar="...", help="all that follows is for ROS")
     add("--planner", metavar="NAME", default="tree", help="default: %(default)s")
     add(
         "--model", help="a served model's name, a GGUF file or a hub reference; default: SmolLM3-3B"

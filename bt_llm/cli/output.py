@@ -5,8 +5,7 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
-from bt_llm.api import Cancelled, Result
-from bt_llm.errors import InvalidInputError, RefusedError, UnreachableError
+from bt_llm.api import Result
 from bt_llm.language.documents import write_text
 from bt_llm.view.text import harmless
 
@@ -23,6 +22,10 @@ class Output:
         elif not self.as_json:
             print(text, end="", flush=True)
 
+    def say(self, text: str) -> None:
+        lines = "\n".join(map(harmless, text.splitlines()))
+        print(lines, file=sys.stderr if self.as_json else sys.stdout, flush=True)
+
     def conclude(self, result: Result) -> None:
         if self.as_json:
             print(json.dumps(asdict(result) | self.fields), flush=True)
@@ -32,18 +35,3 @@ class Output:
 def complain(result: Result) -> None:
     if not result:
         print(harmless(f"{result.status}: {result.reason}"), file=sys.stderr)
-
-
-def result_of_error(error: BaseException) -> Result:
-    match error:
-        case Cancelled():
-            return error.result
-        case KeyboardInterrupt():
-            return Result(status="cancelled", reason="stopped by the user")
-        case InvalidInputError():
-            return Result(status="invalid", reason=str(error))
-        case UnreachableError():
-            return Result(status="unreachable", reason=str(error))
-        case RefusedError():
-            return Result(status="refused", reason=str(error))
-    return Result(status="failure", reason=str(error))

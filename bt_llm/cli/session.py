@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from bt_llm.api import Engine, Result
-from bt_llm.cli.output import complain, result_of_error
+from bt_llm.api import Engine, Result, result_of_error
+from bt_llm.cli.output import complain
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.language.trees import Tree
 from bt_llm.view.terminal import TerminalView

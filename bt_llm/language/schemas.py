@@ -11,7 +11,7 @@ from bt_llm.language.documents import Document, Location
 from bt_llm.language.names import no_such
 
 VERSION = 1
-_KINDS = {"tree": "root", "domain": "skills", "world": "things", "log": "log"}  # telling keys
+_KINDS = {"tree": "root", "domain": "predicates", "world": "things", "log": "log"}  # telling keys
 _TYPES = {
     "object": "a mapping",
     "array": "a list",
@@ -33,7 +33,9 @@ def validate(document: Document, kind: str, part: str = "") -> None:
     """`part` names one of the schema's definitions, for a format that has several kinds of line."""
     data = document.data
     if not isinstance(data, dict):
-        raise document.error((), f'a {kind} is a mapping that starts with "version": {VERSION}')
+        raise document.error(
+            (), f'a {kind} file is a mapping that starts with "version": {VERSION}'
+        )
     version = data.get("version")
     if type(version) is int and version > VERSION:
         raise document.error(
@@ -41,8 +43,9 @@ def validate(document: Document, kind: str, part: str = "") -> None:
             f"{kind} format version {version} is newer than this bt-llm, which reads version "
             f"{VERSION}. Upgrade bt-llm",
         )
-    if _KINDS[kind] not in data and (others := [k for k, key in _KINDS.items() if key in data]):
-        raise document.error((), f"this looks like a {others[0]} file, and a {kind} is needed")
+    others = [other for other, key in _KINDS.items() if key in data]
+    if others and kind not in others:
+        raise document.error((), f"this looks like a {others[0]} file, and a {kind} file is needed")
     # A misspelt key also makes a required one go missing, and is the better thing to report.
     errors = _validator(kind, part).iter_errors(data)
     if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):

@@ -74,16 +74,19 @@ class Vocabulary:
         kind = Reading if atom.predicate in self.quantities else Fact
         return kind(atom.predicate, tuple(map(str, atom.args)))
 
+    def quantity(self, reading: Atom, variables: Parameters) -> Quantity:
+        quantity = self._quantity(reading)
+        self.check(Known(reading), variables)
+        return quantity
+
     def check_statement(self, statement: Condition, variables: Parameters | None = None) -> None:
         """Unlike a condition, it may give a pose."""
         match statement:
             case Compare(left, _, right) if kind_of(right) == "pose":
-                self.check(Known(left), variables)
-                if (kind := self._quantity(left).value) != "pose":
+                if (kind := self.quantity(left, variables or {}).value) != "pose":
                     raise InvalidInputError(f"{left} is a {kind}, and not a pose")
             case Known(Atom() as atom):
-                self._quantity(atom)
-                self.check(statement, variables)
+                self.quantity(atom, variables or {})
             case _:
                 self.check(statement, variables)
 

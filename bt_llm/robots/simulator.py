@@ -66,8 +66,8 @@ class Simulator:
     def __init__(self, world: World, seed: int) -> None:
         self.clock = SimulatedClock()
         self._world = world
-        self._scene = Scene(world.domain, {**world.things, **world.hidden_things})
-        self._truth = true_state(self._scene, world)
+        self.scene = Scene(world.domain, {**world.things, **world.hidden_things})
+        self.truth = true_state(self.scene, world)
         self._poses: dict[Fact, Fact] = {}  # a belief keeps only that there is one
         self._keep_poses([*world.facts, *world.hidden])
         self._faults = Faults(world.faults, seed)
@@ -79,16 +79,16 @@ class Simulator:
 
     def true_facts(self) -> list[str]:
         self._catch_up()
-        return stated(self._truth.true)
+        return stated(self.truth.true)
 
     def observe(self) -> list[str]:
         self._catch_up()
         seen, self._seen = self._seen, []
-        return seen + self._report(self._scene.live)
+        return seen + self._report(self.scene.live)
 
     def start(self, skill: str, args: Mapping[str, Any]) -> _Job:
         self._catch_up()
-        action = self._scene.action(skill, args)
+        action = self.scene.action(skill, args)
         end = self.clock.now() + action.skill.cost
         self.clock.alarm(end)
         code = self._faults.code_for(skill, args)
@@ -97,11 +97,11 @@ class Simulator:
     def finish(self, action: Action, doom: Outcome | None) -> Outcome:
         self._catch_up()
         self._ended += 1
-        after = self._truth.apply(action.effects)
+        after = self.truth.apply(action.effects)
         if failure := doom or self._refusal(action):
             return replace(failure, facts=self._felt(action, str(failure.code)))
         self._keep_poses(fact for case in action.effects for fact, _ in case.literals)
-        self._truth = after
+        self.truth = after
         sensed = (
             fact
             for case in action.senses
@@ -116,10 +116,10 @@ class Simulator:
         declared = action.skill.failures.get(code)
         if declared and not declared.unsure:
             return None
-        facts = self._truth.differences(self._truth.apply(action.effects))
-        if not self._truth.holds(action.precondition):
+        facts = self.truth.differences(self.truth.apply(action.effects))
+        if not self.truth.holds(action.precondition):
             facts |= {fact for fact, _ in literals(action.precondition)}
-            facts = frozenset(filter(self._scene.exclusion.is_about_the_robot, facts))
+            facts = frozenset(filter(self.scene.exclusion.is_about_the_robot, facts))
         return self._report(sorted(facts))
 
     def _report(self, facts: Iterable[Fact]) -> list[str]:
@@ -130,9 +130,9 @@ class Simulator:
         return [*map(str, kinds), *map(str, found)]
 
     def _state_of(self, fact: Fact) -> Literal:
-        if not isinstance(fact, Reading) or fact not in self._truth.true:
-            return Literal(fact, fact in self._truth.true)
-        value = self._truth.readings.get(fact)
+        if not isinstance(fact, Reading) or fact not in self.truth.true:
+            return Literal(fact, fact in self.truth.true)
+        value = self.truth.readings.get(fact)
         return Literal(
             self._poses[fact] if value is None else Comparison.of(fact, "==", value), True
         )
@@ -142,12 +142,12 @@ class Simulator:
 
     def _refusal(self, action: Action) -> Outcome | None:
         """The domain's own code for an impossible action is the one that teaches what is so."""
-        if self._truth.holds(action.precondition):
+        if self.truth.holds(action.precondition):
             return None
         for code in action.skill.failures:
-            cases = (case for case in action.lessons(code) if self._truth.holds(case.when))
+            cases = (case for case in action.lessons(code) if self.truth.holds(case.when))
             lessons = [literal for case in cases for literal in case.literals]
-            if lessons and all(map(self._truth.holds, lessons)):
+            if lessons and all(map(self.truth.holds, lessons)):
                 return Outcome(code)
         return Outcome(IMPOSSIBLE, "things are not as the robot believed")
 
@@ -155,8 +155,8 @@ class Simulator:
         for change in list(self._changes):
             if self._ended >= change.after and self.clock.now() >= change.time:
                 self._changes.remove(change)
-                if self._truth.holds(self._scene.formula(change.when)):
-                    self._truth = self._truth.learn(_literals(change.values))
+                if self.truth.holds(self.scene.formula(change.when)):
+                    self.truth = self.truth.learn(_literals(change.values))
                     self._keep_poses(change.values)
                     self._seen += self._report(change.values) if change.seen else ()
 

@@ -66,14 +66,13 @@ class Executor:
         """The calls that were asked to stop and may still be moving."""
         return [call for call in self._under_way if call.stop_by < math.inf]
 
+    @property
+    def awaits_a_stop(self) -> bool:
+        """Some stop is yet to be confirmed, and still may be."""
+        return any(not self._overdue(call) for call in self.stopping)
+
     def stuck(self) -> Failure | None:
-        for call in self.stopping:
-            if call.unconfirmed:
-                return call.unconfirmed
-            if not self.remote and self.clock.now() >= call.stop_by:
-                message = f"{call.action} did not stop within {STOP_SECONDS:g} s, and may be moving"
-                return Failure("not_stopped", message)
-        return None
+        return next(filter(None, map(self._overdue, self.stopping)), None)
 
     def begin_tick(self) -> None:
         if self.remote:
@@ -142,6 +141,12 @@ class Executor:
         self.poll(call)
         if not call.outcome:
             self.knowledge.halted(call.action)
+
+    def _overdue(self, call: Call) -> Failure | None:
+        if self.remote or self.clock.now() < call.stop_by:
+            return call.unconfirmed
+        message = f"{call.action} did not stop within {STOP_SECONDS:g} s, and may be moving"
+        return Failure("not_stopped", message)
 
     def _give_up(self, call: Call, code: str, what: str) -> None:
         if call.stop_by == math.inf:

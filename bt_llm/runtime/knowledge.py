@@ -22,6 +22,8 @@ from bt_llm.runtime.robot import Clock
 IMPOSSIBLE = "impossible"  # the failure code of a skill whose precondition was not so after all
 STALE = "stale"  # and of one that was not started, for lack of a fresh reading
 DOUBTING = (IMPOSSIBLE, STALE)  # after these, the robot looks again
+NO_SERVER = "no_server"
+_UNSTARTED = (NO_SERVER, "rejected")  # these change nothing
 
 
 class Knowledge:
@@ -94,7 +96,7 @@ class Knowledge:
             is_own = self.scene.exclusion.is_about_the_robot
             after = belief.forget(frozenset(fact for fact in grounds if not is_own(fact)))
         else:
-            after = action.interrupted(belief)
+            after = belief if code in _UNSTARTED else action.interrupted(belief)
         self._believe(self._perceive(after, reported, belief))
 
     def halted(self, action: Action) -> None:

@@ -1,6 +1,7 @@
 """What the runtime does besides for a robot that it reaches over a network."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 from py_trees.behaviour import Behaviour
 
@@ -27,8 +28,8 @@ class Remote(ABC):
         """Called once. It only ever reads the knowledge."""
 
     @abstractmethod
-    def connect(self) -> None:
-        """Called before each run. Raises UnreachableError unless the robot answers."""
+    def connect(self, meanwhile: Callable[[], None]) -> None:
+        """Called before each run. Raises UnreachableError unless the robot answers in time."""
 
     @abstractmethod
     def rest(self, seconds: float) -> None:

@@ -83,7 +83,7 @@ class Task(Decorator):
         for call in self.context.calls:  # an interrupted tick may have left one without a leaf
             executor.halt(call)
         try:
-            while executor.stopping and not executor.stuck():
+            while executor.awaits_a_stop:
                 executor.clock.idle(math.inf)
                 self._rest()
                 for call in executor.stopping:
@@ -188,7 +188,7 @@ class Task(Decorator):
         if stuck := self._executor.stuck():
             self.decorated.halt()
             self.failure = stuck
-        elif self._executor.stopping or not (self.failure or self._begun):
+        if self._executor.awaits_a_stop or not (self.failure or self._begun):
             return Status.RUNNING
         self.feedback_message = str(self.failure or "")
         return Status.FAILURE if self.failure else self.decorated.status

@@ -1,0 +1,1 @@
+"""Bindings: which action, service or topic stands for each skill, fact and reading."""

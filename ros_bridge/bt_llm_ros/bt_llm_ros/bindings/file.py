@@ -1,0 +1,202 @@
+"""Reading a bindings file, with those that it includes."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.validate_topic_name import validate_topic_name
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.documents import Document, read_document
+from bt_llm.language.names import no_such
+from bt_llm.language.readings import Pose, read_pose
+from bt_llm.language.schemas import validate
+from bt_llm.language.worlds import World
+from bt_llm.robots.catalog import Source
+from bt_llm.runtime.knowledge import DOUBTING
+from bt_llm_ros.bindings.goals import Goal
+from bt_llm_ros.bindings.rules import Rule, RuleReader
+from bt_llm_ros.messages import interface
+
+SEND_ANYWAY = "send"
+_MAX_FILES = 32
+_KINDS = {"action": "action", "service": "srv", "publish": "msg", "listen": "msg"}
+_PARTS = {"action": ("Goal", "Result"), "service": ("Request", "Response")}
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    """In seconds by the wall, since a simulated clock may die with the robot."""
+
+    discovery: float = 10
+    acceptance: float = 3
+    silence: float = 5
+    cancel: float = 10
+    look: float = 5
+
+
+@dataclass(frozen=True)
+class SkillBinding:
+    kind: str  # action, service, publish or listen
+    name: str
+    type: Any
+    qos: Any
+    goal: Goal
+    rules: tuple[Rule, ...]
+    unseen: str | None
+    timeouts: Timeouts
+
+
+@dataclass(frozen=True)
+class TopicBinding:
+    name: str
+    type: Any
+    qos: Any
+    stale_after: float
+    rules: tuple[Rule, ...]
+
+
+@dataclass(frozen=True)
+class Bindings:
+    skills: Mapping[str, SkillBinding]
+    topics: tuple[TopicBinding, ...]
+    poses: Mapping[str, Pose]
+    timeouts: Timeouts
+
+
+def load_bindings(source: Source | Document, world: World) -> Bindings:
+    first = source if isinstance(source, Document) else _open(source, Path())
+    return _Reader(_with_includes(first, []), world).bindings()
+
+
+def _open(name: Source, folder: Path) -> Document:
+    shipped = {file.stem: file for file in sorted(Path(__file__).with_name("shipped").iterdir())}
+    path = shipped.get(os.fspath(name), folder / os.path.expanduser(name))
+    if not os.path.exists(path) and not path.suffix:
+        cause = no_such("shipped bindings file", os.fspath(name), shipped)
+        raise InvalidInputError(f"{cause} (or give a file's path)")
+    return read_document(path, default=".yaml")
+
+
+def _with_includes(document: Document, opened: list[Document]) -> list[Document]:
+    """In the order in which they overrule each other."""
+    validate(document, "bindings")
+    opened.append(document)
+    documents = []
+    for index, name in enumerate(document.data.get("include", ())):
+        with document.at("include", index):
+            if len(opened) >= _MAX_FILES:
+                raise InvalidInputError(f"it includes itself, or over {_MAX_FILES} files")
+            included = _open(name, Path(document.source).parent)
+        documents += _with_includes(included, opened)
+    return [*documents, document]
+
+
+class _Reader:
+    def __init__(self, documents: list[Document], world: World) -> None:
+        self._documents = documents
+        self._domain = world.domain
+        self._vocabulary = world.domain.vocabulary(world.things)
+        codes = (code for skill in world.domain.skills.values() for code in skill.failures)
+        self._codes = dict.fromkeys([*codes, *DOUBTING, "failed"])
+        limits = (pair for each in documents for pair in each.data.get("timeouts", {}).items())
+        self._timeouts = Timeouts(**dict(limits))
+        self._poses: dict[str, Pose] = {}
+        for document in documents:
+            for name, entry in document.data.get("poses", {}).items():
+                with document.at("poses", name):
+                    self._poses[name] = read_pose(entry)
+
+    def bindings(self) -> Bindings:
+        skills = {name: self._skill(name, *each) for name, each in self._merged("skills").items()}
+        topics = tuple(self._topic(name, *each) for name, each in self._merged("topics").items())
+        return Bindings(skills, topics, self._poses, self._timeouts)
+
+    def _merged(self, section: str) -> dict[str, tuple[dict[str, Any], dict[str, Document]]]:
+        """Each entry's keys, the last file's winning, and the file that each is from."""
+        merged: dict[str, tuple[dict[str, Any], dict[str, Document]]] = {}
+        for document in self._documents:
+            for name, entry in document.data.get(section, {}).items():
+                if entry is None or (name in merged and _changes_kind(merged[name][0], entry)):
+                    merged.pop(name, None)
+                if entry is not None:
+                    keys, origins = merged.setdefault(name, ({}, {}))
+                    keys |= entry
+                    origins |= dict.fromkeys(["", *entry], document)
+        return merged
+
+    def _skill(self, name: str, entry: dict[str, Any], files: dict[str, Document]) -> SkillBinding:
+        def at(key: str) -> Any:
+            return files[key].at("skills", name, key) if key in entry else at_skill()
+
+        def at_skill() -> Any:
+            return files[""].at("skills", name)
+
+        with at_skill():
+            if name not in self._domain.skills:
+                raise InvalidInputError(no_such("skill", name, self._domain.skills))
+            kinds = [kind for kind in _KINDS if kind in entry]
+            if len(kinds) != 1 or "type" not in entry:
+                raise InvalidInputError(f"it needs a type, and one of {', '.join(_KINDS)}")
+            (kind,), skill = kinds, self._domain.skills[name]
+            for key in {"publish": ["result"], "listen": ["goal"]}.get(kind, ["qos"]):
+                if key in entry:
+                    raise InvalidInputError(f"{key!r} does not go with {kind!r}")
+        with at(kind):
+            _check_name(entry[kind])
+        with at("type"):
+            type_ = interface(entry["type"], _KINDS[kind])
+        sent, received = [getattr(type_, part) for part in _PARTS.get(kind, ())] or [type_] * 2
+        with at("goal"):
+            goal = Goal(sent, entry.get("goal", {}), skill, self._poses, self._vocabulary)
+        document = files.get("result", files[""])
+        reader = RuleReader(document, received, self._vocabulary, skill.params, self._codes)
+        with at("unseen"):
+            unseen = entry.get("unseen")
+            unseen = unseen if unseen in (None, SEND_ANYWAY) else reader.code(unseen)
+        rules = reader.rules(("skills", name, "result"), entry.get("result", []))
+        timeouts = replace(self._timeouts, **entry.get("timeouts", {}))
+        qos = _qos(
+            entry.get("qos", {}), reliability="reliable" if kind == "publish" else "best_effort"
+        )
+        return SkillBinding(kind, entry[kind], type_, qos, goal, rules, unseen, timeouts)
+
+    def _topic(self, name: str, entry: dict[str, Any], files: dict[str, Document]) -> TopicBinding:
+        with files[""].at("topics", name):
+            if not entry.keys() >= {"topic", "type", "reports"}:
+                raise InvalidInputError("it needs a topic, a type and reports")
+            _check_name(entry["topic"])
+            type_ = interface(entry["type"], "msg")
+        reader = RuleReader(files["reports"], type_, self._vocabulary, {}, {})
+        rules = reader.rules(("topics", name, "reports"), entry["reports"])
+        qos = _qos(entry.get("qos", {}), reliability="best_effort")
+        return TopicBinding(entry["topic"], type_, qos, entry.get("stale_after", math.inf), rules)
+
+
+def _changes_kind(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> bool:
+    return any(kind in later and kind not in earlier for kind in _KINDS)
+
+
+def _check_name(name: str) -> None:
+    try:
+        validate_topic_name(name)
+    except Exception as error:
+        raise InvalidInputError(
+            f"{name[:80]!r} is no ROS name: {str(error).splitlines()[0]}"
+        ) from None
+
+
+def _qos(entry: Mapping[str, Any], *, reliability: str) -> Any:
+    """A best-effort subscription hears any publisher, but no message from before it began."""
+    durability = entry.get("durability", "volatile")
+    if durability == "transient_local":
+        reliability = "reliable"
+    return QoSProfile(
+        depth=int(entry.get("depth", 10)),
+        reliability=ReliabilityPolicy[entry.get("reliability", reliability).upper()],
+        durability=DurabilityPolicy[durability.upper()],
+    )

@@ -1,0 +1,201 @@
+"""What a message means: success, a failure code, facts, readings or detections."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.conditions import Atom, Condition, Known, Not, substitute
+from bt_llm.language.documents import Document, Location
+from bt_llm.language.names import no_such, normal
+from bt_llm.language.parser import parse_condition, parse_literal
+from bt_llm.language.readings import Pose, is_number
+from bt_llm.language.vocabulary import Parameters, Vocabulary
+from bt_llm_ros.messages import element_of, field_at, plain_kind, pose_of, type_at
+
+_DETECTIONS = "sequence<vision_msgs/Detection3D>"
+THING = "thing"  # the variable that stands for each detected thing
+
+
+@dataclass(frozen=True)
+class Detections:
+    field: str
+    reading: str
+    fact: Atom | None
+    new_type: str | None
+    classes: Mapping[str, str]
+    min_score: float
+    within: float
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A field that gives a reading its value, or says whether a fact is true."""
+
+    subject: Atom
+    is_fact: bool
+    field: str
+    scale: float
+
+    def value(self, message: Any) -> Any:
+        value = field_at(message, self.field)
+        if hasattr(value, "header"):
+            return pose_of(value.header, value.pose)
+        if isinstance(value, bool | str | Pose):
+            return value
+        return value * self.scale if is_number(value) else None  # ROS has NaN for unmeasured
+
+
+@dataclass(frozen=True)
+class Rule:
+    status: str | None
+    when: Mapping[str, Any]
+    fail: str
+    succeed: bool
+    message: str
+    facts: tuple[Condition | str, ...]  # a str names a field that holds facts
+    measures: tuple[Measure, ...]
+    detections: Detections | None
+
+    def applies(self, message: Any, status: str | None = None) -> bool:
+        tests = (_passes(field_at(message, path), test) for path, test in self.when.items())
+        return self.status in (None, status) and all(tests)
+
+    def stated_facts(self, message: Any, args: Mapping[str, Any]) -> Iterator[str]:
+        for fact in self.facts:
+            if isinstance(fact, Condition):
+                yield str(substitute(fact, args))
+            elif texts := field_at(message, fact):
+                yield from [texts] if isinstance(texts, str) else texts
+
+    def supplies(self, reading: str) -> bool:
+        names = [measure.subject.predicate for measure in self.measures]
+        return reading in names or bool(self.detections and self.detections.reading == reading)
+
+
+def text_of(template: str, message: Any) -> str:
+    """Plain text, or with a $ the value of a field."""
+    if not template.startswith("$") or template.startswith("$$"):
+        return template.removeprefix("$")
+    return str(field_at(message, template[1:]) or "")
+
+
+def _passes(value: Any, test: Any) -> bool:
+    if isinstance(test, Mapping) and "not" in test:
+        return not _passes(value, test["not"])
+    if isinstance(test, Mapping):
+        is_above = is_number(value) and value > test.get("above", -float("inf"))
+        return bool(is_above and value < test.get("below", float("inf")))
+    return value in test if isinstance(test, list) else bool(value == test)
+
+
+class RuleReader:
+    """Checks each rule against the message's real type and the world's names."""
+
+    def __init__(
+        self,
+        document: Document,
+        message_type: Any,
+        vocabulary: Vocabulary,
+        params: Parameters,
+        codes: Mapping[str, Any],
+    ) -> None:
+        self._document = document
+        self._type = message_type
+        self._vocabulary = vocabulary
+        self._params = params
+        self._codes = codes
+
+    def rules(self, location: Location, entries: list[dict[str, Any]]) -> tuple[Rule, ...]:
+        rules = []
+        for index, entry in enumerate(entries):
+            with self._document.at(*location, index):
+                rules.append(self._rule(entry))
+        return tuple(rules)
+
+    def code(self, text: str) -> str:
+        if normal(text) not in self._codes:
+            raise InvalidInputError(no_such("failure code", text, self._codes))
+        return normal(text)
+
+    def _rule(self, entry: dict[str, Any]) -> Rule:
+        for path, test in entry.get("when", {}).items():
+            self._check_test(path, test)
+        fail, message = entry.get("fail", ""), entry.get("message", "")
+        if fail.startswith("$"):
+            self._field(fail, "text")
+        if message.startswith("$") and not message.startswith("$$"):
+            type_at(self._type, message[1:])
+        return Rule(
+            status=entry.get("status"),
+            when=entry.get("when", {}),
+            fail=fail if fail[:1] in ("", "$") else self.code(fail),
+            succeed=entry.get("succeed", False),
+            message=message,
+            facts=tuple(map(self._fact, entry.get("facts", ()))),
+            measures=tuple(self._measure(*pair) for pair in entry.get("values", {}).items()),
+            detections=self._detections(entry["detections"]) if "detections" in entry else None,
+        )
+
+    def _field(self, reference: str, wanted: str) -> str:
+        kind = type_at(self._type, reference[1:])
+        if plain_kind(kind) != wanted:
+            needed = "geometry_msgs/PoseStamped" if wanted == "pose" else f"{wanted} field"
+            raise InvalidInputError(f"{reference} is a {kind}, and a {needed} is needed")
+        return reference[1:]
+
+    def _check_test(self, path: str, test: Any) -> None:
+        if isinstance(test, Mapping) and "not" in test:
+            return self._check_test(path, test["not"])
+        for value in test if isinstance(test, list) else [test]:
+            kind = "boolean" if isinstance(value, bool) else "number"
+            self._field(f"${path}", "text" if isinstance(value, str) else kind)
+
+    def _fact(self, text: str) -> Condition | str:
+        if text.startswith("$"):
+            kind = type_at(self._type, text[1:])
+            if plain_kind(element_of(kind) or kind) != "text":
+                raise InvalidInputError(f"{text} is a {kind}, and facts are text")
+            return text[1:]
+        statement, value = parse_literal(text, self._params)
+        self._vocabulary.check_statement(statement, self._params)
+        return statement if value else Not(statement)
+
+    def _measure(self, text: str, source: Any) -> Measure:
+        subject = self._atom(text, self._params)
+        quantity = self._vocabulary.quantities.get(subject.predicate)
+        source = source if isinstance(source, Mapping) else {"field": source}
+        field = self._field(source["field"], quantity.value if quantity else "boolean")
+        return Measure(subject, not quantity, field, source.get("scale", 1))
+
+    def _atom(self, text: str, variables: Parameters) -> Atom:
+        if not isinstance(atom := parse_condition(text, variables), Atom):
+            raise InvalidInputError(f"{text!r} must be one fact or reading")
+        self._vocabulary.check(Known(atom), variables)
+        return atom
+
+    def _detections(self, entry: dict[str, Any]) -> Detections:
+        field, name = entry.get("field", "$detections"), normal(entry.get("reading", "pose"))
+        if (kind := type_at(self._type, field[1:])) != _DETECTIONS:
+            raise InvalidInputError(f"{field} is a {kind}, and a {_DETECTIONS} is needed")
+        poses = {
+            key: list(quantity.params.values())
+            for key, quantity in self._vocabulary.quantities.items()
+            if quantity.value == "pose" and len(quantity.params) == 1
+        }
+        if name not in poses:
+            raise InvalidInputError(no_such("reading of one thing's pose", name, poses))
+        (thing_type,) = poses[name]
+        variables = {**self._params, THING: thing_type}
+        fact = self._atom(entry["fact"], variables) if "fact" in entry else None
+        if fact:
+            self._vocabulary.check(fact, variables)
+        return Detections(
+            field=field[1:],
+            reading=name,
+            fact=fact,
+            new_type=thing_type if entry.get("new_things", True) else None,
+            classes={label: normal(kind) for label, kind in entry.get("classes", {}).items()},
+            min_score=entry.get("min_score", 0.5),
+            within=entry.get("within", 0.1),
+        )

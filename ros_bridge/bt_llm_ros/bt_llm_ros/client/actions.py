@@ -1,0 +1,168 @@
+"""A client of an action, with a deadline for every answer.
+
+It speaks to the action's three services itself. rclpy's ActionClient cannot cancel a goal before
+it has a handle, cannot give up on a request, and takes a killed server for ready.
+"""
+
+import math
+import time
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from action_msgs.msg import GoalStatus
+from rclpy.qos import qos_profile_sensor_data
+from unique_identifier_msgs.msg import UUID
+
+from bt_llm.runtime.remote import Unconfirmed
+from bt_llm.runtime.robot import Outcome
+from bt_llm_ros.bindings.file import Timeouts
+from bt_llm_ros.client.jobs import Job, Steps
+from bt_llm_ros.link import Link
+
+Conclude = Callable[[str, Any], Outcome]  # from a status and a message
+
+_PING_SECONDS = 0.25
+_RECENT_SECONDS = 1.0
+_MAX_PINGS = 100
+_FORGOTTEN_SECONDS = 60.0  # a server that has not taken up a goal by then never will
+_STATUSES = {
+    GoalStatus.STATUS_SUCCEEDED: "succeeded",
+    GoalStatus.STATUS_ABORTED: "aborted",
+    GoalStatus.STATUS_CANCELED: "canceled",
+}
+
+
+class ActionPeer:
+    """The server, and whether it lives. A ping is a request to cancel a goal that never was."""
+
+    def __init__(self, link: Link, action_type: Any, name: str) -> None:
+        self.name = name = link.resolve(name)
+        self.type = action_type
+        parts, node = action_type.Impl, link.node
+        self.goals = node.create_client(parts.SendGoalService, f"{name}/_action/send_goal")
+        self.results = node.create_client(parts.GetResultService, f"{name}/_action/get_result")
+        self.cancels = node.create_client(parts.CancelGoalService, f"{name}/_action/cancel_goal")
+        feedback = parts.FeedbackMessage, f"{name}/_action/feedback", self._hear_feedback
+        node.create_subscription(*feedback, qos_profile_sensor_data, raw=True)
+        self.outages = 0  # after each, it may be another process
+        self._pings: list[tuple[float, Any]] = []
+        self._pinged = self._answered = -math.inf
+        self._silent_since = math.inf
+
+    def is_ready(self) -> bool:
+        clients = (self.goals, self.results, self.cancels)
+        if not all(client.service_is_ready() for client in clients):
+            return False
+        self.ping()
+        return time.monotonic() - self._answered < _RECENT_SECONDS
+
+    def ping(self) -> float:
+        """The seconds for which it has left pings unanswered."""
+        now = time.monotonic()
+        if answers := [sent for sent, future in self._pings if future.done()]:
+            self.outages += any(sent < answers[-1] and not f.done() for sent, f in self._pings)
+            self._answered, self._silent_since = answers[-1], math.inf
+            self._drop(sum(sent <= answers[-1] for sent, _ in self._pings))
+        if now - self._pinged >= _PING_SECONDS:
+            self._drop(len(self._pings) - _MAX_PINGS)
+            self._pings.append((now, self.cancel(new_goal_id())))
+            self._pinged, self._silent_since = now, min(self._silent_since, now)
+        return now - self._silent_since
+
+    def cancel(self, goal_id: Any) -> Any:
+        request = self.type.Impl.CancelGoalService.Request()
+        request.goal_info.goal_id = goal_id
+        return self.cancels.call_async(request)
+
+    def run(self, job: Job, goal: Any, timeouts: Timeouts, conclude: Conclude) -> Steps:
+        return _Goal(self, job, goal, timeouts).follow(conclude)
+
+    def _hear_feedback(self, message: bytes) -> None:
+        self._silent_since = math.inf
+
+    def _drop(self, count: int) -> None:
+        for _ in range(count):
+            self.cancels.remove_pending_request(self._pings.pop(0)[1])
+
+
+def new_goal_id() -> Any:
+    return UUID(uuid=list(uuid.uuid4().bytes))
+
+
+class _Goal:
+    """All state is the goal's own, so a late answer about an earlier goal reaches nobody."""
+
+    def __init__(self, peer: ActionPeer, job: Job, goal: Any, timeouts: Timeouts) -> None:
+        self._peer, self._job, self._timeouts = peer, job, timeouts
+        self._id, self._sent, self._outages = new_goal_id(), time.monotonic(), peer.outages
+        request = peer.type.Impl.SendGoalService.Request(goal_id=self._id, goal=goal)
+        self._acceptance = peer.goals.call_async(request)
+        self._result: Any = None
+        self._cancel: Any = None
+        self._cancel_sent = -math.inf
+        self._fault: Outcome | None = None
+
+    def follow(self, conclude: Conclude) -> Steps:
+        try:
+            while not (self._result and self._result.done()):
+                if self._acceptance.done() and not self._acceptance.result().accepted:
+                    return conclude("rejected", self._peer.type.Result())
+                yield self._step()
+        finally:
+            self._withdraw()
+        response = self._result.result()
+        if response.status not in _STATUSES:
+            lost = Outcome("server_lost", f"{self._peer.name} no longer knows the goal")
+            return self._fault or lost
+        outcome = conclude(_STATUSES[response.status], response.result)
+        return self._fault if self._fault and outcome.code == "cancelled" else outcome
+
+    def _step(self) -> Unconfirmed | None:
+        peer, limits, age = self._peer, self._timeouts, time.monotonic() - self._sent
+        is_silent = peer.ping() > limits.silence
+        is_accepted = self._acceptance.done() or self._is_cancelling()
+        is_due = (is_accepted or age > _FORGOTTEN_SECONDS) and not self._result
+        if is_due or peer.outages != self._outages:  # a new process says that it has no such goal
+            self._outages = peer.outages
+            self._ask_for_result()
+        if is_silent:
+            self._give_up("server_lost", f"has not answered for {limits.silence:g} s")
+        elif not is_accepted and age > limits.acceptance and self._job.cancelled_at is None:
+            self._give_up("not_accepted", f"did not take the goal within {limits.acceptance:g} s")
+        if self._job.cancelled_at is not None and (is_accepted or age > limits.acceptance):
+            self._ask_to_cancel()
+        if is_silent or self._job.is_overdue(limits.cancel):
+            late = f"{peer.name} did not end the goal within {limits.cancel:g} s of a cancel"
+            fault = self._fault or Outcome("not_stopped", late)
+            return Unconfirmed(str(fault.code), fault.message)
+        return None
+
+    def _give_up(self, code: str, what: str) -> None:
+        if not self._fault or code == "server_lost":
+            self._fault = Outcome(code, f"{self._peer.name} {what}")
+        self._job.cancel()
+
+    def _is_cancelling(self) -> bool:
+        return bool(self._cancel and self._cancel.done() and self._cancel.result().goals_canceling)
+
+    def _ask_for_result(self) -> None:
+        if self._result:
+            self._peer.results.remove_pending_request(self._result)
+        request = self._peer.type.Impl.GetResultService.Request(goal_id=self._id)
+        self._result = self._peer.results.call_async(request)
+
+    def _ask_to_cancel(self) -> None:
+        """Again and again until it is granted: it may be lost, refused, or ahead of the goal."""
+        if not self._is_cancelling() and time.monotonic() - self._cancel_sent > _RECENT_SECONDS:
+            if self._cancel:
+                self._peer.cancels.remove_pending_request(self._cancel)
+            self._cancel, self._cancel_sent = self._peer.cancel(self._id), time.monotonic()
+
+    def _withdraw(self) -> None:
+        peer, goal_id = self._peer, self._id
+        for client, future in ((peer.results, self._result), (peer.cancels, self._cancel)):
+            if future:
+                client.remove_pending_request(future)
+        if not self._acceptance.done():  # in case the goal is still on its way
+            self._acceptance.add_done_callback(lambda future: peer.cancel(goal_id))

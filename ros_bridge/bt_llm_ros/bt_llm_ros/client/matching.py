@@ -1,0 +1,80 @@
+"""Which thing each detection is: by its id, by class and distance, or else a new one."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+from bt_llm.language.facts import Reading
+from bt_llm.language.readings import Pose
+from bt_llm.runtime.knowledge import Knowledge
+from bt_llm_ros.bindings.rules import Detections
+
+_MAX_TRACKS = 10_000
+
+IsHere = Callable[[str], bool | None]  # whether a thing is believed to be where the robot looks
+
+
+class Sighting(NamedTuple):
+    track: str
+    kind: str
+    pose: Pose
+
+
+class Matcher:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._tracks: OrderedDict[tuple[str, str], str] = OrderedDict()
+
+    def match(
+        self, sightings: Iterable[Sighting], settings: Detections, is_here: IsHere
+    ) -> dict[str, Sighting]:
+        """A thing takes one sighting at most, and the surer ways go first."""
+        vocabulary = self._knowledge.scene.vocabulary
+        (thing_type,) = vocabulary.quantities[settings.reading].params.values()
+        known, left = vocabulary.members[thing_type], list(sightings)
+        found: dict[str, Sighting] = {}
+
+        def take(pairs: Iterable[tuple[str | None, Sighting]]) -> None:
+            for thing, seen in list(pairs):
+                if thing in known and thing not in found and seen in left:
+                    found[str(thing)] = seen
+                    left.remove(seen)
+
+        def of_its_kind(seen: Sighting) -> list[str]:
+            things = vocabulary.members.get(seen.kind, {}).keys() | {seen.kind}
+            return [x for x in known if x in things and x not in found and is_here(x) is not False]
+
+        take((seen.track, seen) for seen in left)
+        take((self._tracks.get((seen.track, seen.kind)), seen) for seen in left)
+        near = [(self._distance(x, s, settings), x, s) for s in left for x in of_its_kind(s)]
+        near.sort(key=lambda each: each[0])
+        take((thing, seen) for distance, thing, seen in near if distance <= settings.within)
+        take((seen.kind, seen) for seen in left)
+        for seen in list(left) if settings.fact else ():
+            candidates = of_its_kind(seen)
+            candidates = [x for x in candidates if is_here(x)] or candidates
+            # To choose between the coke and the milk for a "drink" would be a guess.
+            if len(candidates) == 1 or all(x.startswith(seen.kind) for x in candidates):
+                take((thing, seen) for thing in candidates[:1])
+        for seen in left if settings.new_type else ():
+            taken = vocabulary.things.keys() | found.keys()
+            found[next(name for name in _names(seen.kind) if name not in taken)] = seen
+        self._remember(found)
+        return found
+
+    def _distance(self, thing: str, seen: Sighting, settings: Detections) -> float:
+        last = self._knowledge.freshness.last.get(Reading(settings.reading, (thing,)))
+        return seen.pose.distance(last) if isinstance(last, Pose) else float("inf")
+
+    def _remember(self, found: dict[str, Sighting]) -> None:
+        for thing, seen in found.items():
+            if seen.track:
+                self._tracks[seen.track, seen.kind] = thing
+                self._tracks.move_to_end((seen.track, seen.kind))
+        while len(self._tracks) > _MAX_TRACKS:
+            self._tracks.popitem(last=False)
+
+
+def _names(kind: str) -> Iterator[str]:
+    return (f"{kind}_{number}" for number in count(1))

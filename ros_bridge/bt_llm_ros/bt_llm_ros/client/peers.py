@@ -1,0 +1,95 @@
+"""Skills that are a service, a message to publish, or a message to wait for."""
+
+import time
+from typing import Any
+
+from bt_llm.runtime.remote import Unconfirmed
+from bt_llm.runtime.robot import Outcome
+from bt_llm_ros.bindings.file import SkillBinding, Timeouts
+from bt_llm_ros.client.actions import ActionPeer, Conclude
+from bt_llm_ros.client.jobs import CANCELLED, Job, Steps
+from bt_llm_ros.client.reports import stamp_of
+from bt_llm_ros.link import Link
+
+
+class ServicePeer:
+    """A service cannot be cancelled, so a halt waits for its answer."""
+
+    def __init__(self, link: Link, binding: SkillBinding) -> None:
+        self.name = link.node.resolve_service_name(binding.name)
+        self._client = link.node.create_client(binding.type, binding.name)
+
+    def is_ready(self) -> bool:
+        return bool(self._client.service_is_ready())
+
+    def run(self, job: Job, goal: Any, timeouts: Timeouts, conclude: Conclude) -> Steps:
+        response = self._client.call_async(goal)
+        lost = f"{self.name} went away without an answer"
+        late = f"{self.name} did not answer within {timeouts.cancel:g} s of a halt"
+        was_gone = False
+        while not response.done():
+            if not self.is_ready():
+                was_gone = True
+                yield Unconfirmed("server_lost", lost)
+            elif was_gone:
+                self._client.remove_pending_request(response)
+                return Outcome("server_lost", lost)
+            else:
+                yield Unconfirmed("not_stopped", late) if job.is_overdue(timeouts.cancel) else None
+        return conclude("succeeded", response.result())
+
+
+class PublishPeer:
+    """It succeeds once the message is sent to a subscriber. Nobody reports what came of it."""
+
+    def __init__(self, link: Link, binding: SkillBinding) -> None:
+        self.name = link.resolve(binding.name)
+        self._publisher = link.node.create_publisher(binding.type, binding.name, binding.qos)
+
+    def is_ready(self) -> bool:
+        return bool(self._publisher.get_subscription_count())
+
+    def run(self, job: Job, goal: Any, timeouts: Timeouts, conclude: Conclude) -> Steps:
+        yield from ()
+        self._publisher.publish(goal)
+        return conclude("succeeded", goal)
+
+
+class ListenPeer:
+    """It takes the first message that was made after the skill began."""
+
+    def __init__(self, link: Link, binding: SkillBinding) -> None:
+        self.name = link.resolve(binding.name)
+        self._link = link
+        self._latest: Any = None
+        link.node.create_subscription(binding.type, binding.name, self._keep, binding.qos)
+
+    def is_ready(self) -> bool:
+        return self._latest is not None or bool(self._link.node.count_publishers(self.name))
+
+    def run(self, job: Job, goal: Any, timeouts: Timeouts, conclude: Conclude) -> Steps:
+        clock, earlier = self._link.clock, self._latest
+        began, deadline = clock.now(), time.monotonic() + timeouts.look
+        while job.cancelled_at is None:
+            stamp = stamp_of(self._latest)
+            if self._latest is not earlier and (not stamp or clock.time_of(stamp) >= began):
+                return conclude("succeeded", self._latest)
+            if time.monotonic() > deadline:
+                cause = "no message" if self._latest is earlier else "only messages with old stamps"
+                return Outcome("no_data", f"{self.name} gave {cause} in {timeouts.look:g} s")
+            yield None
+        return CANCELLED
+
+    def _keep(self, message: Any) -> None:
+        self._latest = message
+
+
+Peer = ActionPeer | ServicePeer | PublishPeer | ListenPeer
+
+
+def make_peer(link: Link, binding: SkillBinding) -> Peer:
+    if binding.kind == "action":
+        return ActionPeer(link, binding.type, binding.name)
+    if binding.kind == "service":
+        return ServicePeer(link, binding)
+    return PublishPeer(link, binding) if binding.kind == "publish" else ListenPeer(link, binding)

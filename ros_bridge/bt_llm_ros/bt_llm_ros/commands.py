@@ -1,0 +1,49 @@
+"""The two commands that run until they are stopped."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from functools import partial
+
+from bt_llm.api import Engine
+from bt_llm.language.worlds import World
+from bt_llm.robots.catalog import Source
+from bt_llm_ros.bindings.file import load_bindings
+from bt_llm_ros.client.robot import open_link
+from bt_llm_ros.link import Link
+from bt_llm_ros.sim import wiring
+from bt_llm_ros.sim.server import SimServer
+from bt_llm_ros.task_server import TaskServer
+
+Say = Callable[[str], None]
+
+
+def simulate(
+    world: World,
+    bindings: Source | None,
+    ros_args: Sequence[str],
+    *,
+    seed: int,
+    speed: float,
+    say: Say,
+) -> list[str]:
+    """Gives the facts that are true at the end."""
+    places = wiring.layout(world) if bindings is None else load_bindings(bindings, world).poses
+    with closing(Link("bt_llm_sim", ros_args)) as link:
+        server = SimServer(link, world, places, seed=seed, speed=speed, say=say)
+        with suppress(KeyboardInterrupt):
+            say(f"The simulated robot is ready in the namespace {link.node.get_namespace()}")
+            server.run()
+    return server.simulator.true_facts()
+
+
+def serve(
+    make_engine: Callable[..., Engine], bindings: Source | None, ros_args: Sequence[str], say: Say
+) -> tuple[str, ...]:
+    """Gives the facts that the robot believes at the end."""
+    with closing(open_link(bindings, ros_args)) as link:
+        options = {"bindings": bindings, "_link": link}
+        server = TaskServer(link, partial(make_engine, robot_options=options), say)
+        with server.engine, suppress(KeyboardInterrupt):
+            say(f"Serving {server.name}")
+            server.run()
+    return server.engine.facts()

@@ -1,0 +1,78 @@
+"""One node, served by the thread that ticks.
+
+No other thread touches it, so no callback races with a tick, and nothing spins on at exit.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
+from rclpy.node import Node
+
+from bt_llm.errors import InvalidInputError
+
+_MAX_CALLBACKS = 200  # in one go, so that a flood of messages cannot hold up a tick
+
+
+class RosClock:
+    """The node's time, which follows use_sim_time."""
+
+    tick_period = 0.01
+
+    def __init__(self, node: Any) -> None:
+        self._clock = node.get_clock()
+        self._origin: int = self._clock.now().nanoseconds  # 0 for simulated time
+
+    def now(self) -> float:
+        return float(self._clock.now().nanoseconds - self._origin) / 1e9
+
+    def time_of(self, stamp: Sequence[int]) -> float:
+        return (stamp[0] * 10**9 + stamp[1] - self._origin) / 1e9
+
+    def alarm(self, time: float) -> None:
+        pass
+
+    def idle(self, at_most: float) -> None:
+        pass
+
+
+class Link:
+    def __init__(self, name: str, ros_args: Sequence[str]) -> None:
+        self._context = Context()
+        try:
+            self._context.init(args=["--ros-args", *ros_args], initialize_logging=True)
+            self.node = Node(name, context=self._context)
+        except Exception as error:  # rclpy has a class of its own for each wrong argument
+            self._context.try_shutdown()
+            raise InvalidInputError(f"ROS cannot start: {str(error).strip()}") from None
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self.clock = RosClock(self.node)
+        self.drained_at = self.clock.now()  # a message that waits now came no earlier
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._context.ok())
+
+    def resolve(self, name: str) -> str:
+        """Not every distribution remaps an action by its name, so it is done here for all."""
+        return str(self.node.resolve_topic_name(name))
+
+    def spin(self, seconds: float) -> None:
+        """Wait that long for news, then handle all that there is. A callback may call it too."""
+        for _ in range(_MAX_CALLBACKS):
+            try:
+                handler, _, _ = self._executor.wait_for_ready_callbacks(timeout_sec=seconds)
+            except TimeoutException:
+                break
+            handler()
+            handler.result()
+            seconds = 0
+        self.drained_at = self.clock.now()
+
+    def close(self) -> None:
+        if self.is_open:
+            self._executor.shutdown()
+            self.node.destroy_node()
+            self._context.shutdown()

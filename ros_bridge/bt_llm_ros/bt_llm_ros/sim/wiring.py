@@ -1,0 +1,79 @@
+"""What `bt-llm ros-sim` and a client with no bindings agree on."""
+
+import zlib
+from typing import Any
+
+from bt_llm.language.documents import Document
+from bt_llm.language.domains import Domain
+from bt_llm.language.readings import Pose
+from bt_llm.language.schemas import VERSION
+from bt_llm.language.worlds import World
+from bt_llm.runtime.knowledge import IMPOSSIBLE
+from bt_llm_ros.messages import interface
+
+SKILL_ACTION = "bt_llm_sim/skill"
+FACTS_TOPIC = "bt_llm_sim/facts"
+NAVIGATE_TYPE = "nav2_msgs/action/NavigateToPose"
+# The clock is in the simulator's namespace, so that several can run at once.
+CLIENT_ARGS = ("--ros-args", "-p", "use_sim_time:=true", "-r", "/clock:=clock")
+
+_SPACING = 3.0
+_COLUMNS = 6
+
+
+def has_standard_skills(domain: Domain) -> bool:
+    """Those of any other domain all go through the generic action."""
+    wanted = {
+        "navigate": ["place"],
+        "detect": ["place"],
+        "pick": ["item"],
+        "place": ["item", "place"],
+    }
+    found = {name: list(skill.params) for name, skill in domain.skills.items() if name in wanted}
+    return domain.name == "household" and found == wanted and "pose" in domain.quantities
+
+
+def has_error_codes() -> bool:
+    return "error_msg" in interface(NAVIGATE_TYPE, "action").Result.get_fields_and_field_types()
+
+
+def layout(world: World) -> dict[str, Pose]:
+    """A grid, in a frame that no real robot has, and no simulator of other places."""
+    places = sorted(world.domain.vocabulary(world.things).members.get("place", ()))
+    frame = f"bt_llm_sim_{zlib.crc32(repr(places).encode()):08x}"
+    cells = (divmod(index, _COLUMNS) for index in range(len(places)))
+    poses = (Pose(frame, (_SPACING * (x + 1), _SPACING * y, 0.0)) for y, x in cells)
+    return dict(zip(places, poses, strict=True))
+
+
+def bindings(world: World) -> Document:
+    """They follow from the domain and the things alone, and not from the world's faults."""
+    generic = {
+        "action": SKILL_ACTION,
+        "type": "bt_llm_interfaces/action/Skill",
+        "goal": {"skill": "$skill", "arguments": "$arguments"},
+        "result": [{"fail": "$code", "message": "$message", "facts": ["$facts"]}],
+    }
+    skills: dict[str, Any] = dict.fromkeys(world.domain.skills, generic)
+    facts = {
+        "topic": FACTS_TOPIC,
+        "type": "bt_llm_interfaces/msg/Facts",
+        "qos": {"reliability": "reliable", "depth": 100},
+        "reports": [{"facts": ["$facts"]}],
+    }
+    data = {"version": VERSION, "skills": skills, "topics": {"facts": facts}}
+    if has_standard_skills(world.domain):
+        data |= {"poses": {name: pose.data for name, pose in layout(world).items()}}
+        data["include"] = ["nav2" if has_error_codes() else "nav2_humble", "detections", "arm"]
+        # The simulator decides what a pick comes to, and counts it, even of a thing that is gone.
+        skills |= {"navigate": _navigation(world.domain), "pick": {"unseen": "send"}, "place": {}}
+    return Document("ros-sim's bindings", data)
+
+
+def _navigation(domain: Domain) -> dict[str, Any]:
+    """A world may make it fail with any code, which only the message has room for."""
+    if not has_error_codes():
+        return {}
+    codes = {code: None for skill in domain.skills.values() for code in skill.failures}
+    named = [{"when": {"error_msg": code}, "fail": code} for code in (*codes, IMPOSSIBLE)]
+    return {"result": [*named, {"status": "aborted", "fail": "failed", "message": "$error_msg"}]}

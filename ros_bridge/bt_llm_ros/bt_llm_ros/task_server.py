@@ -1,0 +1,163 @@
+"""`bt-llm ros-serve`: a long-lived node that carries out one task at a time."""
+
+import json
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from bt_llm_interfaces.action import ExecuteTask
+from bt_llm_interfaces.msg import Event as EventMessage
+from bt_llm_interfaces.srv import Approve
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+
+from bt_llm.api import STOPPED_BY_THE_USER, Engine, Result, result_of_error
+from bt_llm.errors import Error, InvalidInputError
+from bt_llm.events import Event
+from bt_llm.language.documents import MAX_BYTES, parse_json
+from bt_llm.language.tree_file import read_tree
+from bt_llm.language.trees import Tree
+from bt_llm.runtime.approval import Proposal
+from bt_llm.view.question import describe
+from bt_llm_ros.link import Link
+
+_IDLE_SECONDS = 0.1
+_REMINDER_SECONDS = 1.0  # feedback can be lost, and a client can join late
+_POLL_SECONDS = 0.05
+_PARTING_SECONDS = 0.3
+
+
+@dataclass
+class _Question:
+    proposal: Proposal
+    id: str = field(default_factory=lambda: uuid.uuid4().hex[:8])
+    answered: threading.Event = field(default_factory=threading.Event)
+    granted: bool = False
+    announced: float | None = None
+
+
+class TaskServer:
+    """A goal that arrives while another runs is rejected."""
+
+    def __init__(
+        self, link: Link, make_engine: Callable[..., Engine], say: Callable[[str], None]
+    ) -> None:
+        self._link, self._say = link, say
+        self._handle: Any = None
+        self._is_busy = self._is_closing = False
+        self._question: _Question | None = None
+        self._events = link.node.create_publisher(EventMessage, "~/events", 1000)
+        self.engine = make_engine(on_event=self._publish, approve=self._ask)
+        link.node.create_service(Approve, "~/approve", self._answer)
+        self.name = link.resolve("~/execute_task")
+        ActionServer(
+            link.node,
+            ExecuteTask,
+            self.name,
+            execute_callback=self._execute,
+            callback_group=ReentrantCallbackGroup(),
+            goal_callback=self._admit,
+            cancel_callback=self._cancel,
+            result_timeout=10,
+        )
+
+    def run(self) -> None:
+        """It ends by KeyboardInterrupt, once the robot has stopped and the client has been told."""
+        while not self._is_closing:
+            self._link.spin(_IDLE_SECONDS)
+        deadline = time.monotonic() + _PARTING_SECONDS
+        while time.monotonic() < deadline:
+            self._link.spin(_POLL_SECONDS)
+        raise KeyboardInterrupt
+
+    def _admit(self, goal: Any) -> Any:
+        if self._is_busy or self._is_closing:
+            self._say("A goal was rejected, since another task is running.")
+            return GoalResponse.REJECT
+        self._is_busy = True
+        return GoalResponse.ACCEPT
+
+    def _cancel(self, handle: Any) -> Any:
+        self.engine.cancel()
+        return CancelResponse.ACCEPT
+
+    def _execute(self, handle: Any) -> Any:
+        """It keeps the thread until the task ends. The engine serves the node between ticks."""
+        self._handle = handle
+        try:
+            result = self._carry_out(handle)
+        except (Error, KeyboardInterrupt) as error:
+            self._is_closing = isinstance(error, KeyboardInterrupt)
+            result = result_of_error(error)
+        finally:
+            self._handle, self._is_busy = None, False
+        self._say(": ".join(filter(None, [result.status, result.reason])))
+        if result.status == "cancelled" and handle.is_cancel_requested and _has_stopped(result):
+            handle.canceled()
+        else:
+            handle.succeed() if result else handle.abort()
+        text = json.dumps(asdict(result))
+        return ExecuteTask.Result(status=result.status, reason=result.reason or "", json=text)
+
+    def _carry_out(self, handle: Any) -> Result:
+        goal = handle.request
+        if bool(goal.instruction.strip()) == bool(goal.tree.strip()):
+            raise InvalidInputError("give either an instruction or a tree")
+        if len(goal.tree) + len(goal.arguments) > MAX_BYTES:
+            raise InvalidInputError(f"the goal is over the limit of {MAX_BYTES:,} characters")
+        args = parse_json(goal.arguments, "arguments").data if goal.arguments.strip() else {}
+        if not isinstance(args, dict):
+            raise InvalidInputError("the arguments must be a JSON object")
+        task: str | Tree = goal.instruction.strip() or read_tree(parse_json(goal.tree, "the tree"))
+        if handle.is_cancel_requested:
+            return Result(status="cancelled", reason=STOPPED_BY_THE_USER)
+        return self.engine.run(task, args, before_tick=self._remind)
+
+    def _publish(self, event: Event) -> None:
+        stamp = self._link.node.get_clock().now().to_msg()
+        message = EventMessage(stamp=stamp, kind=event.kind, data=json.dumps(event.data))
+        self._events.publish(message)
+        if self._handle:
+            self._handle.publish_feedback(ExecuteTask.Feedback(event=message))
+        if event.kind == "notice":
+            self._say(event.data["text"])
+
+    def _ask(self, proposal: Proposal) -> bool:
+        """On a thread of its own, so it leaves the node to the thread that ticks."""
+        if (handle := self._handle) and handle.request.skip_approval:
+            return True
+        self._question = question = _Question(proposal)
+        while not proposal.withdrawn.is_set() and not question.answered.wait(_POLL_SECONDS):
+            pass
+        return question.granted
+
+    def _open_question(self) -> _Question | None:
+        question = self._question
+        is_over = not question or question.answered.is_set() or question.proposal.withdrawn.is_set()
+        return None if is_over else question
+
+    def _remind(self) -> None:
+        if not (question := self._open_question()):
+            return
+        if question.announced is None:
+            self._say(f"{describe(question.proposal)}\nProposal {question.id} waits for approval.")
+        elif time.monotonic() - question.announced < _REMINDER_SECONDS:
+            return
+        question.announced = time.monotonic()
+        text = describe(question.proposal)
+        self._handle.publish_feedback(ExecuteTask.Feedback(proposal_id=question.id, proposal=text))
+
+    def _answer(self, request: Any, response: Any) -> Any:
+        question = self._open_question()
+        if question and question.id == request.proposal_id:
+            question.granted, response.accepted = request.granted, True
+            question.answered.set()
+        return response
+
+
+def _has_stopped(result: Result) -> bool:
+    """A goal whose robot may still be moving is aborted, and never reported as canceled."""
+    return result.reason == STOPPED_BY_THE_USER

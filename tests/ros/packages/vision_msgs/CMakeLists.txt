@@ -1,0 +1,3 @@
+cmake_minimum_required(VERSION 3.19)
+project(vision_msgs)
+include(../stand_in.cmake)
