@@ -3,6 +3,7 @@
 python -m bt_llm.bench.ticks
 """
 
+import gc
 import json
 import multiprocessing
 import statistics
@@ -47,6 +48,7 @@ class _SlowServer(BaseHTTPRequestHandler):
 def _ticks(world: Path, goal: str, rest: float, **settings: Any) -> Iterator[tuple[float, bool]]:
     """Each tick's milliseconds after the first, and whether it held a re-plan."""
     events: list[Event] = []
+    gc.collect()  # or a tick would pay for the engines of earlier episodes
     with Engine(world, on_event=events.append, **settings) as engine:
         task = engine.behaviour(load_tree({"version": 1, "root": {"achieve": goal}}))
         task.tick_once()

@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
+from rclpy.qos import DurabilityPolicy
+
 from bt_llm.runtime.freshness import Perishable
 from bt_llm_ros.bindings.file import TopicBinding
 from bt_llm_ros.client.reports import Reporter, stamp_of
@@ -32,7 +34,8 @@ class Feed:
             return None
         if not self._link.node.count_publishers(self.name):
             return f"{self.name} has no publisher"
-        if self.binding.stale_after == math.inf:
+        is_latched = self.binding.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+        if self.binding.stale_after == math.inf and not is_latched:  # it may speak only on a change
             return None
         if self._has_heard:
             return f"{self.name} has only stale messages; do the clocks and use_sim_time agree?"

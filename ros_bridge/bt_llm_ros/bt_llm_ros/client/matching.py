@@ -42,8 +42,9 @@ class Matcher:
                     left.remove(seen)
 
         def of_its_kind(seen: Sighting) -> list[str]:
-            things = vocabulary.members.get(seen.kind, {}).keys() | {seen.kind}
-            return [x for x in known if x in things and x not in found and is_here(x) is not False]
+            members = vocabulary.members.get(seen.kind, {})
+            things = (x for x in known if x in members or _is_named_for(x, seen.kind))
+            return [x for x in things if x not in found and is_here(x) is not False]
 
         take((seen.track, seen) for seen in left)
         take((self._tracks.get((seen.track, seen.kind)), seen) for seen in left)
@@ -55,7 +56,7 @@ class Matcher:
             candidates = of_its_kind(seen)
             candidates = [x for x in candidates if is_here(x)] or candidates
             # To choose between the coke and the milk for a "drink" would be a guess.
-            if len(candidates) == 1 or all(x.startswith(seen.kind) for x in candidates):
+            if len(candidates) == 1 or all(_is_named_for(x, seen.kind) for x in candidates):
                 take((thing, seen) for thing in candidates[:1])
         for seen in left if settings.new_type else ():
             taken = vocabulary.things.keys() | found.keys()
@@ -74,6 +75,10 @@ class Matcher:
                 self._tracks.move_to_end((seen.track, seen.kind))
         while len(self._tracks) > _MAX_TRACKS:
             self._tracks.popitem(last=False)
+
+
+def _is_named_for(thing: str, kind: str) -> bool:
+    return thing.startswith(kind) and not thing.removeprefix(kind).strip("_ 0123456789")
 
 
 def _names(kind: str) -> Iterator[str]:

@@ -1,0 +1,201 @@
+"""Bindings files, checked against real message types and run against real servers."""
+
+import json
+import re
+
+import pytest
+from helpers import ROOT, THINGS, achieve, check, do, go, guard, sequence, steps, tree
+from ros_helpers import NAV2, POSES
+
+from bt_llm import Engine, InvalidInputError, UnreachableError
+
+NAVIGATE = "nav2_msgs/action/NavigateToPose"
+HUMBLE = "nav2_msgs/action/HumbleNavigateToPose"
+GRIPPER = "control_msgs/action/GripperCommand"
+AT_THE_TABLE = {"facts": ["robot_at(table)", "at(coke, table)"]}
+
+
+def navigate(**keys):
+    return NAV2 | {"skills": {"navigate": keys}}
+
+
+def topic(kind, *reports, **keys):
+    return {"topics": {"it": {"topic": "it", "type": kind, "reports": list(reports), **keys}}}
+
+
+@pytest.mark.parametrize(
+    ("bindings", "cause"),
+    [
+        ({"version": 2}, "newer than this bt-llm"),
+        ({"include": ["nav"]}, "did you mean 'nav2'"),
+        ({"include": ["bindings.json"]}, "includes itself"),
+        ({"include": ["nav2"]}, "`poses` lacks user, table"),
+        ({"skills": {"navigat": {}}}, "did you mean 'navigate'"),
+        ({"skills": {"navigate": {"type": NAVIGATE}}}, "one of action, service, publish, listen"),
+        ({"poses": {"a": {"frame": "map", "position": [1, 2], "yaw": 90}}}, "radians"),
+        ({"poses": {"a": {"frame": "m", "position": [1, 2], "orientation": [0] * 4}}}, "length 1"),
+        (navigate(action="go to"), r"\$.skills.navigate.action: 'go to' is no ROS name"),
+        (navigate(type="nav2_msgs/action/NavigateToPos"), "did you mean 'NavigateToPose'"),
+        (navigate(type="moveit_msgs/action/MoveGroup"), "install moveit_msgs"),
+        (navigate(type="std_msgs/msg/Bool"), "must look like PACKAGE/action/NAME"),
+        (navigate(type=HUMBLE), "nav2.yaml.*there is no field 'error_code'"),
+        (navigate(goal={"posse": "$place"}), "did you mean 'pose'"),
+        (navigate(goal={"pose": "$place"}), "does not fit the type geometry_msgs/PoseStamped"),
+        (navigate(goal={"pose.pose.position.x": "1"}), "'1' does not fit the type double"),
+        (navigate(goal={"pose.header.stamp.sec": 2**31}), "does not fit the type int32"),
+        (navigate(goal={"behavior_tree": "$plaec"}), "did you mean 'place'"),
+        (navigate(goal={"pose": "$poses[dock]"}), "there is no pose 'dock'"),
+        (navigate(goal={"pose": "$weight(coke)"}), "0.5 does not fit"),
+        (navigate(result=[{"fail": "blokced"}]), "did you mean 'blocked'"),
+        (navigate(result=[{"fail": "$error_code"}]), "is a uint16, and a text field is needed"),
+        (navigate(result=[{"when": {"error_code": "208"}}]), "is a uint16"),
+        (navigate(result=[{"facts": ["at(cola, place)"]}]), "there is no item 'cola'"),
+        (topic("std_msgs/msg/String", {"values": {"open(fridge)": "$data"}}), "a boolean field"),
+        (topic("std_msgs/msg/Bool", {"values": {"weight(coke)": "data"}}), "dollar sign"),
+        (topic("std_msgs/msg/Bool", {"fail": "locked"}), "is for a skill's result"),
+        (topic("std_msgs/msg/Bool", {"detections": {}}), "no field 'detections'"),
+    ],
+)
+def test_a_mistake_is_named_as_the_file_loads(connect, world, bindings, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        connect(world(), bindings)
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ({}, None),
+        ({"abort": True}, "blocked"),
+        (
+            {"abort": True, "result": {"error_code": 208, "error_msg": "no path"}},
+            "blocked.*no path",
+        ),
+        ({"result": {"error_code": 105}}, "blocked"),
+        ({"abort": True, "result": {"error_code": 9002}}, "failed.*transform"),
+        ({"type": HUMBLE}, None),
+        ({"type": HUMBLE, "abort": True}, "blocked"),
+    ],
+)
+def test_nav2_old_and_new(puppet, connect, world, script, reason):
+    puppet(actions={"navigate_to_pose": {"type": NAVIGATE, **script}})
+    humble = navigate(type=HUMBLE) | {"include": ["nav2_humble"]}
+    result = connect(world(), humble if "type" in script else NAV2, replan="off").run(
+        tree(go("table"))
+    )
+    assert re.match(reason, result.reason) if reason else result
+
+
+@pytest.mark.parametrize(
+    ("script", "step"),
+    [
+        ({"result": {"stalled": True}}, "pick coke"),
+        ({"result": {"stalled": True}, "abort": True}, "pick coke"),
+        ({"result": {"reached_goal": True}}, "pick coke !slipped"),
+        ({}, "pick coke !failed"),
+    ],
+)
+def test_a_gripper_holds_something_only_if_it_stalled(puppet, connect, world, script, step):
+    robot = puppet(actions={"gripper_controller/gripper_cmd": {"type": GRIPPER, **script}})
+    engine = connect(world(**AT_THE_TABLE), {"include": ["gripper"]}, replan="off")
+    assert steps(engine.run(tree(do("pick", item="coke")))) == [step]
+    robot.wait_for('{"command": {"position": 0.0, "max_effort": 20.0}}')
+
+
+def test_a_skill_without_a_binding_is_never_planned(puppet, connect, world):
+    puppet(actions={"navigate_to_pose": {"type": NAVIGATE}})
+    engine = connect(world(), NAV2)
+    assert engine.check(tree(achieve("on(lamp)"))).verdict == "refuted"
+    report = engine.check(tree(sequence(go("lamp"), do("switch_on", device="lamp"))))
+    assert "this robot lacks the skill switch_on" in report.reason
+
+
+@pytest.mark.parametrize("works", [True, False])
+def test_a_service(puppet, connect, world, works):
+    response = {"success": works, "message": "0.4 kg"}
+    robot = puppet(services={"door": {"type": "std_srvs/srv/SetBool", "response": response}})
+    binding = {"service": "door", "type": "std_srvs/srv/SetBool", "goal": {"data": True}}
+    binding["result"] = [
+        {"when": {"success": False}, "fail": "locked", "message": "$message"},
+        {"when": {"success": True}, "facts": ["at(pie, container)"]},
+    ]
+    engine = connect(world(facts=["robot_at(fridge)"]), {"skills": {"open": binding}})
+    result = engine.run(tree(do("open", container="fridge")))
+    robot.wait_for('{"data": true}')
+    assert ({"open(fridge)", "at(pie, fridge)"} <= set(result.facts)) == works
+    assert works or result.reason == "locked: open(fridge) failed: 0.4 kg"
+
+
+def test_a_halt_waits_for_a_service(puppet, connect, world):
+    robot = puppet(services={"door": {"type": "std_srvs/srv/Trigger", "takes": 2}})
+    skills = {"open": {"service": "door", "type": "std_srvs/srv/Trigger"}}
+    engine = connect(world(facts=["robot_at(fridge)"]), {"skills": skills})
+    result = engine.run(tree({"timeout": 1, "child": do("open", container="fridge")}))
+    assert result.reason.startswith("timeout") and "open(fridge)" in result.facts
+    robot.wait_for("ended door")
+
+
+def test_a_published_skill_keeps_text_as_text(puppet, connect, world):
+    name = "$lamp {0} '); import os #"
+    robot = puppet(hears={"switch": "std_msgs/msg/String"})
+    binding = {"publish": "switch", "type": "std_msgs/String", "goal": {"data": "$device"}}
+    file = world(things={name: "device"}, facts=[f"robot_at({json.dumps(name)})"])
+    assert connect(file, {"skills": {"switch_on": binding}}).run(
+        tree(do("switch_on", device="$" + name))
+    )
+    robot.wait_for(json.dumps({"data": name}))
+
+
+BATTERY = "sensor_msgs/msg/BatteryState"
+WEIGHT = {"values": {"weight(coke)": {"field": "$percentage", "scale": 100}}}
+
+
+def test_a_topic_gives_a_reading_that_goes_stale_and_trips_a_guard(puppet, connect, world):
+    sensor = puppet(topics={"it": {"type": BATTERY, "message": {"percentage": 0.5}}})
+    robot = puppet(actions={"navigate_to_pose": {"type": NAVIGATE, "takes": 100}})
+    engine = connect(world(), NAV2 | topic(BATTERY, WEIGHT, stale_after=2))
+    task = tree(guard("weight(coke) == 50", go("table")))
+    result = engine.run(task, before_tick=lambda: robot.said("began") and sensor.popen.kill())
+    assert result.reason == "guard: the guard weight(coke) == 50 is unknown"
+    assert steps(result) == ["navigate table !cancelled"]
+
+
+def test_nan_is_unknown(puppet, connect, world):
+    puppet(topics={"it": {"type": BATTERY, "message": {"percentage": "nan"}}})
+    engine = connect(world(facts=["weight(coke) == 1"]), topic(BATTERY, WEIGHT, stale_after=5))
+    assert engine.run(tree(check("not known(weight(coke))")))
+
+
+def test_a_sensor_whose_stamps_are_old_is_named(puppet, connect, world):
+    puppet(topics={"it": {"type": BATTERY, "message": {}, "age": 60}})
+    bindings = topic(BATTERY, WEIGHT, stale_after=5) | {"timeouts": {"discovery": 5}}
+    with pytest.raises(UnreachableError, match="only stale messages"):
+        connect(world(), bindings).run(tree(check("True")))
+
+
+def test_a_latched_topic_gives_a_fact_before_the_first_tick(puppet, connect, world):
+    puppet(topics={"it": {"type": "std_msgs/msg/Bool", "message": {"data": True}, "latched": True}})
+    reports = {"values": {"open(fridge)": "$data"}}
+    bindings = topic("std_msgs/msg/Bool", reports, qos={"durability": "transient_local"})
+    assert connect(world(), bindings).run(tree(check("open(fridge)")))
+
+
+def test_the_shipped_bindings_drive_the_simulator_at_the_users_own_poses(
+    sim, connect, world, write
+):
+    bindings = {"include": ["nav2", "detections", "arm"], "poses": POSES}
+    file = world(hidden=["at(coke, counter)"])
+    robot = sim(file, "--bindings", write("b.json", {"version": 1, **bindings}))
+    clock = ["-p", "use_sim_time:=true", "-r", "/clock:=clock"]
+    result = connect(file, bindings, clock).run(tree(achieve("at(coke, user)")))
+    assert result and steps(result)[:2] == ["navigate table", "pick coke !not_found"]
+    assert "at(coke, user)" in robot.stop()[1]["facts"]
+
+
+def test_the_examples_load(write, ros_args):
+    page = (ROOT / "docs/ros-bindings.md").read_text()
+    first = re.findall(r"^```yaml\n(.*?)^```", page, re.S | re.M)[0]
+    things = {name: THINGS[name] for name in ("user", "table", "fridge", "coke")}
+    small = write("w.json", {"version": 1, "things": things, "facts": ["robot_at(user)"]})
+    options = {"bindings": write("b.yaml", first), "ros_args": ros_args}
+    with Engine(small, robot="ros", robot_options=options) as engine:
+        assert engine.check(tree(achieve("open(fridge)"))).verdict == "proved"

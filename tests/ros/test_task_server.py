@@ -1,0 +1,185 @@
+"""The long-lived node, as a ROS client sees it."""
+
+import json
+import signal
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from action_msgs.msg import GoalStatus
+from bt_llm_interfaces.action import ExecuteTask
+from bt_llm_interfaces.srv import Approve
+from helpers import BT_LLM, LOCKED_FRIDGE, achieve, go
+from rclpy.action import ActionClient
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from ros_helpers import until
+
+
+class Client:
+    def __init__(self, node, executor):
+        self.executor = executor
+        self.tasks = ActionClient(node, ExecuteTask, "bt_llm/execute_task")
+        self.approvals = node.create_client(Approve, "bt_llm/approve")
+        self.feedback = []
+
+    def until(self, is_so):
+        return until(is_so, lambda: self.executor.spin_once(0.01))
+
+    def get(self, future):
+        self.until(future.done)
+        return future.result()
+
+    def send(self, root=None, **fields):
+        self.until(self.tasks.server_is_ready)
+        text = json.dumps({"version": 1, "root": root}) if root else ""
+        goal = ExecuteTask.Goal(**{"tree": text, "skip_approval": True, **fields})
+        self.feedback.clear()
+        return self.get(
+            self.tasks.send_goal_async(goal, lambda m: self.feedback.append(m.feedback))
+        )
+
+    def end(self, handle):
+        response = self.get(handle.get_result_async())
+        return SimpleNamespace(state=response.status, **json.loads(response.result.json))
+
+    def proposal(self, other_than=None):
+        ids = ("", other_than and other_than.proposal_id)
+        return self.until(lambda: [f for f in self.feedback if f.proposal_id not in ids])[-1]
+
+    def answer(self, proposal_id, granted):
+        self.until(self.approvals.service_is_ready)
+        request = Approve.Request(proposal_id=proposal_id, granted=granted)
+        return self.get(self.approvals.call_async(request)).accepted
+
+
+@pytest.fixture
+def client(namespace):
+    context = Context()
+    context.init()
+    node, executor = (
+        Node("client", namespace=namespace, context=context),
+        SingleThreadedExecutor(context=context),
+    )
+    executor.add_node(node)
+    yield Client(node, executor)
+    executor.shutdown()
+    node.destroy_node()
+    context.shutdown()
+
+
+@pytest.fixture
+def start(sim, spawn, world, server, ros_args):
+    def start(*flags, speed=500, **sections):
+        file = world(**sections)
+        robot = sim(file, speed=speed)
+        flags = ["--world", file, "--json", *server.flags, *flags]
+        return robot, spawn(*BT_LLM, "ros-serve", *flags, *ros_args, ready="Serving")
+
+    return start
+
+
+def test_an_instruction_then_a_tree_with_the_belief_kept_between(start, client, server):
+    start()
+    server.replies.append(achieve("holding(coke)"))
+    first = client.end(client.send(instruction="Pick up the coke."))
+    assert (first.state, first.status, first.model_calls) == (
+        GoalStatus.STATUS_SUCCEEDED,
+        "success",
+        1,
+    )
+    assert "action" in {each.event.kind for each in client.feedback}
+    task = json.dumps({"version": 1, "params": {"to": "place"}, "root": achieve("at(coke, to)")})
+    second = client.end(client.send(tree=task, arguments='{"to": "user"}'))
+    assert [action["skill"] for action in second.actions] == ["navigate", "place"]
+
+
+def test_bad_goals_are_named_and_the_node_goes_on(start, client):
+    robot, _ = start()
+    for fields, cause in [
+        ({}, "either an instruction or a tree"),
+        ({"tree": "/etc/passwd"}, "not valid JSON"),
+        ({"root": go("tabel")}, "did you mean 'table'"),
+        ({"root": go("table"), "arguments": "[]"}, "JSON object"),
+    ]:
+        end = client.end(client.send(**fields))
+        assert (end.state, end.status) == (
+            GoalStatus.STATUS_ABORTED,
+            "invalid",
+        ) and cause in end.reason
+    assert not robot.said("running")
+    assert client.end(client.send(go("table"))).status == "success"
+
+
+def test_a_second_goal_is_rejected_and_a_cancel_stops_the_robot(start, client):
+    robot, _ = start(speed=0.1)
+    first = client.send(go("table"))
+    robot.wait_for("navigate(table): running")
+    assert not client.send(go("counter")).accepted
+    client.get(first.cancel_goal_async())
+    end = client.end(first)
+    assert (end.state, end.actions[0]["status"]) == (GoalStatus.STATUS_CANCELED, "cancelled")
+    robot.wait_for("navigate(table): cancelled")
+    assert client.end(client.send({"check": "robot_at(user)"})).status == "success"
+
+
+def test_a_cancel_does_not_wait_for_the_model(start, client, server):
+    start()
+    server.replies.append(server.hang)
+    handle = client.send(instruction="Think.")
+    client.until(lambda: server.requests)
+    client.get(handle.cancel_goal_async())
+    assert client.end(handle).state == GoalStatus.STATUS_CANCELED
+
+
+def test_the_tree_and_a_replacement_each_wait_for_approval(start, client, server):
+    robot, _ = start(faults=[LOCKED_FRIDGE])
+    server.replies.append(achieve("at(coke, user)"))
+    handle = client.send(achieve("at(milk, user)"), skip_approval=False)
+    first = client.proposal()
+    assert "do open(fridge)" in first.proposal
+    assert not client.answer("another", True) and not robot.said("running")
+    assert client.answer(first.proposal_id, True)
+    second = client.proposal(other_than=first)
+    assert "+ achieve at(coke, user)" in second.proposal
+    assert not client.answer(first.proposal_id, True), "an old yes approves nothing new"
+    assert client.answer(second.proposal_id, False)
+    assert "not approved" in client.end(handle).reason and not robot.said("table")
+
+
+def test_no_answer_in_time_is_a_no(start, client):
+    robot, _ = start("--approval-timeout", "0.3")
+    assert client.end(client.send(go("table"), skip_approval=False)).status == "cancelled"
+    assert not robot.said("running")
+
+
+def test_a_signal_stops_the_robot_and_tells_the_client(start, client):
+    robot, node = start(speed=0.1)
+    result = client.send(go("table")).get_result_async()
+    robot.wait_for("running")
+    assert node.stop(signal.SIGTERM)[0] == 0
+    assert client.get(result).result.status == "cancelled"
+    robot.wait_for("navigate(table): cancelled")
+
+
+def usage(process):
+    folder = Path(f"/proc/{process.popen.pid}")
+    status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
+    handles = len(list((folder / "fd").iterdir()))
+    return int(status["Threads"]), handles, int(status["RssAnon"].split()[0])
+
+
+def test_500_tasks_leak_no_threads_handles_or_memory(start, client):
+    _, node = start(speed=10_000)
+
+    def run(count):
+        for index in range(count):
+            goal = achieve(f"robot_at({('table', 'counter')[index % 2]})")
+            end = client.end(client.send(goal))
+            assert (end.status, len(end.actions)) == ("success", 1), end
+        return usage(node)
+
+    (threads, handles, kilobytes), after = run(200), run(500)
+    assert after[0] <= threads and after[1] <= handles
+    assert after[2] - kilobytes < 4_000, "that would be 8 kB a task"
