@@ -1,5 +1,7 @@
 """The ladder's steps that need no model: retry, and expanding a goal again."""
 
+import time
+
 import pytest
 from helpers import (
     LOCKED_FRIDGE,
@@ -69,6 +71,16 @@ def test_a_new_plan_keeps_the_guard_above_it(run):
     root = guard("not robot_at(counter)", BRING_COKE)
     result = run(root, hidden=["at(coke, microwave)"])
     assert result and "navigate counter" not in steps(result)
+
+
+def test_py_trees_tools_find_a_tip_while_the_model_thinks(kitchen, server):
+    server.replies.append(BRING_COKE)
+    engine = kitchen({"faults": [LOCKED_FRIDGE]}, replan="model", **server.settings)
+    task = engine.behaviour(tree(achieve("at(milk, user)")))
+    while task.status.name in ("INVALID", "RUNNING"):
+        task.tick_once()
+        assert task.tip() is not None
+        time.sleep(0.005)
 
 
 def test_a_timeout_is_final(run):

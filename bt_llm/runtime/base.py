@@ -119,6 +119,10 @@ class Compiled(Behaviour, Generic[N]):
     def update(self) -> Status:
         return self.status
 
+    def tip(self) -> Behaviour | None:
+        """py_trees' tools take a running node without a running child for a broken one."""
+        return None if self.status == Status.INVALID else super().tip() or self
+
     def run(self, child: Compiled[Any]) -> Step:
         self.current_child: Any = child
         yield from child.tick()

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -9,7 +10,7 @@ import pytest
 from action_msgs.msg import GoalStatus
 from bt_llm_interfaces.action import ExecuteTask
 from bt_llm_interfaces.srv import Approve
-from helpers import BT_LLM, LOCKED_FRIDGE, achieve, go
+from helpers import BT_LLM, LOCKED_FRIDGE, achieve, go, seeds
 from rclpy.action import ActionClient
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
@@ -183,3 +184,10 @@ def test_500_tasks_leak_no_threads_handles_or_memory(start, client):
     (threads, handles, kilobytes), after = run(200), run(500)
     assert after[0] <= threads and after[1] <= handles
     assert after[2] - kilobytes < 4_000, "that would be 8 kB a task"
+
+
+def test_ctrl_c_at_any_moment_ends_the_node_and_the_simulator_cleanly(start):
+    for _, rng in seeds(4):
+        robot, node = start()
+        time.sleep(rng.uniform(0, 0.3))
+        assert (node.stop()[0], robot.stop()[0]) == (0, 0)

@@ -20,8 +20,9 @@ from rclpy.executors import SingleThreadedExecutor
 
 from bt_llm import Engine, Event, load_tree
 
-_ROUNDS = 10
-_ACTIONS = 50
+_ROUNDS = 20
+_ACTIONS = 10
+_PAUSE_SECONDS = 1.5  # for old goals to expire, as a long list of them slows the bare client
 _BINDING = {
     "type": "bt_llm_interfaces/action/Skill",
     "goal": {"skill": "$skill", "arguments": "$arguments"},
@@ -36,7 +37,7 @@ def _serve(name: str) -> None:
 
     rclpy.init()
     node = rclpy.create_node("server")
-    ActionServer(node, Skill, name, execute, result_timeout=0)
+    ActionServer(node, Skill, name, execute, result_timeout=1)
     rclpy.spin(node)
 
 
@@ -47,6 +48,7 @@ def _bare(client: Any, executor: Any) -> list[float]:
         executor.spin_until_future_complete(future)
         return future.result()
 
+    time.sleep(_PAUSE_SECONDS)
     ends = []
     for _ in range(_ACTIONS):
         get(get(client.send_goal_async(Skill.Goal(skill="navigate"))).get_result_async())
@@ -69,9 +71,10 @@ def _compare(name: str, bindings: Path) -> dict[str, list[float]]:
             ends.append(time.perf_counter())
 
     times: dict[str, list[float]] = {"bare rclpy": [], "bt-llm": []}
-    options = {"bindings": bindings}
-    with Engine(robot="ros", robot_options=options, approve=True, on_event=note) as engine:
+    settings: dict[str, Any] = {"robot_options": {"bindings": bindings}, "replan": "off"}
+    with Engine(robot="ros", approve=True, on_event=note, **settings) as engine:
         for _ in range(_ROUNDS):
+            time.sleep(_PAUSE_SECONDS)
             ends.clear()
             if not (result := engine.run(tree)):
                 raise SystemExit(result.reason)

@@ -11,6 +11,7 @@ from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.node import Node
 
 from bt_llm.errors import InvalidInputError
+from bt_llm.runtime.signals import signals_deferred
 
 _MAX_CALLBACKS = 200  # in one go, so that a flood of messages cannot hold up a tick
 
@@ -62,11 +63,17 @@ class Link:
     def spin(self, seconds: float) -> None:
         """Wait that long for news, then handle all that there is. A callback may call it too."""
         for _ in range(_MAX_CALLBACKS):
-            try:
-                handler, _, _ = self._executor.wait_for_ready_callbacks(timeout_sec=seconds)
-            except TimeoutException:
-                break
-            handler()
+            with signals_deferred():  # inside rclpy's C code, Ctrl-C turns into a RuntimeError
+                try:
+                    handler, entity, _ = self._executor.wait_for_ready_callbacks(
+                        timeout_sec=seconds
+                    )
+                except TimeoutException:
+                    break
+                if entity is not None:
+                    handler()
+            if entity is None:  # such as an action's execute callback, which may take long
+                handler()
             handler.result()
             seconds = 0
         self.drained_at = self.clock.now()

@@ -1,10 +1,9 @@
 <launch>
   <arg name="world" default="kitchen" description="A shipped world's name, or a file"/>
-  <arg name="options" default="" description="More options of bt-llm ros-serve"/>
   <arg name="namespace" default="/"/>
 
   <node pkg="bt_llm_ros" exec="bt-llm" namespace="$(var namespace)" output="screen"
         args="ros-sim --world $(var world)"/>
   <node pkg="bt_llm_ros" exec="bt-llm" namespace="$(var namespace)" output="screen"
-        args="ros-serve --world $(var world) $(var options)"/>
+        args="ros-serve --world $(var world)"/>
 </launch>

@@ -19,6 +19,7 @@ from bt_llm.language.readings import Pose
 from bt_llm.language.worlds import World
 from bt_llm.robots.simulator import Simulator
 from bt_llm.runtime.robot import Activity, Outcome
+from bt_llm.runtime.signals import signals_deferred
 from bt_llm_ros.link import Link
 from bt_llm_ros.messages import build, interface, pose_of
 from bt_llm_ros.sim import wiring
@@ -61,6 +62,7 @@ class SimServer:
         self._link, self._places, self._speed, self._say = link, places, speed, say
         self._running: list[_Running] = []
         self._waited, self._has_begun, self._framed = 0.0, False, 0.0
+        self._stepped = time.monotonic()
         node = link.node
         self._clock = node.create_publisher(Clock, "clock", 1)
         self._facts = node.create_publisher(Facts, wiring.FACTS_TOPIC, 100)
@@ -76,19 +78,21 @@ class SimServer:
             self._serve(Place, "place", lambda goal: ("place", _fields(goal, "item", "place")))
 
     def run(self) -> None:
-        last = time.monotonic()
         while True:
-            pace = self._speed if self._running else 1
-            self._link.spin(_BUSY_SECONDS if self._running else _FRAME_SECONDS)
-            now = time.monotonic()
-            if self._has_begun:
-                self.simulator.clock.idle(pace * (now - last))
-            else:
-                self._waited += now - last
-            last = now
-            for each in list(self._running):
-                self._follow(each)
-            self._publish(self.simulator.observe(), is_news=False)
+            with signals_deferred():
+                self._step()
+
+    def _step(self) -> None:
+        pace = self._speed if self._running else 1
+        self._link.spin(_BUSY_SECONDS if self._running else _FRAME_SECONDS)
+        last, self._stepped = self._stepped, time.monotonic()
+        if self._has_begun:
+            self.simulator.clock.idle(pace * (self._stepped - last))
+        else:
+            self._waited += self._stepped - last
+        for each in list(self._running):
+            self._follow(each)
+        self._publish(self.simulator.observe(), is_news=False)
 
     def _serve(self, action_type: Any, name: str, read: Callable[[Any], Call]) -> None:
         ActionServer(
