@@ -64,6 +64,8 @@ class Result:
     actions: tuple[Mapping[str, Any], ...] = ()
     replans: tuple[Mapping[str, Any], ...] = ()
     facts: tuple[str, ...] = ()
+    branches: tuple[str, ...] = ()
+    undone: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.status == "success"
@@ -207,6 +209,8 @@ class Engine:
                 actions=tuple(call.record() for call in running.context.calls) if running else (),
                 replans=tuple(running.context.replans) if running else (),
                 facts=self.facts(),
+                branches=tuple(running.context.branches.values()) if running else (),
+                undone=tuple(running.context.undone) if running else (),
             )
             self._events.emit("result", status=status, reason=ended.reason)
             return ended

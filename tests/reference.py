@@ -4,6 +4,7 @@ Its world is some lights. A node is a generator that yields once for each tick t
 running, and closing the generator halts it.
 """
 
+import json
 from contextlib import closing
 
 SUCCESS, FAILURE, UNKNOWN, RUNNING = "success", "failure", "unknown", "running"
@@ -37,6 +38,9 @@ class Reference:
         self.log = []
         self.busy = set()
         self.may_start = True
+        self.scopes = ()  # the nodes above the one that is being ticked
+        self.jobs = []  # the actions under way: their scopes, and how to stop each
+        self.owed = []  # the clean-ups of nodes that were halted
 
     def ticks(self, root):
         running = self.node(root)
@@ -46,8 +50,31 @@ class Reference:
             self.now += 1
 
     def node(self, node):
-        kind = next(iter(node))
-        return getattr(self, kind)(node, node[kind])
+        """Whatever it halts as it ends, it runs the clean-ups of first."""
+        kind, scopes, owed = next(iter(node)), (*self.scopes, object()), []
+        inner = getattr(self, kind.replace("finally", "finally_"))(node, node[kind])
+        result = RUNNING
+        try:
+            while True:
+                above, self.scopes, before = self.scopes, scopes, len(self.owed)
+                if result == RUNNING:
+                    result = step(inner)
+                    owed, self.owed = self.owed[before:], self.owed[:before]
+                    self.suspend(scopes[-1] if owed else None)
+                while owed and step(owed[0]) != RUNNING:
+                    del owed[0]
+                self.scopes = above
+                if result != RUNNING and not owed:
+                    return result
+                yield
+        finally:
+            inner.close()
+            self.owed += owed
+
+    def suspend(self, scope):
+        for scopes, stop in list(self.jobs):
+            if scope in scopes:
+                stop()
 
     def test(self, condition):
         value = self.lights[condition[-2]]
@@ -67,31 +94,101 @@ class Reference:
 
     def do(self, node, skill):
         light = node["args"]["light"]
-        value, resource, duration = SKILLS[skill]
-        first = True
-        while True:
-            if not value and (ready := self.test(f"lit({light})")) != SUCCESS:
-                return ready
-            needs = {resource} if value else {resource, light}  # one switching off spoils another
-            if not first and self.may_start and not needs & self.busy:
-                break
-            first = False
-            yield
-        fails = len(self.log) in self.failing_calls
+        value, resource, _ = SKILLS[skill]
+        needs = {resource} if value else {resource, light}  # one switching off spoils another
+        first, ended = True, []
+        while not ended or ended[0] == "cancelled":
+            while True:
+                if not value and (ready := self.test(f"lit({light})")) != SUCCESS:
+                    return ready
+                if not first and self.may_start and not needs & self.busy:
+                    break
+                first = False
+                yield
+            ended = []
+            stop = self.start(skill, light, needs, ended)
+            try:
+                while not stop(only_if_done=True):
+                    yield
+            finally:
+                stop()
+        return ended[0]
+
+    def start(self, skill, light, needs, ended):
+        value, _, duration = SKILLS[skill]
+        fails, end = len(self.log) in self.failing_calls, self.now + duration
         self.log.append((self.now, skill, light))
         self.busy |= needs
-        end = self.now + duration
-        try:
-            while self.now < end:
-                yield
-        finally:
+
+        def stop(only_if_done=False):
+            if ended or (only_if_done and self.now < end):
+                return bool(ended)
+            self.jobs.remove(job)
             self.busy -= needs
             self.may_start = False
             if self.now < end:
                 self.lights[light] = value if self.lights[light] == value else None
             elif not fails:
                 self.lights[light] = value
-        return FAILURE if fails else SUCCESS
+            ended.append("cancelled" if self.now < end else FAILURE if fails else SUCCESS)
+            return True
+
+        self.jobs.append(job := (self.scopes, stop))
+        return stop
+
+    def wait(self, node, until):
+        end = self.now + (0 if isinstance(until, str) else until)
+        while self.test(until) != SUCCESS if isinstance(until, str) else self.now < end:
+            yield
+        return SUCCESS
+
+    def interrupt(self, node, condition):
+        scope, was_true = self.scopes[-1], False
+        with closing(self.node(node["child"])) as child:
+            while True:
+                if self.test(condition) == SUCCESS and not was_true:
+                    self.suspend(scope)
+                    if (result := (yield from self.node(node["handler"]))) != SUCCESS:
+                        return result
+                was_true = self.test(condition) == SUCCESS
+                if (result := step(child)) != RUNNING:
+                    return result
+                yield
+
+    def finally_(self, node, clean_up):
+        cleaning = self.node(clean_up)
+        try:
+            result = yield from self.node(node["child"])
+            while step(cleaning) == RUNNING:
+                yield
+        except GeneratorExit:
+            self.owed.append(cleaning)
+            raise
+        return result
+
+    def each(self, node, variable):
+        return self.over(node, variable, goes_on=(SUCCESS,))
+
+    def choose(self, node, variable):
+        return self.over(node, variable, goes_on=(FAILURE, UNKNOWN))
+
+    def over(self, node, variable, goes_on):
+        def filled(data, light):
+            text = json.dumps(data).replace(f"${variable}", light)
+            return json.loads(text.replace(f"({variable})", f"({light})"))
+
+        def verdicts():
+            return {x: self.test(filled(node["where"], x)) for x in left}
+
+        left, result = list(self.lights), goes_on[0]
+        while light := next((x for x, v in verdicts().items() if v == SUCCESS), None):
+            left.remove(light)
+            result = yield from self.node(filled(node["child"], light))
+            is_last = SUCCESS not in verdicts().values() and result != SUCCESS
+            if result not in goes_on or is_last:
+                return result
+            yield
+        return UNKNOWN if UNKNOWN in verdicts().values() else result
 
     def sequence(self, node, children):
         return self.series(node, children, goes_on=(SUCCESS,))
@@ -169,7 +266,7 @@ class Reference:
         return self.loop(node["child"], times, goes_on=(SUCCESS,))
 
     def loop(self, child, times, goes_on):
-        for lap in range(times):
+        for lap in range(1000 if times == "forever" else times):
             if lap:
                 yield
             if (result := (yield from self.node(child))) not in goes_on:

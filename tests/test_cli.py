@@ -43,6 +43,8 @@ def test_run_prints_one_json_object(cli, write, tree_file):
             "at(pie, counter)",
             "robot_at(table)",
         ],
+        "branches": [],
+        "undone": [],
     }
     assert "✗ do pick(coke)" in err
 

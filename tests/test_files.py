@@ -48,7 +48,7 @@ def nested(depth):
     [
         ("", "it is empty"),
         ('{"version": 1,\n "root": }', r"t.json:2:10: not valid JSON"),
-        ("[]", "a tree is a mapping"),
+        ("[]", "a tree file is a mapping"),
         ({"root": go("table")}, "'version' is a required"),
         ({"version": 2, "root": {"warp": 1}}, "version 2 is newer"),
         ({"version": True, "root": go("table")}, "must be the number 1"),

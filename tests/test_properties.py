@@ -3,12 +3,13 @@
 import itertools
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from helpers import EXAMPLES, THINGS, achieve, check, do, go, seeds, sequence, tree
 from reference import RUNNING, SKILLS, Reference
 
-from bt_llm import Outcome
+from bt_llm import InvalidInputError, Outcome
 from bt_llm.events import Events
 from bt_llm.language.facts import Fact
 from bt_llm.language.linking import Library
@@ -26,9 +27,11 @@ from bt_llm.runtime.task import Policy, Task
 LIGHTS = "abc"
 
 
-def random_tree(rng, leaf, condition, depth=3):
+def random_tree(rng, leaf, condition, depth=3, more=()):
+    """Each of `more` makes another kind of node, from a function that makes a child."""
+
     def child():
-        return random_tree(rng, leaf, condition, depth - 1)
+        return random_tree(rng, leaf, condition, depth - 1, more)
 
     def children():
         return [child() for _ in range(rng.randint(2, 3))]
@@ -45,18 +48,38 @@ def random_tree(rng, leaf, condition, depth=3):
         lambda: {"timeout": rng.choice([2, 5, 12, 60]), "child": child()},
         lambda: {"invert": child()},
     ]
-    return rng.choices(makers, weights=[4, 4, 2, 1, 1, 2, 1, 1])[0]()
+    makers += [partial(make, child) for make in more]
+    return rng.choices(makers, weights=[4, 4, 2, 1, 1, 2, 1, 1, *[2] * len(more)])[0]()
 
 
-def lights_tree(rng):
+def lights_tree(rng, with_jobs=False):
+    names = list(LIGHTS)
+
     def condition():
-        return f"{rng.choice(['', 'not '])}lit({rng.choice(LIGHTS)})"
+        return f"{rng.choice(['', 'not '])}lit({rng.choice(names).lstrip('$')})"
 
     def leaf():
+        if with_jobs and rng.random() < 0.1:
+            return {"wait": rng.choice([condition(), 1, 3])}
         skill = rng.choice(list(SKILLS))
-        return check(condition()) if rng.random() < 0.3 else do(skill, light=rng.choice(LIGHTS))
+        return check(condition()) if rng.random() < 0.3 else do(skill, light=rng.choice(names))
 
-    return random_tree(rng, leaf, condition)
+    def over(child):
+        variable = f"v{len(names)}"
+        names.append(f"${variable}")
+        where = f"{rng.choice(['', 'not '])}lit({variable})"
+        node = {rng.choice(["each", "choose"]): variable, "in": "light", "where": where}
+        node["child"] = child()
+        names.pop()
+        return node
+
+    more = [
+        over,
+        lambda child: {"interrupt": condition(), "handler": child(), "child": child()},
+        lambda child: {"finally": child(), "child": child()},
+        lambda child: {"timeout": 12, "child": {"repeat": "forever", "child": child()}},
+    ]
+    return random_tree(rng, leaf, condition, more=more if with_jobs else ())
 
 
 @pytest.fixture
@@ -136,16 +159,21 @@ class TickingRobot:
         return Activity()
 
 
-def test_compiled_nodes_agree_with_the_reference_tick_by_tick(lights):
+@pytest.mark.parametrize("with_jobs", [False, True])
+def test_compiled_nodes_agree_with_the_reference_tick_by_tick(lights, with_jobs):
     endings = Counter()
     for seed, rng in seeds(600):
-        root = lights_tree(rng)
+        root = lights_tree(rng, with_jobs)
         values = {light: rng.choice([True, True, False, False, None]) for light in LIGHTS}
         failing_calls = {call for call in range(50) if rng.random() < 0.25}
         reference, robot = Reference(values, failing_calls), TickingRobot(failing_calls)
         situation = situation_in(with_lights(lights, values))
         executor = executor_for(situation, robot)
-        compiled = compile_node(tree(root).root, Context(executor))
+        try:
+            compiled = compile_node(situation.link(tree(root), {}).root, Context(executor))
+        except InvalidInputError as error:
+            assert "a reactive node cannot wait for the clean-up" in str(error)
+            continue
         for expected in itertools.islice(reference.ticks(root), 80):
             executor.begin_tick()
             compiled.tick_once()
@@ -174,12 +202,14 @@ def assert_proved_trees_succeed(cases):
     assert min(verdicts[verdict] for verdict in ("proved", "depends", "refuted")) > 10, verdicts
 
 
-def test_a_proved_tree_of_parallel_skills_succeeds(lights):
+@pytest.mark.parametrize("with_jobs", [False, True])
+def test_a_proved_tree_of_parallel_skills_succeeds(lights, with_jobs):
     def cases():
         for seed, rng in seeds(400):
             values = {light: rng.choice([True, True, False, False, None]) for light in LIGHTS}
             hidden = {Fact("lit", (x,)): rng.random() < 0.5 for x in LIGHTS if values[x] is None}
-            yield seed, replace(with_lights(lights, values), hidden=hidden), lights_tree(rng)
+            world = replace(with_lights(lights, values), hidden=hidden)
+            yield seed, world, lights_tree(rng, with_jobs)
 
     assert_proved_trees_succeed(cases())
 

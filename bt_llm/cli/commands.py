@@ -210,6 +210,6 @@ def _arguments(pairs: list[str], tree: Tree) -> dict[str, Any]:
         if not equals or name in args:
             raise InvalidInputError(f"--arg {pair}: give each parameter once, as NAME=VALUE")
         kind = tree.params.get(name, "")
-        is_text = isinstance(kind, str) or kind.get("type") == "string"
+        is_text = isinstance(kind, str) or kind.get("type") == "string" or "kind_of" in kind
         args[name] = text if is_text else parse_json(text, f"--arg {name}").data
     return args

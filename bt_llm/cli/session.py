@@ -10,6 +10,7 @@ from typing import Any
 from bt_llm.api import Engine, Result, result_of_error
 from bt_llm.cli.output import complain
 from bt_llm.errors import InvalidInputError, UnreachableError
+from bt_llm.language.names import listing
 from bt_llm.language.trees import Tree
 from bt_llm.view.terminal import TerminalView
 
@@ -36,7 +37,10 @@ class Session:
             self._view.finish()
         if result:
             count = len(result.actions)
-            self._view.say(f"success: {count} action{'s' * (count != 1)}", "bold green")
+            ways = f", by way of: {listing(result.branches)}" if result.branches else ""
+            self._view.say(f"success: {count} action{'s' * (count != 1)}{ways}", "bold green")
+        for what in result.undone:
+            self._view.say(f"left undone: {what}", "yellow")
         return result
 
     def prompt_loop(self) -> Result:
@@ -70,6 +74,8 @@ class Session:
             actions=tuple(action for result in results for action in result.actions),
             replans=tuple(replan for result in results for replan in result.replans),
             facts=self._engine.facts(),
+            branches=tuple(branch for result in results for branch in result.branches),
+            undone=tuple(what for result in results for what in result.undone),
         )
 
     def _before_tick(self) -> None:

@@ -15,6 +15,10 @@ class Variable:
     name: str
 
 
+class Kind(str):
+    """A type or category, as the argument of a tree's parameter."""
+
+
 Term = str | Variable
 Range = str | tuple[Term, ...]  # a type or category, or a list of things
 
@@ -91,7 +95,7 @@ def substitute(condition: Condition, values: Mapping[str, Any]) -> Condition:
         return thing if isinstance(thing, str) else value
 
     def span(value: Range) -> Range:
-        return value if isinstance(value, str) else tuple(map(term, value))
+        return kind_for(value, values) if isinstance(value, str) else tuple(map(term, value))
 
     def atom(value: Atom) -> Atom:
         return Atom(value.predicate, tuple(map(term, value.args)))
@@ -121,6 +125,11 @@ def substitute(condition: Condition, values: Mapping[str, Any]) -> Condition:
             body = substitute(condition.body, values)
             return replace(condition, body=body, binders=tuple(binders))
     return condition
+
+
+def kind_for(name: str, values: Mapping[str, Any]) -> str:
+    """A parameter for a thing may be named as its type is, and then hides nothing."""
+    return str(values[name]) if isinstance(values.get(name), Kind) else name
 
 
 def spell(condition: Condition, parameters: frozenset[str]) -> str:

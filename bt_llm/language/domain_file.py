@@ -24,7 +24,7 @@ from bt_llm.language.names import no_such, normal
 from bt_llm.language.parser import RESERVED, parse_condition, parse_literal, parse_patterns
 from bt_llm.language.readings import Quantity
 from bt_llm.language.schemas import validate
-from bt_llm.language.sections import labels, read_parameters, read_things, require_plain
+from bt_llm.language.sections import is_kind, labels, read_parameters, read_things, require_plain
 from bt_llm.language.shorthand import with_guards
 from bt_llm.language.tree_file import read_node
 from bt_llm.language.trees import Do
@@ -114,6 +114,8 @@ class _Reader:
     def _parameters(self, location: Location, entry: dict[str, Any] | None) -> Parameters:
         params = read_parameters(self._document, location, entry)
         for name, kind in params.items():
+            if is_kind(kind):
+                raise self._document.error((*location, name), "only a tree takes a kind_of")
             if isinstance(kind, str) and kind not in self._types:
                 raise self._document.error((*location, name), no_such("type", kind, self._types))
         return params

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bt_llm.language import trees
-from bt_llm.language.conditions import Variable
+from bt_llm.language.conditions import Constant, Variable
 from bt_llm.language.names import quoted, written
 from bt_llm.language.trees import Node
 
@@ -31,9 +31,14 @@ def meaning(node: Node) -> str:
         case trees.Parallel():
             return f"{word}, need {node.need} of {len(node.children)}"
         case trees.Loop():
-            return f"{word} {node.times}"
-        case trees.Timeout():
+            return f"{word} {'forever' if trees.is_endless(node) else node.times}"
+        case trees.Timed(seconds=Variable(name)):
+            return f"{word} ${name} s"
+        case trees.Timed():
             return f"{word} {node.seconds:g} s"
+        case trees.Over():
+            test = f" where {node.filter}" * (node.filter != Constant(True))
+            return f"{word} {node.variable} in {written(node.kind)}{test}"
     return word
 
 

@@ -50,9 +50,18 @@ def read_parameters(
     for name, kind in params.items():
         with document.at(*location, name):
             require_plain(name)
-            if not isinstance(kind, str):
+            if not isinstance(kind, str) and not is_kind(kind):
                 _check_value_schema(kind)
     return {name: normal(kind) if isinstance(kind, str) else kind for name, kind in params.items()}
+
+
+def is_kind(parameter: Any) -> bool:
+    """Its argument is a type or a category, as with {"kind_of": "item"}."""
+    return (
+        not isinstance(parameter, str)
+        and parameter.keys() == {"kind_of"}
+        and isinstance(parameter["kind_of"], str)
+    )
 
 
 def _check_value_schema(schema: dict[str, Any]) -> None:

@@ -7,20 +7,27 @@ from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language import trees
-from bt_llm.language.conditions import Variable, spell
+from bt_llm.language.conditions import Constant, Variable, spell
 from bt_llm.language.documents import Document, Location, parse_json, read_document, write_text
 from bt_llm.language.names import no_such, normal
 from bt_llm.language.parser import parse_condition
 from bt_llm.language.schemas import VERSION, validate
-from bt_llm.language.sections import read_parameters
+from bt_llm.language.sections import read_parameters, require_plain
 from bt_llm.language.trees import Author, Node, Tree
 
 MAX_NODES = 5_000
 
-_CONDITIONAL = {"check": trees.Check, "achieve": trees.Achieve, "guard": trees.Guard}
+_CONDITIONAL = {
+    "check": trees.Check,
+    "achieve": trees.Achieve,
+    "guard": trees.Guard,
+    "wait": trees.Wait,
+    "interrupt": trees.Interrupt,
+}
+_OVER = {"each": trees.Each, "choose": trees.Choose}
 _SERIES = {"sequence": trees.Sequence, "fallback": trees.Fallback}
 _LOOPS = {"retry": trees.Retry, "repeat": trees.Repeat}
-_ONE_CHILD = ("child", "how", "invert")
+_ONE_CHILD = ("child", "how", "invert", "handler", "finally")
 _CHILDREN = ("sequence", "fallback", "parallel")
 
 
@@ -52,7 +59,11 @@ def read_tree(document: Document, by: Author | None = None) -> Tree:
     validate(document, "tree")
     params = read_parameters(document, ("params",), data.get("params"))
     root = read_node(data["root"], document, ("root",), params, by)
-    return Tree(root, data.get("instruction"), params, document.source)
+    keep = []
+    for index, text in enumerate(data.get("keep", ())):
+        with document.at("keep", index):
+            keep.append(parse_condition(text, params))
+    return Tree(root, data.get("instruction"), params, document.source, tuple(keep))
 
 
 def read_node(
@@ -63,30 +74,38 @@ def read_node(
     by: Author | None = None,
 ) -> Node:
     """The node for data that has passed the schema."""
+    variable = next((normal(data[key]) for key in _OVER if key in data), None)
+    inner = params if variable is None else (*params, variable)
     common: dict[str, Any] = {
         "name": data.get("name"),
         "by": by or data.get("by", "person"),
         "where": document.where(location),
         "children": tuple(
-            read_node(child, document, (*location, *step), params, by)
+            read_node(child, document, (*location, *step), inner, by)
             for step, child in _children(data)
         ),
     }
     with document.at(*location):
         args = {name: _argument(value, params) for name, value in data.get("args", {}).items()}
         for key, value in data.items():
+            if key == "timeout" or (key == "wait" and _is_duration(value)):
+                timed = trees.Timeout if key == "timeout" else trees.Pause
+                return timed(seconds=_argument(value, params), **common)
+            if key in _OVER:
+                return _read_over(key, data, params, common)
             if key in _CONDITIONAL:
                 return _CONDITIONAL[key](condition=parse_condition(value, params), **common)
             if key in _SERIES:
                 return _SERIES[key](reactive=data.get("reactive", False), **common)
             if key in _LOOPS:
-                return _LOOPS[key](times=int(value), **common)
+                times = trees.FOREVER if value == "forever" else int(value)
+                return _LOOPS[key](times=times, **common)
         if "do" in data:
             return trees.Do(skill=normal(data["do"]), args=args, **common)
         if "subtree" in data:
             return trees.Subtree(tree=normal(data["subtree"]), args=args, **common)
-        if "timeout" in data:
-            return trees.Timeout(seconds=data["timeout"], **common)
+        if "finally" in data:
+            return trees.Finally(**common)
         if "invert" in data:
             return trees.Invert(**common)
         count = len(data["parallel"])
@@ -95,12 +114,30 @@ def read_node(
         return trees.Parallel(need=need, **common)
 
 
+def _is_duration(value: Any) -> bool:
+    return not isinstance(value, str) or value.startswith("$")
+
+
+def _read_over(
+    key: str, data: dict[str, Any], params: Collection[str], common: dict[str, Any]
+) -> Node:
+    variable, kind = normal(data[key]), normal(data["in"])
+    require_plain(variable)
+    if variable in params:
+        raise InvalidInputError(f"{variable} is a parameter or a variable already")
+    test = parse_condition(data.get("where", "True"), (*params, variable))
+    (template,) = common.pop("children")
+    return _OVER[key](variable=variable, kind=kind, filter=test, template=template, **common)
+
+
 def tree_data(tree: Tree) -> dict[str, Any]:
     data: dict[str, Any] = {"version": VERSION}
     if tree.instruction is not None:
         data["instruction"] = tree.instruction
     if tree.params:
         data["params"] = dict(tree.params)
+    if tree.keep:
+        data["keep"] = [spell(rule, frozenset(tree.params)) for rule in tree.keep]
     return {**data, "root": node_data(tree.root, frozenset(tree.params))}
 
 
@@ -115,14 +152,25 @@ def node_data(node: Node, params: frozenset[str] = frozenset()) -> dict[str, Any
             data |= {key: callee, "args": {name: _escaped(v) for name, v in args.items()}}
         case trees.Conditional():
             data[key] = spell(node.condition, params)
-            if children:
-                data["how" if isinstance(node, trees.Achieve) else "child"] = children[0]
+            keys = ["how"] if isinstance(node, trees.Achieve) else ["child", "handler"]
+            data |= zip(keys, children, strict=False)
+        case trees.Finally():
+            data |= {"child": children[0], key: children[1]}
+        case trees.Over():
+            inner = params | {node.variable}
+            data |= {key: node.variable, "in": node.kind}
+            if node.filter != Constant(True):
+                data["where"] = spell(node.filter, inner)
+            data["child"] = node_data(node.template, inner)
+        case trees.Pause():
+            data[key] = _escaped(node.seconds)
         case trees.Series():
             data |= {"reactive": True, key: children} if node.reactive else {key: children}
         case trees.Parallel():
             data |= {"need": node.need, key: children}
         case trees.Loop(times=limit) | trees.Timeout(seconds=limit):
-            data |= {key: limit, "child": children[0]}
+            data[key] = "forever" if trees.is_endless(node) else _escaped(limit)
+            data["child"] = children[0]
         case trees.Invert():
             data[key] = children[0]
     return data

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from bt_llm.language.conditions import Condition
-from bt_llm.language.vocabulary import Parameters
+from bt_llm.language.vocabulary import Parameters, Vocabulary
 
 Author = Literal["person", "model", "engine"]
+FOREVER: Any = math.inf  # the laps of a repeat
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,6 +57,18 @@ class Guard(Conditional):
     pass
 
 
+class Wait(Conditional):
+    pass
+
+
+class Interrupt(Conditional):
+    """Its children are the child and the handler."""
+
+
+class Finally(Node):
+    """Its children are the child and the clean-up."""
+
+
 class Achieve(Conditional):
     @property
     def how(self) -> Node | None:
@@ -93,8 +107,40 @@ class Repeat(Loop):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Timeout(Node):
-    seconds: float
+class Timed(Node):
+    seconds: Any  # a number, or until the tree is linked a Variable
+
+
+class Timeout(Timed):
+    pass
+
+
+class Pause(Timed):
+    pass
+
+
+def _unlinked(thing: str, vocabulary: Vocabulary) -> Node:
+    raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Over(Node):
+    """It has no children until it runs: each thing gets one that is made from the template."""
+
+    variable: str
+    kind: str
+    filter: Condition
+    template: Node
+    bind: Callable[[str, Vocabulary], Node] = _unlinked
+    taken: frozenset[str] = frozenset()  # the things that have had their turn
+
+
+class Each(Over):
+    pass
+
+
+class Choose(Over):
+    pass
 
 
 class Invert(Node):
@@ -107,8 +153,13 @@ class Tree:
     instruction: str | None = None
     params: Parameters = field(default_factory=dict)
     source: str = "the tree"
+    keep: tuple[Condition, ...] = ()
 
 
 def keyword(node: Node) -> str:
     """The key that makes a node of this kind in a file."""
-    return type(node).__name__.lower()
+    return "wait" if isinstance(node, Pause) else type(node).__name__.lower()
+
+
+def is_endless(node: Node) -> bool:
+    return isinstance(node, Repeat) and node.times == FOREVER

@@ -12,6 +12,7 @@ from bt_llm.language.conditions import (
     Compare,
     Condition,
     Junction,
+    Kind,
     Known,
     Member,
     Not,
@@ -42,6 +43,7 @@ class Vocabulary:
         things: Mapping[str, Iterable[str]],
     ) -> None:
         """`types` gives each declared type with its ancestors; any other label is a category."""
+        self._types = types
         self.predicates = predicates
         self.quantities = quantities
         self.things = {
@@ -122,6 +124,11 @@ class Vocabulary:
         return complete
 
     def argument(self, role: str, kind: str | Mapping[str, Any], value: Any) -> Any:
+        if not isinstance(kind, str) and "kind_of" in kind:
+            if normal(str(value)) not in (kinds := self.kinds_of(kind["kind_of"])):
+                cause = no_such(f"kind of {kind['kind_of']}", str(value), kinds)
+                raise InvalidInputError(f"{role}: {cause}")
+            return Kind(normal(value))
         if not isinstance(kind, str):
             if error := best_match(Draft202012Validator(kind).iter_errors(value)):
                 raise InvalidInputError(f"{role}: {error.message:.200}")
@@ -130,6 +137,15 @@ class Vocabulary:
             raise InvalidInputError(f"{role} must be the name of a thing, in quotes")
         self._fit(normal(value), kind, role, {})
         return normal(value)
+
+    def kinds_of(self, kind: str) -> list[str]:
+        """The types and categories all of whose things are of that one."""
+        things = set(self.range(kind))
+        return [
+            name
+            for name, members in self.members.items()
+            if (kind in self._types[name] if name in self._types else things.issuperset(members))
+        ]
 
     def range(self, name: str) -> Collection[str]:
         if name not in self.members:

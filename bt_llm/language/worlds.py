@@ -10,7 +10,7 @@ from bt_llm.language.conditions import Condition
 from bt_llm.language.documents import Document, Location, read_document
 from bt_llm.language.domains import Domain, Things
 from bt_llm.language.exclusion import Exclusion
-from bt_llm.language.facts import Fact, is_plain_fact, readings_of
+from bt_llm.language.facts import Fact, Reading, is_plain_fact, readings_of
 from bt_llm.language.names import no_such, normal
 from bt_llm.language.parser import parse_condition
 from bt_llm.language.schemas import validate
@@ -37,6 +37,8 @@ class Change:
     time: float
     seen: bool
     when: Condition
+    every: float  # it recurs after so many seconds, if above 0
+    additions: Mapping[Reading, float]
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class _Reader:
             hidden_things=hidden_things,
             hidden=self._values(("hidden",), data.get("hidden")),
             faults=tuple(self._fault(i, entry) for i, entry in faults if "skill" in entry),
-            changes=tuple(self._change(i, entry) for i, entry in faults if "set" in entry),
+            changes=tuple(self._change(i, entry) for i, entry in faults if "skill" not in entry),
         )
 
     def _admit_hidden_things(self) -> Things:
@@ -141,9 +143,18 @@ class _Reader:
         return SkillFault(name, code, args, entry.get("call"), entry.get("chance", 1))
 
     def _change(self, index: int, entry: dict[str, Any]) -> Change:
-        values = self._values(("faults", index, "set"), entry["set"])
+        values = self._values(("faults", index, "set"), entry.get("set"))
         with self._document.at("faults", index, "when"):
             when = parse_condition(entry.get("when", "True"))
             self._vocabulary.check(when)
-        after, time, seen = entry.get("after", 0), entry.get("time", 0), entry.get("seen", False)
-        return Change(values, after, time, seen, when)
+        additions = {}
+        for text, amount in entry.get("add", {}).items():
+            with self._document.at("faults", index, "add", text):
+                reading = self._vocabulary.subject(text)
+                quantity = self._domain.quantities.get(reading.predicate)
+                if not (isinstance(reading, Reading) and quantity and quantity.value == "number"):
+                    raise InvalidInputError(f"{reading} is no reading of a number")
+                additions[reading] = amount
+        every, seen = entry.get("every", 0), entry.get("seen", False)
+        after, time = entry.get("after", 0), entry.get("time", every)
+        return Change(values, after, time, seen, when, every, additions)

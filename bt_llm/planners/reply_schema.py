@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from bt_llm.language.sections import is_kind
 from bt_llm.language.trees import Tree
 from bt_llm.language.vocabulary import Parameters
 from bt_llm.planners.prompt import comparable, direct_skills
@@ -87,13 +88,16 @@ def _calls(key: str, callees: Mapping[str, Parameters], scene: Scene) -> Iterabl
     members = scene.vocabulary.members
     for callee, params in callees.items():
         if all(members[kind] for kind in params.values() if isinstance(kind, str)):
-            args = {
-                name: _enum(thing.replace("$", "$$") for thing in members[kind])
-                if isinstance(kind, str)
-                else {keyword: value for keyword, value in kind.items() if keyword != "default"}
-                for name, kind in params.items()
-            }
+            args = {name: _parameter(kind, scene) for name, kind in params.items()}
             yield _object({key: _enum([callee]), "args": _object(args)})
+
+
+def _parameter(kind: Any, scene: Scene) -> Schema:
+    if isinstance(kind, str):
+        return _enum(thing.replace("$", "$$") for thing in scene.vocabulary.members[kind])
+    if is_kind(kind):
+        return _enum(scene.vocabulary.kinds_of(kind["kind_of"]))
+    return {keyword: value for keyword, value in kind.items() if keyword != "default"}
 
 
 def _enum(names: Iterable[str]) -> Schema:

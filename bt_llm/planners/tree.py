@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
-from bt_llm.language.trees import Do, Node, Tree
+from bt_llm.language.trees import Do, Node, Over, Pause, Tree
 from bt_llm.planners import prompt
 from bt_llm.planners.dialogue import converse
 from bt_llm.planners.model import Model, Request
@@ -67,5 +67,5 @@ class TreePlanner:
 
 def _is_idle(report: Report) -> bool:
     """Goals that hold already are often copied from the scene, and would be a false success."""
-    acts = any(isinstance(node, Do) for node in report.tree.root.walk())
+    acts = any(isinstance(node, Do | Over | Pause) for node in report.tree.root.walk())
     return report.verdict == "proved" and not acts

@@ -16,7 +16,16 @@ from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.backchaining import Backchainer
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.failures import Failure, no_way
-from bt_llm.reasoning.formulas import Formula, IsKnown, Literal, all_of, literals
+from bt_llm.reasoning.formulas import (
+    TRUE,
+    Formula,
+    IsKnown,
+    Literal,
+    all_of,
+    conjuncts,
+    literals,
+    negate,
+)
 from bt_llm.reasoning.looking import next_look
 from bt_llm.reasoning.plans import Plan, Step, replay, shorten
 from bt_llm.reasoning.reach import Reach
@@ -39,10 +48,11 @@ class Limits:
     barred: frozenset[str] = frozenset()
     avoided: frozenset[str] = frozenset()  # unless there is no other way
     skills: frozenset[str] | None = None  # the only ones that may be used
+    keep: tuple[Condition, ...] = ()  # the task's rules
 
     @property
     def strict(self) -> "Limits":
-        return Limits(self.barred | self.avoided, skills=self.skills)
+        return replace(self, barred=self.barred | self.avoided, avoided=frozenset())
 
     def allow(self, action: Action) -> bool:
         is_permitted = self.skills is None or action.skill.name in self.skills
@@ -72,7 +82,11 @@ class Expander:
         self._scene = scene
         self.limits = limits
         self._every = every or Achievers(scene)
-        self._achievers = self._every if limits == NO_LIMITS else self._every.only(limits.allow)
+        self.rules = (
+            scene.as_rules((*scene.domain.invariants, *limits.keep)) if limits.keep else scene.rules
+        )
+        self._kept = {part for rule in limits.keep for part in conjuncts(scene.formula(rule))}
+        self._achievers = self._every if limits == NO_LIMITS else self._every.only(self._allows)
         self._expand = lru_cache(maxsize=256)(self._expand_afresh)
         self.within = lru_cache(maxsize=16)(self._within)
 
@@ -113,7 +127,14 @@ class Expander:
         return all(way.action.is_last_resort for way in self._achievers.of(goal))
 
     def _rules(self, guards: tuple[Condition, ...]) -> tuple[Rules, Rules]:
-        return self._scene.rules, self._scene.as_rules(guards)
+        return self.rules, self._scene.as_rules(guards)
+
+    def _allows(self, action: Action) -> bool:
+        """An action that breaks a rule in any state is left out, so that reach shows the loss."""
+        if not self.limits.allow(action):
+            return False
+        cases = (case for case in action.effects if case.when is TRUE) if self._kept else ()
+        return not any(negate(made) in self._kept for case in cases for made in case.literals)
 
     def _reaches(
         self, goal: Condition, how: Node, belief: Belief, guards: tuple[Condition, ...]
@@ -136,7 +157,7 @@ class Expander:
     ) -> Node | Impasse:
         goal = self._scene.formula(condition)
         if self.limits != NO_LIMITS and not self.may_reach(goal, belief):
-            return Impasse(no_way(condition, "no way is left"))
+            return Impasse(no_way(condition, f"no way is left{self._under_rules}"))
         end_states = EndStates(goal, belief, self._achievers)
         candidates = iter(end_states)
         nearest = list(islice(candidates, 1))
@@ -164,7 +185,11 @@ class Expander:
             facts = listing(dict.fromkeys(str(literal.fact) for literal in blockers))
             return Impasse(no_way(goal, f"the robot does not know {facts}", unknown=True), blockers)
         rules = " that keeps the domain's rules" if self._scene.domain.invariants else ""
-        return Impasse(no_way(goal, f"the engine finds no way{rules}"))
+        return Impasse(no_way(goal, f"the engine finds no way{self._under_rules or rules}"))
+
+    @property
+    def _under_rules(self) -> str:
+        return f" that keeps {listing(map(str, self.limits.keep))}" if self.limits.keep else ""
 
 
 def _undoes_its_work(plan: Plan) -> bool:

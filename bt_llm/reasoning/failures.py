@@ -7,7 +7,7 @@ from bt_llm.language.trees import Check, Conditional, Guard, Timeout
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import AtLeast, Formula, Literal, conjuncts
-from bt_llm.reasoning.scene import Scene
+from bt_llm.reasoning.rules import Rules
 
 REACTIVE_ATTEMPTS = 3  # after which a reactive fallback passes a child over
 
@@ -52,8 +52,8 @@ def unmet_precondition(action: Action, belief: Belief) -> Failure:
     return Failure("precondition", f"{action} needs {missing}, which is {state}", unknown)
 
 
-def broken_rule(action: Action, belief: Belief, scene: Scene) -> Failure | None:
-    breach = scene.rules.breach(belief, belief.apply(action.effects))
+def broken_rule(action: Action, belief: Belief, rules: Rules) -> Failure | None:
+    breach = rules.breach(belief, belief.apply(action.effects))
     return Failure("rule", f"{action} would break the rule {breach.rule}") if breach else None
 
 
@@ -64,6 +64,10 @@ def no_way(goal: Condition, cause: str, *, unknown: bool = False) -> Failure:
 def not_found(goal: Condition, impasse: Failure) -> Failure:
     message = f"cannot achieve {goal}: the robot has looked everywhere that it can"
     return Failure("not_found", message, impasse.unknown)
+
+
+def misfit(thing: str, error: Exception) -> Failure:
+    return Failure("no_way", f"the child does not fit {thing}: {error}")
 
 
 def timed_out(node: Timeout) -> Failure:

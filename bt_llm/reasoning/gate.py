@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from bt_llm.language.conditions import Atom, Condition, Junction, Quantified
 from bt_llm.language.names import listing
-from bt_llm.language.trees import Achieve, Node, Tree
+from bt_llm.language.trees import Achieve, Interrupt, Node, Tree
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.expansion import Expander, Impasse
 from bt_llm.reasoning.failures import Failure
@@ -44,7 +44,9 @@ class Unsafe(Report):
 
 def verify(tree: Tree, scene: Scene, expander: Expander, belief: Belief) -> Report:
     """The tree must have been linked to the scene."""
-    return _Exploration(tree, scene, expander).report(belief)
+    keep = tuple(dict.fromkeys([*expander.limits.keep, *tree.keep]))
+    bound = expander.within(replace(expander.limits, keep=keep))
+    return _Exploration(tree, scene, bound).report(belief)
 
 
 def _filters_by_facts(condition: Condition) -> bool:
@@ -68,7 +70,7 @@ class _Exploration:
     def __init__(self, tree: Tree, scene: Scene, expander: Expander) -> None:
         self._tree = tree
         self._scene = scene
-        self._expander = expander
+        self.expander = expander
         self._successors: dict[_State, list[_State]] = {}
         # Ticks still to try, as a state and the first choices to make: without a fault, and with.
         self._pending: dict[bool, deque[tuple[_State, tuple[int, ...]]]] = {
@@ -79,6 +81,8 @@ class _Exploration:
         self._hows: dict[Node, Node] = {}
         self._doubts: dict[object, None] = {}
         self._unexplored = False
+        self._is_open = False  # it waits for the world, or gives way to it
+        self._notes: dict[str, None] = {}
         self._successes: set[bool] = set()  # by whether a fault led there
         self._failure: Failure | None = None
 
@@ -93,11 +97,19 @@ class _Exploration:
         except Hazard as hazard:
             return self._refuted(hazard.failure)
         except graphlib.CycleError:
-            reactive = (node for node in self._tree.root.walk() if getattr(node, "reactive", False))
-            message = "it can go round for ever: a reactive node keeps starting an earlier child"
-            return self._refuted(Failure("loop", message, where=next(reactive).where))
-        if self._failure and not self._successes and not self._unexplored:
-            return self._refuted(self._failure)
+            nodes = self._tree.root.walk()
+            restarting = (n for n in nodes if getattr(n, "reactive", isinstance(n, Interrupt)))
+            node = next(restarting, self._tree.root)
+            cause = "a reactive node keeps starting an earlier child"
+            if isinstance(node, Interrupt):
+                cause = "the child keeps setting off the interrupt"
+            return self._refuted(
+                Failure("loop", f"it can go round for ever: {cause}", where=node.where)
+            )
+        if not self._successes and not self._unexplored:
+            return self._refuted(
+                self._failure or Failure("no_way", "it waits for what is never true")
+            )
         tree = replace(self._tree, root=self._expanded(self._tree.root))
         notes = tuple(
             f"the engine's stored steps for {node.condition} do not fit here, and were written anew"
@@ -109,7 +121,8 @@ class _Exploration:
             for node in self._tree.root.walk()
             if isinstance(node, Achieve) and _filters_by_facts(node.condition)
         )
-        if not self._failure and not self._unexplored:
+        notes += tuple(self._notes)
+        if not (self._failure or self._unexplored or self._is_open):
             return Report("proved", tree, notes=notes)
         doubts = tuple(map(str, self._doubts))
         if False not in self._successes and not self._unexplored:
@@ -150,9 +163,12 @@ class _Exploration:
         outcome = tick.node(self._tree.root, state.running, Scope())
         if isinstance(outcome, Running):
             successor = _State(outcome, tick.belief, self._faulted)
-            if successor != state:  # an action that is still under way is no loop
+            # An action that is still under way is no loop, and nor is one that was asked for.
+            if successor != state and not tick.starts_over:
                 self._successors[state].append(successor)
-                self._reach(successor)
+            self._reach(successor)
+            if tick.has_lapped:
+                self._successes.add(self._faulted)
         elif outcome is None:
             self._successes.add(self._faulted)
         elif not self._faulted and not (self._failure and outcome.unknown):
@@ -182,9 +198,17 @@ class _Exploration:
             self._doubts.update(dict.fromkeys(causes))
             self._unexplored |= unexplored
 
+    def turns_on(self, condition: Condition) -> None:
+        self.doubt(condition)
+        self._is_open |= not self._faulted
+
+    def note(self, text: str) -> None:
+        if not self._faulted:
+            self._notes[text] = None
+
     def how(self, node: Achieve, belief: Belief, guards: tuple[Condition, ...]) -> Node | Impasse:
         stored = self._hows.get(node, node.how)
-        how = self._expander.how(node.condition, stored, belief, guards)
+        how = self.expander.how(node.condition, stored, belief, guards)
         if how is not stored:
             self._ticks += _TICKS_PER_EXPANSION
         if isinstance(how, Impasse):

@@ -78,6 +78,14 @@ def _branches(node: Node) -> list[list[Node]]:
         return [[]]
     if isinstance(node, trees.Do | trees.Achieve | trees.Check):
         return [[node]]
+    if isinstance(node, trees.Pause):
+        return [[]]
+    if isinstance(node, trees.Wait):
+        return [[trees.Check(condition=node.condition)]]
+    if isinstance(node, trees.Over) or trees.is_endless(node):  # nothing can stand in for these
+        return [[trees.Check(condition=Constant(False))]]
+    if isinstance(node, trees.Interrupt):
+        return _branches(node.children[0])
     if isinstance(node, trees.Invert):
         child = node.children[0]
         opposite = Not(child.condition) if isinstance(child, trees.Check) else Constant(False)

@@ -7,21 +7,26 @@ run could go more than one way it asks its explorer, who tries them all.
 from __future__ import annotations
 
 from itertools import combinations
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
+from bt_llm.errors import InvalidInputError
 from bt_llm.language import trees
 from bt_llm.language.conditions import Condition
 from bt_llm.language.facts import Fact, Reading
 from bt_llm.language.trees import Node
-from bt_llm.reasoning import failures
+from bt_llm.reasoning import failures, turns
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
-from bt_llm.reasoning.expansion import Impasse, is_the_engines
+from bt_llm.reasoning.expansion import Expander, Impasse, is_the_engines
 from bt_llm.reasoning.failures import Failure
 from bt_llm.reasoning.formulas import Formula, Literal
 from bt_llm.reasoning.scene import Scene
+from bt_llm.reasoning.supposing import come_true
 
 _SENSED_FACTS_SPLIT = 6
+_ANY_TIME = 1e12  # seconds, beyond every timeout
+
+_OWES_A_CLEAN_UP = object()
 
 
 class Running(NamedTuple):
@@ -40,6 +45,8 @@ class Hazard(Exception):
 
 
 class Explorer(Protocol):
+    expander: Expander
+
     def choose(self, options: int) -> int: ...
 
     def goes_wrong(self) -> bool:
@@ -47,6 +54,11 @@ class Explorer(Protocol):
 
     def doubt(self, *causes: object, unexplored: bool = False) -> None:
         """Note what the outcome turns on, and whether some of the cases are left out."""
+
+    def turns_on(self, condition: Condition) -> None:
+        """Note that only the world can tell whether and when this comes true."""
+
+    def note(self, text: str) -> None: ...
 
     def how(
         self, node: trees.Achieve, belief: Belief, guards: tuple[Condition, ...]
@@ -57,6 +69,7 @@ class Scope(NamedTuple):
     guards: tuple[Condition, ...] = ()
     handled: bool = False  # a failure here leads on to other steps
     parallel: bool = False
+    resumed: bool = False  # an interrupt's handler has just ended
 
 
 class Tick:
@@ -66,6 +79,8 @@ class Tick:
         self._explorer = explorer
         self._settled = True  # no action has ended in this tick
         self._spent = 0.0
+        self.has_lapped = False  # a lap of an endless repeat has succeeded
+        self.starts_over = False  # by such a lap, or by the world's doing
 
     def node(self, node: Node, running: Running | None, scope: Scope) -> Outcome:
         outcome = self._dispatch(node, running, scope)
@@ -94,6 +109,14 @@ class Tick:
                 return self._loop(node, running, scope)
             case trees.Timeout():
                 return self._timeout(node, running, scope)
+            case trees.Wait() | trees.Pause():
+                return self._wait(node, running, scope)
+            case trees.Interrupt():
+                return self._interrupt(node, running, scope)
+            case trees.Finally():
+                return self._finally(node, running, scope)
+            case trees.Over():
+                return self._over(node, running, scope)
         outcome = self.node(node.children[0], running, scope._replace(handled=True))
         if isinstance(outcome, Failure):
             return outcome if outcome.unknown else None
@@ -101,7 +124,7 @@ class Tick:
 
     def _do(self, node: trees.Do, running: Running | None, scope: Scope) -> Outcome:
         action = self._scene.action(node.skill, node.args)
-        started = running and running.actions
+        started = running and running.actions and not scope.resumed
         if started and scope.parallel and self._explorer.choose(2):
             return running
         if not started and not self._decide(action.precondition):
@@ -109,7 +132,7 @@ class Tick:
         if self.belief.value(action.precondition) is False:
             unmet = failures.unmet_precondition(action, self.belief)
             raise Hazard(node, f"{unmet.message} once a parallel branch has acted")
-        if breach := failures.broken_rule(action, self.belief, self._scene):
+        if breach := failures.broken_rule(action, self.belief, self._explorer.expander.rules):
             raise Hazard(node, breach.message)
         if started:
             return self._end(action, scope)
@@ -135,6 +158,8 @@ class Tick:
 
     def _achieve(self, node: trees.Achieve, running: Running | None, scope: Scope) -> Outcome:
         goal = self._scene.formula(node.condition)
+        if scope.resumed and is_the_engines(node.how):
+            running = None
         how, inner = running.memory if running else (node.how, None)
         if not running:
             if self._split(goal):
@@ -215,7 +240,92 @@ class Tick:
         if isinstance(outcome, Running):
             return Running((lap, outcome), outcome.actions)
         again = lap < node.times and (outcome is not None) == is_retry
+        if again and trees.is_endless(node):
+            self.has_lapped = self.starts_over = True
+            return Running((lap, None))
         return Running((lap + 1, None)) if again else outcome
+
+    def _wait(self, node: Node, running: Running | None, scope: Scope) -> Outcome:
+        if isinstance(node, trees.Pause):
+            self._spent += 0 if running else node.seconds
+            is_over = running and not (scope.parallel and self._explorer.choose(2))
+            return None if is_over else Running("waiting")
+        assert node.condition is not None
+        formula = self._scene.formula(node.condition)
+        if self._split(formula):
+            return None
+        if not running:
+            self._spent += _ANY_TIME
+        elif self._explorer.choose(2) and (after := come_true(formula, self.belief)).holds(formula):
+            self._explorer.turns_on(node.condition)
+            self.belief, self.starts_over = after, True
+            return None
+        return Running("waiting")
+
+    def _interrupt(self, node: trees.Interrupt, running: Running | None, scope: Scope) -> Outcome:
+        inner, handling, was_true = running.memory if running else (None, None, False)
+        child, handler = node.children
+        formula = self._scene.formula(node.condition)
+        self._explorer.turns_on(node.condition)
+        is_true = bool(self._split(formula))
+        if not (is_true or handling) and running and self._explorer.goes_wrong():
+            self.belief, self.starts_over, was_true = come_true(formula, self.belief), True, False
+            is_true = self.belief.holds(formula)
+        if handling or (is_true and not was_true):
+            if not handling:
+                self._stop_actions(inner)
+            outcome = self.node(handler, handling, scope)
+            if isinstance(outcome, Running):
+                return Running((inner, outcome, is_true), outcome.actions)
+            if outcome:
+                return self._halt(inner and inner._replace(actions=()), outcome)
+            scope, is_true = scope._replace(resumed=True), bool(self._split(formula))
+        outcome = self.node(child, inner, scope)
+        if isinstance(outcome, Running):
+            return Running((outcome, None, is_true), outcome.actions)
+        return outcome
+
+    def _finally(self, node: trees.Finally, running: Running | None, scope: Scope) -> Outcome:
+        _, has_ended, result, inner = running.memory if running else (None, False, None, None)
+        if not has_ended:
+            result = self.node(node.children[0], inner, scope._replace(handled=True))
+            if isinstance(result, Running):
+                return Running((_OWES_A_CLEAN_UP, False, None, result), result.actions)
+            inner = None
+        outcome = self.node(node.children[1], inner, scope._replace(handled=False))
+        if isinstance(outcome, Running):
+            return Running((_OWES_A_CLEAN_UP, True, result, outcome), outcome.actions)
+        if outcome:
+            self._explorer.note(f"a clean-up may fail: {outcome.message}")
+        return cast(Outcome, result)
+
+    def _over(self, node: trees.Over, running: Running | None, scope: Scope) -> Outcome:
+        taken, child, inner, last = running.memory if running else (node.taken, None, None, None)
+        is_choice, scene = isinstance(node, trees.Choose), self._scene
+        if not scene.vocabulary.members[node.kind]:
+            self._explorer.doubt(f"which things of the kind {node.kind} turn up", unexplored=True)
+        while not child:
+            thing, unsure = turns.next_thing(node, taken, scene, self._decide)
+            if thing is None:
+                return turns.ending(node, unsure, last)
+            taken |= {thing}
+            try:
+                child = node.bind(thing, scene.vocabulary)
+            except InvalidInputError as error:
+                return failures.misfit(thing, error)
+            child = None if self._is_forbidden(child, is_choice) else child
+        outcome = self.node(child, inner, scope._replace(handled=scope.handled or is_choice))
+        if isinstance(outcome, Running):
+            return Running((taken, child, outcome, last), outcome.actions)
+        if is_choice != bool(outcome) and not (outcome and self._is_forbidden(child, is_choice)):
+            return outcome
+        return Running((taken, None, None, outcome))
+
+    def _is_forbidden(self, child: Node, is_choice: bool) -> bool:
+        note = turns.left_undone(child, self._scene, self._explorer.expander, self.belief)
+        if note and not is_choice:
+            self._explorer.note(f"it will leave undone {note}")
+        return bool(note)
 
     def _timeout(self, node: trees.Timeout, running: Running | None, scope: Scope) -> Outcome:
         """Time is at most the sum of the usual durations of the actions started so far."""
@@ -233,6 +343,12 @@ class Tick:
         return outcome
 
     def _halt(self, running: Running | None, outcome: Outcome) -> Outcome:
+        if _owes_a_clean_up(running):
+            self._explorer.doubt("the clean-up of a finally that is halted", unexplored=True)
+        self._stop_actions(running)
+        return outcome
+
+    def _stop_actions(self, running: Running | None) -> None:
         """A halted action has done nothing yet, or all, or nobody knows how much."""
         for action in running.actions if running else ():
             self._settled = False
@@ -240,7 +356,6 @@ class Tick:
             if choice := self._explorer.choose(3):
                 done = choice == 1
                 self.belief = (action.foreseen if done else action.interrupted)(self.belief)
-        return outcome
 
     def _test(self, node: trees.Conditional) -> Failure | None:
         value = self._decide(self._scene.formula(node.condition))
@@ -269,3 +384,11 @@ class Tick:
         self._explorer.doubt(fact)
         value = isinstance(fact, Reading) or not self._explorer.choose(2)
         self.belief = self.belief.learn([Literal(fact, value)])
+
+
+def _owes_a_clean_up(memory: Any) -> bool:
+    return (
+        any(map(_owes_a_clean_up, memory))
+        if isinstance(memory, tuple)
+        else memory is _OWES_A_CLEAN_UP
+    )

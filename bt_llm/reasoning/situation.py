@@ -9,6 +9,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Condition
 from bt_llm.language.documents import blame
 from bt_llm.language.linking import Library, link
+from bt_llm.language.sections import is_kind
 from bt_llm.language.trees import Tree
 from bt_llm.language.worlds import World
 from bt_llm.reasoning.belief import Belief
@@ -55,10 +56,15 @@ class Situation:
     def possible_arguments(self, tree: Tree, args: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         unfilled = _unfilled(tree, args)
         with blame(tree.source):
-            ranges = [self.scene.vocabulary.range(kind) for kind in unfilled.values()]
+            vocabulary = self.scene.vocabulary
+            ranges = [
+                vocabulary.kinds_of(kind["kind_of"]) if is_kind(kind) else vocabulary.range(kind)
+                for kind in unfilled.values()
+            ]
         for things in product(*ranges):
             yield {**args, **dict(zip(unfilled, things, strict=True))}
 
 
-def _unfilled(tree: Tree, args: Mapping[str, Any]) -> dict[str, str]:
-    return {n: kind for n, kind in tree.params.items() if isinstance(kind, str) and n not in args}
+def _unfilled(tree: Tree, args: Mapping[str, Any]) -> dict[str, Any]:
+    named = {n: kind for n, kind in tree.params.items() if isinstance(kind, str) or is_kind(kind)}
+    return {name: kind for name, kind in named.items() if name not in args}

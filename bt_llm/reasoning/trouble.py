@@ -60,7 +60,12 @@ class Trouble:
 
     def admit(self, proposal: Node) -> Node:
         """The node to splice in, with its goals expanded; or InvalidInputError with the cause."""
-        linked = _marked(self.situation.link(Tree(proposal), {}).root, stand_in=True)
+        tree = self.situation.link(Tree(proposal), {})
+        if tree.keep:
+            raise InvalidInputError("a replacement cannot call a subtree that has rules")
+        linked = _marked(tree.root, stand_in=True)
+        if any(isinstance(node, trees.Over) or trees.is_endless(node) for node in linked.walk()):
+            raise InvalidInputError("a replacement names its things, and comes to an end")
         self._reject_repeats(linked)
         self._reject_idle(linked)
         report = self._verify(self._assemble(linked))

@@ -10,7 +10,7 @@ from typing import Any
 
 from bt_llm.language.conditions import Member
 from bt_llm.language.facts import Comparison, Fact, Reading, readings_of, stated
-from bt_llm.language.worlds import Values, World
+from bt_llm.language.worlds import Change, Values, World
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import Literal, literals
@@ -18,6 +18,8 @@ from bt_llm.reasoning.scene import Scene
 from bt_llm.robots.faults import Faults
 from bt_llm.runtime.knowledge import IMPOSSIBLE
 from bt_llm.runtime.robot import Outcome
+
+_DORMANT_SECONDS = 0.05  # between ticks, while a tree waits for what will never happen
 
 
 class SimulatedClock:
@@ -38,6 +40,7 @@ class SimulatedClock:
             heapq.heappop(self._alarms)
         if (time := min([self._now + at_most, *self._alarms[:1]])) < math.inf:
             self._now = time
+        self.tick_period = 0.0 if time < math.inf else _DORMANT_SECONDS
 
 
 @dataclass
@@ -153,12 +156,23 @@ class Simulator:
 
     def _catch_up(self) -> None:
         for change in list(self._changes):
-            if self._ended >= change.after and self.clock.now() >= change.time:
+            if self._ended >= change.after and (now := self.clock.now()) >= change.time:
                 self._changes.remove(change)
+                if change.every:
+                    self._changes.append(replace(change, time=now + change.every))
+                    self.clock.alarm(now + change.every)
                 if self.truth.holds(self.scene.formula(change.when)):
-                    self.truth = self.truth.learn(_literals(change.values))
-                    self._keep_poses(change.values)
-                    self._seen += self._report(change.values) if change.seen else ()
+                    self._apply(change)
+
+    def _apply(self, change: Change) -> None:
+        values = dict(change.values)
+        for reading, amount in change.additions.items():
+            if isinstance(value := self.truth.readings.get(reading), int | float):
+                values[Comparison.of(reading, "==", round(value + amount, 9))] = True
+        self.truth = self.truth.learn(_literals(values))
+        self._keep_poses(values)
+        # What is live is reported at once, or a short press would be over before the next look.
+        self._seen += self._report(f for f in values if change.seen or f in self.scene.live)
 
 
 def true_state(scene: Scene, world: World) -> Belief:

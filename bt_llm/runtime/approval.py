@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bt_llm.events import Events
 from bt_llm.language.tree_file import tree_data
-from bt_llm.language.trees import Achieve, Do, Node, Tree
+from bt_llm.language.trees import Achieve, Do, Node, Over, Tree
 from bt_llm.runtime.background import Background, Waiting
 
 
@@ -55,4 +55,5 @@ class Approval:
     def _is_trusted(self, node: Node) -> bool:
         if isinstance(node, Do):
             return node.skill in self.trusted_skills
-        return not isinstance(node, Achieve) or node.how is not None
+        is_open = isinstance(node, Over) or (isinstance(node, Achieve) and node.how is None)
+        return not is_open

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 from typing import Any, Generic, Protocol, TypeVar
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from bt_llm.events import Events
+from bt_llm.language.conditions import Condition
 from bt_llm.language.labels import label
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion import Limits
@@ -22,6 +24,8 @@ Path = tuple[int, ...]  # which child to take at each level, from the root
 Result = Status | Failure
 Step = Generator[Behaviour, None, Result]
 N = TypeVar("N", bound=Node)
+
+MAX_HISTORY = 1_000
 
 
 class Ladder(Protocol):
@@ -43,8 +47,20 @@ class Context:
         self.setbacks = Setbacks()
         self.calls: list[Call] = []
         self.replans: list[dict[str, str]] = []
+        self.keep: tuple[Condition, ...] = ()
+        self.branches: dict[Path, str] = {}  # by which child each fallback last succeeded
+        self.undone: list[str] = []
         self.due: list[Behaviour] = []  # they have work for the very next tick
         self.changed: dict[Compiled[Any], None] = {}
+
+    def limits(self, skills: frozenset[str] | None = None) -> Limits:
+        return replace(self.setbacks.limits(skills), keep=self.keep)
+
+    def forget_old_history(self) -> None:
+        """A task without an end must not grow. The events have all of it."""
+        old, self.calls = self.calls[:-MAX_HISTORY], self.calls[-MAX_HISTORY:]
+        self.calls[:0] = [call for call in old if not call.outcome]
+        del self.replans[:-MAX_HISTORY], self.undone[:-MAX_HISTORY]
 
     @property
     def eager(self) -> bool:
@@ -69,6 +85,7 @@ class Compiled(Behaviour, Generic[N]):
     """A node of a task tree. Mixed into py_trees' own classes, so that its tools can draw it."""
 
     children: list[Any]
+    owes_a_clean_up = False
 
     def __init__(self, node: N, path: Path, context: Context, **py_trees_args: Any) -> None:
         super().__init__(name=label(node), **py_trees_args)
@@ -79,6 +96,7 @@ class Compiled(Behaviour, Generic[N]):
         self.shown = self.announced = "idle"
         self.is_held = False  # it has failed, and waits for the ladder
         self._verdict: Failure | None = None
+        self._ending: Result | None = None  # its result, while clean-ups below it still run
         # The only skills that the engine may plan with below here, where approval has set any.
         self.skills: frozenset[str] | None = None
         self.has_own_skills = False
@@ -91,7 +109,7 @@ class Compiled(Behaviour, Generic[N]):
     def limits(self) -> Limits:
         chain = (self, *(parent for _, parent in self.lineage()))
         skills = next((each.skills for each in chain if each.has_own_skills), None)
-        return self.context.setbacks.limits(skills)
+        return self.context.limits(skills)
 
     def lineage(self) -> Iterator[tuple[Compiled[Any], Compiled[Any]]]:
         """Each child with its parent, from here up to the root."""
@@ -145,13 +163,36 @@ class Compiled(Behaviour, Generic[N]):
         yield self
 
     def _try(self) -> Step:
-        result = yield from self.step()
+        result = self._ending or (yield from self.step())
+        if result != Status.RUNNING and (owing := list(self._owing())):
+            if not self._ending:
+                self._ending = result
+                self.suspend()
+            for behaviour in owing:
+                if (yield from behaviour.clean_up()) == Status.RUNNING:
+                    return Status.RUNNING
+        self._ending = None
         if isinstance(result, Failure) and (ladder := self.context.ladder):
             is_origin = not any(child.status == Status.FAILURE for child in self.children)
             if is_origin and ladder.claim(self, result):
                 self.hold(result)
                 return Status.RUNNING
         return result
+
+    def _owing(self) -> Iterator[Compiled[Any]]:
+        """The running nodes below that have a clean-up to do, innermost first."""
+        for child in self.children:
+            if child.status == Status.RUNNING:
+                yield from child._owing()
+                yield from [child] * child.owes_a_clean_up
+
+    def clean_up(self) -> Step:
+        raise NotImplementedError
+
+    def suspend(self) -> None:
+        """Halt the actions below, but keep the progress, so that the next tick goes on from it."""
+        for child in self.children:
+            child.suspend()
 
     def hold(self, failure: Failure) -> None:
         for child in self.children:
@@ -174,6 +215,7 @@ class Compiled(Behaviour, Generic[N]):
         for child in self.children:
             child.halt()
         self.release()
+        self._ending = None
         if new_status == Status.INVALID and self.status == Status.RUNNING:
             self._show("halted")
         super().stop(new_status)

@@ -13,14 +13,19 @@ from bt_llm.language.tree_file import node_data
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion import Impasse, Limits, is_the_engines
 from bt_llm.reasoning.failures import not_found
-from bt_llm.runtime import composites, decorators, leaves
+from bt_llm.runtime import composites, decorators, iteration, leaves, waits
 from bt_llm.runtime.base import Compiled, Context, Path, Result, Step
 
 _SERIES: dict[type, Any] = {
     trees.Sequence: composites.Sequence,
     trees.Fallback: composites.Fallback,
 }
-_LEAVES: dict[type, Any] = {trees.Do: leaves.Do, trees.Check: leaves.Check}
+_LEAVES: dict[type, Any] = {
+    trees.Do: leaves.Do,
+    trees.Check: leaves.Check,
+    trees.Wait: waits.Wait,
+    trees.Pause: waits.Pause,
+}
 _DECORATORS: dict[type, Any] = {
     trees.Guard: decorators.Guard,
     trees.Retry: decorators.Loop,
@@ -35,8 +40,14 @@ def compile_node(node: Node, context: Context, path: Path = ()) -> Compiled[Any]
         compile_node(child, context, (*path, index)) for index, child in enumerate(node.children)
     ]
     behaviour: Compiled[Any]
-    if isinstance(node, trees.Achieve):
-        behaviour = Achieve(node, path, context, children=children)
+    if isinstance(node, trees.Achieve | trees.Interrupt | trees.Finally):
+        plain: dict[type, Any] = {
+            trees.Interrupt: waits.Interrupt,
+            trees.Finally: composites.Finally,
+        }
+        behaviour = plain.get(type(node), Achieve)(node, path, context, children=children)
+    elif isinstance(node, trees.Over):
+        behaviour = iteration.Over(node, path, context, compile_node)
     elif isinstance(node, trees.Series):
         kind = _SERIES[type(node)]
         behaviour = kind(node, path, context, children=children, memory=not node.reactive)
@@ -100,6 +111,12 @@ class Achieve(Compiled[trees.Achieve], Composite):
             return Status.RUNNING
         self._has_acted = True
         return leaves.evaluate(self.node, self.context)
+
+    def suspend(self) -> None:
+        if self.is_the_engines and not self.is_held and self.status == Status.RUNNING:
+            self.start_over(None)
+        else:
+            super().suspend()
 
     def expand(self, limits: Limits, stored: Node | None = None) -> Node | Impasse:
         situation = self.context.knowledge.situation(limits)

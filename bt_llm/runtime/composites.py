@@ -6,6 +6,7 @@ from py_trees import composites
 from py_trees.common import Status
 
 from bt_llm.language import trees
+from bt_llm.language.labels import label
 from bt_llm.reasoning.failures import REACTIVE_ATTEMPTS, Failure
 from bt_llm.runtime.base import Compiled, Result, Step
 
@@ -55,6 +56,8 @@ class Fallback(Compiled[trees.Series], composites.Selector):
             if not isinstance(result, Failure):
                 if previous is not child:
                     previous.halt()
+                if result == Status.SUCCESS:
+                    self.context.branches[self.path] = label(child.node)
                 return result
             self._failures[index] = result
             self._attempts[index] += was_running
@@ -80,6 +83,33 @@ class Parallel(Compiled[trees.Parallel], composites.Parallel):
             return _together(failures)
         enough = self.results.count(Status.SUCCESS) >= self.node.need
         return Status.SUCCESS if enough else Status.RUNNING
+
+
+class Finally(Compiled[trees.Finally], composites.Composite):
+    """Runs its clean-up once the child has ended, and gives the child's result.
+
+    A node above that ends first runs the clean-up for it, before it gives its own result.
+    """
+
+    def initialise(self) -> None:
+        self.result: Result = Status.RUNNING
+        self.owes_a_clean_up = True
+
+    def step(self) -> Step:
+        if self.result == Status.RUNNING:
+            self.result = yield from self.run(self.children[0])
+        if self.result == Status.RUNNING or (yield from self.clean_up()) == Status.RUNNING:
+            return Status.RUNNING
+        return self.result
+
+    def clean_up(self) -> Step:
+        self.children[0].halt()
+        result = yield from self.run(self.children[1])
+        self.owes_a_clean_up = result == Status.RUNNING
+        if isinstance(result, Failure):
+            self.context.undone.append(f"a clean-up, after {result}")
+            self.context.events.say(f"Left undone: {self.context.undone[-1]}")
+        return result
 
 
 def _together(failures: list[Failure]) -> Failure:

@@ -36,13 +36,17 @@ class Loop(Compiled[trees.Loop], Decorator):
         if not self._is_mid_lap:
             if self.lap and not is_retry and self.context.ladder:
                 self.context.ladder.new_lap(self)
-            self.lap += 1
+            if trees.is_endless(self.node):
+                self.context.forget_old_history()
+            self.lap, self._calls = self.lap + 1, self.context.executor.started
         result = yield from self.run(self.children[0])
         self._is_mid_lap = result == Status.RUNNING
         again = isinstance(result, Failure) if is_retry else result == Status.SUCCESS
         if not again or self.lap == self.node.times:
             return result
-        self.context.due.append(self)
+        # An endless loop with nothing to do must let time pass.
+        if not trees.is_endless(self.node) or self._calls != self.context.executor.started:
+            self.context.due.append(self)
         return Status.RUNNING
 
 

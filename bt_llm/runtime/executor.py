@@ -19,6 +19,7 @@ STOP_SECONDS = 10.0
 class Call:
     action: Action
     deadline: float
+    number: int = 0
     activity: Activity | None = None
     outcome: Outcome | None = None
     stop_by: float = math.inf  # finite once it has been asked to stop
@@ -59,6 +60,7 @@ class Executor:
         self._robot = robot
         self.remote = robot if isinstance(robot, Remote) else None
         self._under_way: list[Call] = []
+        self.started = 0  # calls so far
         self.settled = True  # while false, guards have yet to see what happened in this tick
 
     @property
@@ -97,6 +99,7 @@ class Executor:
         return self.settled and not self.stopping and not any(clashes)
 
     def start(self, call: Call) -> None:
+        call.number = self.started = self.started + 1
         self.clock.alarm(call.deadline)
         self.events.emit("action", **call.record())
         try:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bt_llm.events import Events
 from bt_llm.language.domains import Things
-from bt_llm.language.facts import Fact, Reading, is_plain_fact, readings_of, stated
+from bt_llm.language.facts import Comparison, Fact, Reading, is_plain_fact, readings_of, stated
 from bt_llm.language.readings import Pose, Value
 from bt_llm.language.reports import read_report
 from bt_llm.reasoning.actions import Action
@@ -36,6 +36,7 @@ class Knowledge:
         self._seen_absent: set[Fact] = set()
         self._reconsidered: set[Fact] = set()
         self._doubted: set[Fact] = set()
+        self.passing: list[Belief] = []  # those that the last reports led through
         self.freshness = Freshness(start.scene.domain.quantities, clock)
 
     def reading(self, reading: Reading) -> Value | None:
@@ -66,8 +67,17 @@ class Knowledge:
         return reported
 
     def observe(self, reported: list[Literal]) -> None:
-        if reported:
-            self._believe(self._perceive(self.belief, reported))
+        """Where the reports change their mind on a fact, each state is believed in its turn."""
+        self.passing = []
+        said: dict[Fact, Literal] = {}
+        for fact, value in reported:
+            key = fact.left if isinstance(fact, Comparison) else fact
+            if said.setdefault(key, Literal(fact, value)) != (fact, value):
+                self._believe(self._perceive(self.belief, list(said.values())))
+                self.passing.append(self.belief)
+                said = {key: Literal(fact, value)}
+        if said:
+            self._believe(self._perceive(self.belief, list(said.values())))
         if stale := self.freshness.expire():
             self._believe(self.belief.forget(stale))
 

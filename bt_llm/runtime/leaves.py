@@ -7,7 +7,9 @@ from py_trees.common import Status
 from bt_llm.language import trees
 from bt_llm.reasoning import failures
 from bt_llm.reasoning.actions import Action
+from bt_llm.reasoning.expansion import Limits
 from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.rules import Rules
 from bt_llm.runtime.base import Compiled, Context, Result, Step
 from bt_llm.runtime.executor import Call
 
@@ -58,10 +60,18 @@ class Do(Leaf):
     call: Call | None = None
 
     def initialise(self) -> None:
-        self.call = None
+        self.call, self._is_suspended = None, False
+
+    def suspend(self) -> None:
+        if self.status == Status.RUNNING and self.call:
+            self._is_suspended = True
+            self.context.executor.halt(self.call)
 
     def act(self) -> Result:
         executor = self.context.executor
+        if self._is_suspended and self.call and (failure := self.call.failure):
+            self.call = None if failure.code == "cancelled" else self.call
+            self._is_suspended = False
         if self.call is None:
             return self._start(self.context.knowledge.scene.action(self.node.skill, self.node.args))
         executor.poll(self.call)
@@ -76,7 +86,7 @@ class Do(Leaf):
             return waiting
         if not knowledge.belief.holds(action.precondition):
             return failures.unmet_precondition(action, knowledge.belief)
-        if breach := failures.broken_rule(action, knowledge.belief, knowledge.scene):
+        if breach := failures.broken_rule(action, knowledge.belief, self._rules()):
             return breach
         if self.status != Status.RUNNING:
             self.context.due.append(self)
@@ -85,6 +95,9 @@ class Do(Leaf):
             self.context.calls.append(self.call)
             executor.start(self.call)
         return Status.RUNNING
+
+    def _rules(self) -> Rules:
+        return self.context.knowledge.situation(Limits(keep=self.context.keep)).expander.rules
 
     def terminate(self, new_status: Status) -> None:
         if self.call:

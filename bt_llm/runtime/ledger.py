@@ -16,7 +16,7 @@ from bt_llm.runtime.executor import Call
 class _Debt:
     branches: list[Goals]  # reaching those of any one will do
     replacement: Compiled[Any]
-    first_call: int
+    earlier_calls: int
     counted: set[Call] = field(default_factory=set)
     has_succeeded: bool = False
 
@@ -48,13 +48,13 @@ class Ledger:
                 for node in (rest, *choices)
                 for goals in goals_of(node, scene, belief, finished, following)
             ]
-        self._debts.append(_Debt(branches, new, len(self._context.calls)))
+        self._debts.append(_Debt(branches, new, self._context.executor.started))
 
     def update(self) -> None:
         knowledge = self._context.knowledge
         for debt in self._debts:
             debt.has_succeeded |= debt.replacement.shown == "success"
-            calls = self._context.calls[debt.first_call :]
+            calls = (call for call in self._context.calls if call.number > debt.earlier_calls)
             done = {call for call in calls if call.succeeded} - debt.counted
             debt.counted |= done
             for goals in debt.branches:
@@ -67,4 +67,5 @@ class Ledger:
             self._debts.remove(debt)
             if debt.has_succeeded and all(goals.unreached for goals in debt.branches):
                 self._missed += debt.branches[0].unreached
-        return list(dict.fromkeys(self._missed))
+        self._missed = list(dict.fromkeys(self._missed))
+        return self._missed

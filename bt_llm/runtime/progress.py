@@ -8,7 +8,7 @@ from py_trees.common import Status
 
 from bt_llm.language import trees
 from bt_llm.language.trees import Node
-from bt_llm.runtime import composites, decorators, leaves
+from bt_llm.runtime import composites, decorators, iteration, leaves, waits
 from bt_llm.runtime.base import Compiled
 from bt_llm.runtime.compiler import Achieve
 
@@ -34,6 +34,15 @@ def remaining(behaviour: Compiled[Any], swaps: Swaps) -> Node | None:
             return _parallel(behaviour, swaps)
         case decorators.Loop():
             return _loop(behaviour, swaps)
+        case iteration.Over():
+            return _over(behaviour, swaps)
+        case waits.Interrupt():
+            return _interrupt(behaviour, swaps)
+        case composites.Finally():
+            rest, clean_up = (remaining(child, swaps) for child in behaviour.children)
+            if behaviour.result != Status.RUNNING or not (rest and clean_up):
+                return clean_up
+            return replace(node, children=(rest, clean_up))
         case Achieve(is_the_engines=True):
             return replace(node, children=())
         case Achieve():
@@ -71,13 +80,13 @@ def _in_order(node: Node) -> Iterator[Node]:
     if isinstance(node, trees.Sequence | trees.Guard | trees.Timeout):
         for child in node.children:
             yield from _in_order(child)
-    elif not isinstance(node, trees.Check):
+    elif not isinstance(node, trees.Check | trees.Wait | trees.Pause):
         yield node
 
 
 def _whole(behaviour: Compiled[Any]) -> Node:
     node: Node = behaviour.node
-    if isinstance(behaviour, Achieve) and behaviour.is_the_engines:
+    if isinstance(node, trees.Over) or getattr(behaviour, "is_the_engines", False):
         return node
     return replace(node, children=tuple(map(_whole, behaviour.children)))
 
@@ -100,6 +109,26 @@ def _parallel(parallel: composites.Parallel, swaps: Swaps) -> Node | None:
     if need <= 0:
         return None
     return nodes[0] if len(nodes) == 1 else replace(parallel.node, children=nodes, need=need)
+
+
+def _over(over: iteration.Over, swaps: Swaps) -> Node | None:
+    """Around a swap, only this thing's turn, as with a loop."""
+    later = replace(over.node, taken=over.taken)
+    rest = remaining(over.children[0], swaps) if over.is_mid_turn else None
+    if not rest or any(swap.is_within(over) for swap in swaps):
+        return rest or later
+    series = trees.Fallback if isinstance(later, trees.Choose) else trees.Sequence
+    return series(children=(rest, later), by=later.by)
+
+
+def _interrupt(interrupt: waits.Interrupt, swaps: Swaps) -> Node | None:
+    child, handler = interrupt.children
+    rest = remaining(child, swaps)
+    later = rest and replace(interrupt.node, children=(rest, _whole(handler)))
+    first = remaining(handler, swaps) if interrupt.is_handling else None
+    return (
+        trees.Sequence(children=(first, later), by=later.by) if first and later else first or later
+    )
 
 
 def _loop(loop: decorators.Loop, swaps: Swaps) -> Node | None:

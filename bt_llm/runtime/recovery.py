@@ -34,8 +34,7 @@ class Recovery:
 
     def claim(self, behaviour: Compiled[Any], failure: Failure) -> bool:
         """If so, the behaviour keeps running until the ladder releases it or gives up."""
-        is_handled = any(parent.has_answer(child) for child, parent in behaviour.lineage())
-        if is_handled or failure.code in _FINAL or self.context.executor.stuck():
+        if _is_handled(behaviour) or failure.code in _FINAL or self.context.executor.stuck():
             return False
         case = Case(behaviour, failure, held=behaviour)
         self._climbs[case] = self._climb(case)
@@ -141,3 +140,12 @@ class Recovery:
         if self._replans >= MAX_ENGINE_REPLANS:
             notes.append(f"the engine has used its {MAX_ENGINE_REPLANS} re-plans")
         return failure._replace(message="; ".join([failure.message, *dict.fromkeys(notes)]))
+
+
+def _is_handled(behaviour: Compiled[Any]) -> bool:
+    for child, parent in behaviour.lineage():
+        if isinstance(parent.node, trees.Finally) and child is parent.children[1]:
+            return False  # nothing above hears that a clean-up has failed
+        if parent.has_answer(child):
+            return True
+    return False

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bt_llm.errors import InvalidInputError, PlanningError, RefusedError, UnreachableError
+from bt_llm.language import trees
 from bt_llm.language.conditions import Constant
 from bt_llm.language.trees import Check, Node, Tree
 from bt_llm.reasoning.belief import Belief
@@ -64,9 +65,10 @@ class Repairs:
 
     def new_lap(self, loop: Compiled[Any]) -> None:
         """A replacement was for one lap, and the next starts from the tree as it was written."""
+        self.ledger.update()
         self.ledger.settle(loop)
         self._tried, self._turns = [], 0
-        if any(each.node.stand_in for each in loop.walk()):
+        if loop.node.children and any(each.node.stand_in for each in loop.walk()):
             child = loop.children[0]
             splice(child, compile_node(loop.node.children[0], self.context, child.path))
 
@@ -94,8 +96,8 @@ class Repairs:
             try:
                 trouble = self._trouble(case)
                 question = Proposal(
-                    tree=Tree(trouble.admit(proposal)),
-                    replaces=Tree(trouble.failed),
+                    tree=Tree(trouble.admit(proposal), keep=self.context.keep),
+                    replaces=Tree(trouble.failed, keep=self.context.keep),
                     cause=str(case.failure),
                 )
                 asking = self.approval.obtain(
@@ -162,7 +164,7 @@ class Repairs:
             failure=case.failure,
             failed=failed,
             task=task,
-            situation=self.context.knowledge.situation(self.context.setbacks.limits(None)),
+            situation=self.context.knowledge.situation(self.context.limits()),
             began=self.began,
             done=tuple(progress.finished(root)),
             performed=frozenset(str(call.action) for call in self.context.calls if call.succeeded),
@@ -175,18 +177,27 @@ def _is_condition(behaviour: Compiled[Any]) -> bool:
     return isinstance(behaviour, decorators.Guard | leaves.Check)
 
 
+def _is_irreplaceable(node: Node) -> bool:
+    kinds = trees.Wait | trees.Pause | trees.Interrupt | trees.Finally | trees.Over
+    return isinstance(node, kinds) or trees.is_endless(node)
+
+
 def _scopes(origin: Compiled[Any]) -> Iterator[Compiled[Any]]:
     """The smallest subtree that the engine did not write, then each wider one with more in it.
 
     A guard or a check that has failed is never replaced, and neither is what mends it, anything
-    around either, or a subtree with a check still to come.
+    around either, or a subtree with a check, a wait, an interrupt or a clean-up still to come. Nor
+    is an each, a choose or an endless loop, but only what failed in one of their turns.
     """
     chain = [origin, *(parent for _, parent in origin.lineage())]
     owners = [
         i for i, each in enumerate(chain) if isinstance(each, Achieve) and each.is_the_engines
     ]
     inner, *outer = chain[max(owners, default=0) :]
-    if inner.node.mends:
+    rest = progress.remaining(inner, {})
+    if inner.node.mends or (
+        not _is_condition(inner) and rest and any(map(_is_irreplaceable, rest.walk()))
+    ):
         return
     yield inner
     if _is_condition(inner):
@@ -196,7 +207,8 @@ def _scopes(origin: Compiled[Any]) -> Iterator[Compiled[Any]]:
             isinstance(scope, composites.Sequence) and scope.current < len(scope.children) - 1
         )
         rest = progress.remaining(scope, {})
-        if rest and any(isinstance(node, Check) for node in rest.walk()):
+        nodes = [scope.node, *(rest.walk() if rest else ())]
+        if any(isinstance(node, Check) or _is_irreplaceable(node) for node in nodes):
             return
         if has_more:
             yield scope

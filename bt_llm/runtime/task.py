@@ -132,6 +132,7 @@ class Task(Decorator):
         while self._executor.stopping:
             yield
         context.start_afresh()
+        context.keep = self._tree.keep
         skills = None
         if self.report().verdict != "refuted":
             proposal = Proposal(tree=self.report().tree)

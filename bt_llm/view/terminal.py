@@ -51,6 +51,8 @@ class TerminalView:
                 self.say(f"The model understood: {data['restatement']}")
             case "tree":
                 self._root = drawn(read_node(data["tree"]["root"], Document(""), ()))
+                for rule in data["tree"].get("keep", ()):
+                    self.say(f"A rule for the whole task: {rule}")
                 self.say(f"The gate's verdict: {data['verdict']}")
                 self._show_live(True)
             case "question" | "answer":

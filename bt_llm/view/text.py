@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from bt_llm.language.labels import meaning
-from bt_llm.language.trees import Node, Tree
+from bt_llm.language.trees import Finally, Interrupt, Node, Over, Tree
+
+_SECOND_CHILD = {Interrupt: "handler", Finally: "clean-up"}
 
 
 @dataclass
@@ -22,7 +24,12 @@ def drawn(node: Node, parent_author: str = "person") -> Drawn:
     text = f"{node.name}: {meaning(node)}" if node.name else meaning(node)
     if node.by != parent_author:
         text += f"  (by {node.by})"
-    return Drawn(harmless(text), [drawn(child, node.by) for child in node.children])
+    children = [drawn(child, node.by) for child in node.children]
+    if isinstance(node, Over):
+        children = [drawn(node.template, node.by)]
+    elif role := _SECOND_CHILD.get(type(node)):
+        children[1].text = f"{role}: {children[1].text}"
+    return Drawn(harmless(text), children)
 
 
 def draw_tree(tree: Tree) -> str:
@@ -30,6 +37,7 @@ def draw_tree(tree: Tree) -> str:
     lines = [harmless(tree.instruction)] if tree.instruction else []
     if tree.params:
         lines.append(harmless(f"parameters: {', '.join(tree.params)}"))
+    lines += [harmless(f"keep: {rule}") for rule in tree.keep]
     return "\n".join(lines + [branch + node.text for branch, node in rows(drawn(tree.root))])
 
 

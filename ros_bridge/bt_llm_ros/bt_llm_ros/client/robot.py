@@ -85,14 +85,13 @@ class RosRobot(Remote):
         self._link.close()
 
     def observe(self) -> list[str]:
-        """Of two reports on one fact, only the later counts."""
-        reports: dict[str, str] = {}
-        for text in (text for feed in self._feeds for text in feed.reports(self._reporter)):
-            for latest in (reports, *(() if " == " in text else self._heard.values())):
-                subject = text.removeprefix("not ").partition(" == ")[0]
-                latest.pop(subject, None)
-                latest[subject] = text
-        return list(reports.values())
+        """In the order of their coming, so that a short press is not lost."""
+        reports: list[str] = [text for feed in self._feeds for text in feed.reports(self._reporter)]
+        for heard in self._heard.values():
+            for text in (text for text in reports if " == " not in text):
+                heard.pop(subject := text.removeprefix("not "), None)
+                heard[subject] = text
+        return reports
 
     def start(self, skill: str, args: Mapping[str, Any]) -> Job:
         return Job(lambda job: self._call(job, skill, args))

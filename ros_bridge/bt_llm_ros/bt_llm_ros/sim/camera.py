@@ -1,5 +1,6 @@
 """What a detector would see from where the simulated robot stands."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -34,7 +35,9 @@ class Camera:
             {
                 "header": {"frame_id": pose.frame, "stamp": stamp},
                 "id": thing,
-                "results": [{"hypothesis": {"class_id": thing, "score": 1}, "pose.pose": pose}],
+                "results": [
+                    {"hypothesis": {"class_id": _looks(thing), "score": 1}, "pose.pose": pose}
+                ],
                 "bbox.center": pose,
             }
             for thing, pose in self.view().items()
@@ -45,3 +48,8 @@ class Camera:
         x, y, _ = self._places[place].position
         row, column = divmod(self._slots[thing], _PER_ROW)
         return replace(self._places[place], position=(x + _GAP * column, y + _GAP * row, 0.8))
+
+
+def _looks(thing: str) -> str:
+    """cup_1 and cup_2 look alike."""
+    return re.sub(r"_\d+$", "", thing)

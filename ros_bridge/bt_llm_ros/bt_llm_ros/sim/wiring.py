@@ -30,7 +30,8 @@ def has_standard_skills(domain: Domain) -> bool:
         "place": ["item", "place"],
     }
     found = {name: list(skill.params) for name, skill in domain.skills.items() if name in wanted}
-    return domain.name == "household" and found == wanted and "pose" in domain.quantities
+    declared = {*domain.types, *domain.predicates, *domain.quantities}
+    return found == wanted and declared >= {"item", "place", "at", "robot_at", "pose"}
 
 
 def has_error_codes() -> bool:

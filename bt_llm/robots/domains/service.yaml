@@ -1,0 +1,191 @@
+version: 1
+name: service
+description: A service robot with wheels, a battery, a camera and one gripper.
+
+types:
+  item:
+  cup: item
+  place:
+  room: place
+  surface: place
+  table: surface
+  charger: place
+  button:
+
+predicates:
+  at:
+    params: {item: item, place: place}
+    description: the item is on or in the place
+    default: unknown
+  robot_at:
+    params: {place: place}
+    description: the robot is at the place
+  holding:
+    params: {item: item}
+    description: the robot holds the item
+  pressed:
+    params: {button: button}
+    description: somebody is pressing the button
+    live: true
+
+readings:
+  battery:
+    value: number
+    description: its charge, in percent
+    live: true
+    stale_after: 30
+  pose:
+    params: {item: item}
+    value: pose
+    description: where the camera saw the item
+    stale_after: 30
+
+exclusive:
+  - at(item, _), holding(item)
+  - robot_at(_)
+  - holding(_)
+
+skills:
+  navigate:
+    description: go to {place}
+    params: {place: place}
+    requires:
+      - battery() > 0
+    effects:
+      - robot_at(place)
+    resources: [base]
+    cost: 30
+    deadline: 600
+    failures:
+      blocked: {description: the way is blocked, unsure: true, retry: later}
+
+  detect:
+    description: look at {place}
+    params: {place: place}
+    requires:
+      - robot_at(place)
+    senses:
+      - for: {x: item}
+        then: at(x, place)
+    resources: [camera]
+    cost: 2
+
+  pick:
+    description: pick up {item}
+    params: {item: item}
+    requires:
+      - any(at(item, p) and robot_at(p) for p in place)
+      - not any(holding(x) for x in item)
+    effects:
+      - holding(item)
+      - not known(pose(item))
+    resources: [arm, base]
+    cost: 5
+    failures:
+      slipped: {description: it slipped from the gripper, retry: now}
+      too_heavy: {description: it is too heavy to lift}
+      not_found:
+        description: it is not there
+        retry: later
+        implies:
+          - for: {p: place}
+            when: robot_at(p)
+            then: not at(item, p)
+
+  place:
+    description: put {item} at {place}
+    params: {item: item, place: place}
+    requires:
+      - holding(item)
+      - robot_at(place)
+    effects:
+      - at(item, place)
+    last_resort: place not in surface
+    resources: [arm, base]
+    cost: 4
+    failures:
+      blocked: {description: something is in the way, retry: later}
+
+  charge:
+    description: charge at {charger}
+    params: {charger: charger}
+    requires:
+      - robot_at(charger)
+    effects:
+      - battery() == 100
+    resources: [base]
+    cost: 600
+    deadline: 14400
+    failures:
+      no_contact: {description: the charger makes no contact, retry: now}
+
+examples:
+  things:
+    hall: room
+    ward: room
+    store: room
+    boiler_room: room
+    trolley: table
+    counter: table
+    rack: surface
+    nurses_station: surface
+    base: charger
+    bell: button
+    cup_1: cup
+    chart: [item, paper]
+    form: [item, paper]
+    sample: item
+  facts:
+    - robot_at(hall)
+    - at(cup_1, trolley)
+    - at(chart, counter)
+    - at(form, ward)
+    - at(sample, store)
+  tasks:
+    - instruction: Take the chart to the ward.
+      restatement: Take the chart to the ward.
+      plan: {achieve: "at(chart, ward)"}
+    - instruction: Keep doing rounds of the rooms, and recharge when you drop below 35 percent.
+      restatement: Patrol every room without end. Charge below 35 percent.
+      plan: {subtree: patrol, args: {places: room, low: 35}}
+    - instruction: Find all the paper that is lying on tables and stack it on the rack.
+      restatement: Look on the tables for paper. Take each one to the rack.
+      plan: {subtree: gather, args: {things: paper, to: rack}}
+    - instruction: Mop the hall.
+      restatement: The robot has no way to mop.
+      plan: {refuse: I cannot mop.}
+    - instruction: Run the sample to the nurses' station. If nobody rings within five minutes, return it.
+      restatement: Deliver the sample to the nurses_station. Wait 300 seconds for the bell. Else take it back to the store, where it is now.
+      plan:
+        subtree: deliver
+        args: {item: sample, to: nurses_station, button: bell, seconds: 300, back_to: store}
+    - instruction: Clear everything away, and stay out of the boiler room.
+      restatement: Take every item to the rack, where things are kept. Never enter the boiler_room.
+      plan: {subtree: tidy, args: {things: item, to: rack, never_enter: boiler_room}}
+    - instruction: Go and charge.
+      restatement: Charge the battery.
+      plan: {achieve: battery() >= 95}
+    - instruction: Bring me a stapler.
+      restatement: The scene has no stapler.
+      plan: {refuse: There is no stapler here.}
+  repairs:
+    - instruction: Take the chart to the ward.
+      failed: {do: pick, args: {item: chart}}
+      code: not_found
+      purpose: to move the chart
+      restatement: That is the same goal, so it will do.
+      plan: {achieve: holding(chart)}
+    - instruction: Take the sample to the ward.
+      failed: {achieve: "at(sample, ward)"}
+      step: {do: pick, args: {item: sample}}
+      code: too_heavy
+      purpose: to deliver the sample
+      restatement: Nothing else is the sample, so it will not do.
+      plan: {refuse: I cannot lift the sample.}
+    - instruction: Put the form away on the rack.
+      failed: {achieve: "at(form, rack)"}
+      step: {do: navigate, args: {place: rack}}
+      code: blocked
+      purpose: to tidy the form away
+      restatement: The form can be kept at the nurses_station too, so it will do.
+      plan: {achieve: "at(form, nurses_station)"}
