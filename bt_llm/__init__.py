@@ -3,7 +3,7 @@
 These names are the public API. Every submodule is private.
 """
 
-from bt_llm.api import Cancelled, Engine, Result
+from bt_llm.api import Engine
 from bt_llm.errors import (
     Error,
     InvalidInputError,
@@ -17,6 +17,7 @@ from bt_llm.language.log_file import load_log
 from bt_llm.language.tree_file import load_tree, save_tree
 from bt_llm.language.trees import Tree
 from bt_llm.reasoning.gate import Report
+from bt_llm.result import Cancelled, Result
 from bt_llm.runtime.approval import Proposal
 from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
 from bt_llm.view.text import draw_tree

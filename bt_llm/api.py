@@ -7,11 +7,11 @@ import math
 import os
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from py_trees.behaviour import Behaviour
 
@@ -24,9 +24,12 @@ from bt_llm.language.names import no_such, normal
 from bt_llm.language.readings import Pose
 from bt_llm.language.trees import Tree
 from bt_llm.llm.choice import LazyModel
+from bt_llm.planners.amendment import AmendmentPlanner
 from bt_llm.planners.repair import RepairPlanner
+from bt_llm.planners.talk import Deed, Talk
 from bt_llm.reasoning.gate import Report
 from bt_llm.reasoning.situation import Situation
+from bt_llm.result import STOPPED_BY_THE_USER, Cancelled, Result, Status
 from bt_llm.robots.catalog import DEFAULT_WORLD, Source, load_world, with_requirements
 from bt_llm.robots.functions import FunctionRobot, Functions
 from bt_llm.runtime.approval import Approval, Proposal
@@ -42,55 +45,11 @@ MAX_INSTRUCTION_CHARACTERS = 2_000
 _PLANNING_REST_SECONDS = 0.1
 
 REPLAN_MODES = ("auto", "engine", "model", "off")
-STOPPED_BY_THE_USER = "stopped by the user"
-
-Status = Literal[
-    "success", "substituted", "failure", "refused", "invalid", "unreachable", "cancelled"
-]
 _STATUS_OF_CODE: dict[str, Status] = {
     "substituted": "substituted",
     "unreachable": "unreachable",
     "not_approved": "cancelled",
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Result:
-    """How a run ended. It is true only for a success."""
-
-    status: Status
-    reason: str | None = None
-    model_calls: int = 0
-    actions: tuple[Mapping[str, Any], ...] = ()
-    replans: tuple[Mapping[str, Any], ...] = ()
-    facts: tuple[str, ...] = ()
-    branches: tuple[str, ...] = ()
-    undone: tuple[str, ...] = ()
-
-    def __bool__(self) -> bool:
-        return self.status == "success"
-
-
-class Cancelled(KeyboardInterrupt):
-    """Ctrl-C during a run, raised once the robot has been stopped."""
-
-    def __init__(self, result: Result) -> None:
-        self.result = result
-
-
-def result_of_error(error: BaseException) -> Result:
-    match error:
-        case Cancelled():
-            return error.result
-        case KeyboardInterrupt():
-            return Result(status="cancelled", reason=STOPPED_BY_THE_USER)
-        case InvalidInputError():
-            return Result(status="invalid", reason=str(error))
-        case UnreachableError():
-            return Result(status="unreachable", reason=str(error))
-        case RefusedError():
-            return Result(status="refused", reason=str(error))
-    return Result(status="failure", reason=str(error))
 
 
 class _CancelRequested(Exception):
@@ -113,6 +72,7 @@ class Engine:
         planner: str = "tree",
         replan: str = "auto",
         approve: Callable[[Proposal], bool] | bool | None = None,
+        answer: Callable[[str], str | None] | None = None,
         trusted_skills: Iterable[str] = (),
         approval_timeout: float | None = None,
         subtrees: Source | Iterable[Source] = (),
@@ -160,6 +120,7 @@ class Engine:
         name = None if model is None else os.fspath(model)
         self._model = LazyModel(name, base_url, events.say, model_timeout)
         self._planner = make_planner(self._model, events)
+        self._talk, self._answer = Talk(), answer or (lambda question: None)
         if approve is None:
             approve = getattr(self._robot, "simulated", False) is True or ask_at_the_terminal
         self._policy = Policy(
@@ -174,10 +135,16 @@ class Engine:
             ),
         )
 
-    def plan(self, instruction: str) -> Tree:
-        """The model's tree for an instruction, verified and expanded. Nothing moves."""
+    def plan(self, instruction: str, *, amend: Tree | None = None) -> Tree:
+        """The model's tree for an instruction, verified and expanded. Nothing moves.
+
+        With `amend`, the instruction is a change to that tree, and the rest stays as it is.
+        """
         _check_instruction(instruction)
-        return self._plan(instruction)
+        if amend is None:
+            return self._plan(self._planner.plan, instruction)
+        planner = AmendmentPlanner(self._model, self._events)
+        return self._plan(partial(planner.amend, _require_tree(amend)), instruction)
 
     def check(self, tree: Tree, args: Mapping[str, Any] | None = None) -> Report:
         """The gate's verdict, by what the robot believes now. Nothing moves."""
@@ -203,6 +170,7 @@ class Engine:
 
         def result(status: Status, reason: object = None) -> Result:
             ended = Result(
+                may_be_moving=self._executor.may_be_moving(),
                 status=status,
                 reason=None if reason is None else str(reason),
                 model_calls=self._model_calls - earlier_calls,
@@ -222,14 +190,22 @@ class Engine:
                 self._situation().link(_require_tree(task), args or {})
             if self._remote:
                 self._remote.connect(self._heed_cancel)
-            tree = self._plan(task, self._heed_cancel) if isinstance(task, str) else task
+            plan = partial(self._plan, self._planner.plan, between=self._heed_cancel)
+            tree = plan(task) if isinstance(task, str) else task
             running = self._task(tree, args)
             if (report := running.report()).verdict == "refuted":
                 raise InvalidInputError(str(report))
-            running.run(prepare_tick)
+            try:
+                running.run(prepare_tick)
+            finally:
+                self._talk = Talk(Deed(tree.instruction, *self._knowledge.net_changes()))
+        except RefusedError as error:
+            return replace(result("refused", error), question=error.question)
         except PlanningError as error:
-            return result("refused" if isinstance(error, RefusedError) else "failure", error)
+            return result("failure", error)
         except UnreachableError as error:
+            if self._executor.may_be_moving():  # which an exception could not say
+                return result("unreachable", error)
             self._events.emit("result", status="unreachable", reason=str(error))
             raise
         except (KeyboardInterrupt, _CancelRequested) as stop:
@@ -279,10 +255,25 @@ class Engine:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _plan(self, instruction: str, between: Callable[[], None] = lambda: None) -> Tree:
-        work: Callable[[], Tree] = partial(
-            self._planner.plan, instruction.strip(), self._situation()
-        )
+    def _plan(
+        self,
+        write: Callable[[str, Situation, Talk], Tree],
+        instruction: str,
+        between: Callable[[], None] = lambda: None,
+    ) -> Tree:
+        """The model may ask one question, whose answer joins the instruction."""
+        words = instruction.strip()
+        try:
+            return self._think(partial(write, words, self._situation(), self._talk), between)
+        except RefusedError as refusal:
+            if not (answer := refusal.question and (self._answer(refusal.question) or "").strip()):
+                raise
+            words += f"\nQuestion: {refusal.question}\nAnswer: {answer}"
+        _check_instruction(answer)
+        talk = replace(self._talk, may_ask=False)
+        return self._think(partial(write, words, self._situation(), talk), between)
+
+    def _think(self, work: Callable[[], Tree], between: Callable[[], None]) -> Tree:
         if not (remote := self._remote):
             return work()
 

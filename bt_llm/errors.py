@@ -20,6 +20,10 @@ class PlanningError(Error):
 class RefusedError(PlanningError):
     """The model declined the instruction. The message is its reason."""
 
+    def __init__(self, message: str, question: str | None = None) -> None:
+        super().__init__(message)
+        self.question = question  # what it asked, if nobody answered
+
 
 class SkillError(Error):
     """Raised by a skill's function, to fail with one of the domain's failure codes."""

@@ -45,6 +45,8 @@ def test_run_prints_one_json_object(cli, write, tree_file):
         ],
         "branches": [],
         "undone": [],
+        "question": None,
+        "may_be_moving": False,
     }
     assert "✗ do pick(coke)" in err
 

@@ -58,7 +58,7 @@ def test_three_valued_logic(kitchen, condition, value):
         ("coke", "is no condition"),
         ("at(item=coke)", "is no condition"),
         ("count(at(x, user) for x in item)", "must look like count"),
-        ("3 > weight(coke)", "cannot be compared"),
+        ("coke > apple", "cannot be compared"),
         ("not " * 40 + "open(a)", "nest at most"),
         ("-" * 9000 + "a", "nest at most"),
         ("open(a) or " * 1000 + "open(a)", "limited to 10,000"),

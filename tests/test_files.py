@@ -128,7 +128,7 @@ BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         ("facts:\n  - open(box)\nunknown:\n  - open(box)\n", "cannot be unknown"),
         ("facts:\n  - open(box) or open(box)\n", "must be one fact"),
         ("faults:\n  - {skill: pick, fail: sliped}\n", "did you mean 'slipped'"),
-        ("faults:\n  - {set: [open(box)]}\n", "with 'after' or 'time'"),
+        ("faults:\n  - {set: [open(box)]}\n", "with 'after', 'time' or 'every'"),
         ("domain: houshold\n", "did you mean 'household'"),
         ("facts:\n\t- open(box)\n", "w.yaml:7: not valid YAML"),
         ("facts: !!python/object/apply:os.getpid []\nhidden: !!python/name:os.x ''\n", "tag"),
@@ -218,11 +218,11 @@ def test_shipped_files_fit_the_schemas_that_an_editor_reads(kind, pattern):
 
 
 @pytest.mark.parametrize("world", ["kitchen", "apartment"])
-def test_shipped_trees_work_in_the_shipped_worlds(world):
+def test_the_household_trees_work_in_its_worlds(world):
     things = {"item": "pie", "person": "user", "container": "cupboard"}
-    for file in (ROOT / "trees").iterdir():
-        shipped = load_tree(file)
-        assert Engine(world).run(shipped, {name: things[name] for name in shipped.params}), file
+    for name in ("fetch", "look_in", "put_away", "serve_hot", "shut_down"):
+        shipped = load_tree(ROOT / f"trees/{name}.json")
+        assert Engine(world).run(shipped, {each: things[each] for each in shipped.params}), name
 
 
 def test_the_apartment_is_large():

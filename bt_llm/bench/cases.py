@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from bt_llm.api import Engine, Result
+from bt_llm.api import Engine
 from bt_llm.events import Event
 from bt_llm.language.documents import read_document
 from bt_llm.language.linking import Library
@@ -20,6 +20,7 @@ from bt_llm.language.tree_file import load_tree
 from bt_llm.language.trees import Tree
 from bt_llm.reasoning.formulas import literals
 from bt_llm.reasoning.situation import Situation
+from bt_llm.result import Result
 from bt_llm.robots.catalog import find, load_world
 from bt_llm.robots.simulator import true_state
 from bt_llm.view.text import harmless
@@ -57,18 +58,22 @@ def prepare(case: Case, folder: Path) -> tuple[Path, str | Tree]:
     return world, tree
 
 
-def _show(event: Event) -> None:
+def show_replies(event: Event) -> None:
     if event.kind in ("model_reply", "rejected"):
         text = event.data.get("text") or event.data.get("reason", "")
         print(f"    {harmless(' '.join(text.split()))}", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_options(description: str) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("cases", type=Path)
     parser.add_argument("--model")
     parser.add_argument("--base-url")
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options(__doc__)
     verdicts: Counter[tuple[bool, bool]] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for case in read_document(options.cases, default=".yaml").data["cases"]:
@@ -76,7 +81,7 @@ def main() -> None:
             print(case["say"])
             began = time.monotonic()
             with Engine(
-                world, model=options.model, base_url=options.base_url, on_event=_show
+                world, model=options.model, base_url=options.base_url, on_event=show_replies
             ) as engine:
                 result = engine.run(task)
             is_right, seconds = judge(case, world, result), time.monotonic() - began

@@ -10,10 +10,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from bt_llm.api import Engine, Result
+from bt_llm.api import Engine
 from bt_llm.bench.episodes import Episode, generate
 from bt_llm.errors import UnreachableError
 from bt_llm.language.tree_file import load_tree
+from bt_llm.result import Result
 
 MAX_EPISODES = 100_000
 MODES = ("off", "engine", "model", "auto", "restart")

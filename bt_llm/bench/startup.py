@@ -14,6 +14,7 @@ from bt_llm.events import Events
 from bt_llm.language.linking import Library
 from bt_llm.llm.choice import choose
 from bt_llm.llm.embedded import EmbeddedModel
+from bt_llm.planners.talk import Talk
 from bt_llm.planners.tree import TreePlanner
 from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.catalog import DEFAULT_WORLD, load_world
@@ -40,7 +41,7 @@ def model_seconds(instruction: str, name: str | None) -> Needs:
     if not isinstance(model, EmbeddedModel):
         raise SystemExit("this measures an embedded model")
     situation = Situation.at_start(load_world(DEFAULT_WORLD), Library())
-    request = TreePlanner(model, Events(time.monotonic)).request(instruction, situation)
+    request = TreePlanner(model, Events(time.monotonic)).request(instruction, situation, Talk())
     model.reply(request)
     model.close()
     timings = model.served.timings

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from bt_llm.api import Engine, Result
+from bt_llm.api import Engine
 from bt_llm.cli.output import Output
 from bt_llm.cli.session import Session
 from bt_llm.errors import InvalidInputError
@@ -19,13 +19,16 @@ from bt_llm.language.log_file import load_log
 from bt_llm.language.names import normal
 from bt_llm.language.tree_file import load_tree, tree_data, tree_json
 from bt_llm.language.trees import Tree
+from bt_llm.result import Result
 from bt_llm.robots.catalog import DEFAULT_WORLD, load_world
 from bt_llm.runtime.approval import Proposal
+from bt_llm.view.question import answer_at_the_terminal
 from bt_llm.view.terminal import TerminalView
-from bt_llm.view.text import draw_tree, harmless
+from bt_llm.view.text import draw_difference, draw_tree, harmless
 from bt_llm_ros import ros_imports
 
 _MAX_SPEED = 10_000
+_SERVED_APPROVAL_SECONDS = 300  # or a client that has gone would block the node for good
 
 
 def run(options: Namespace, output: Output) -> Result:
@@ -57,10 +60,11 @@ def plan(options: Namespace, output: Output) -> Result:
         output.fields["model_calls"] += event.kind == "model_request"
         view.on_event(event)
 
+    old = None if options.amend is None else load_tree(options.amend)
     with _engine(options, on_event) as engine:
-        tree = engine.plan(options.instruction)
+        tree = engine.plan(options.instruction, amend=old)
         report = engine.check(tree)
-    print(draw_tree(tree), file=sys.stderr)
+    print(draw_difference(old, tree) if old else draw_tree(tree), file=sys.stderr)
     view.say(f"The gate's verdict: {report}")
     output.deliver(tree_json(tree), options.output)
     output.fields |= {"verdict": report.verdict, "depends_on": report.depends_on}
@@ -148,6 +152,8 @@ def ros_sim(options: Namespace, output: Output) -> Result:
 def ros_serve(options: Namespace, output: Output) -> Result:
     with ros_imports():
         from bt_llm_ros.commands import serve
+    if options.approval_timeout is None:
+        options.approval_timeout = _SERVED_APPROVAL_SECONDS
     facts = serve(partial(_engine, options), options.bindings, options.ros_args, output.say)
     return Result(status="success", facts=facts)
 
@@ -183,6 +189,7 @@ def _engine(
         planner=options.planner,
         replan=options.replan or "auto",
         approve=options.yes or approve,
+        answer=None if options.command == "ros-serve" else answer_at_the_terminal,
         trusted_skills=[n.strip() for names in options.trusted_skills for n in names.split(",")],
         approval_timeout=options.approval_timeout,
         subtrees=options.subtrees,

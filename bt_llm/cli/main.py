@@ -5,12 +5,12 @@ import os
 import signal
 import sys
 
-from bt_llm.api import result_of_error
 from bt_llm.cli.commands import COMMANDS
 from bt_llm.cli.options import parse
 from bt_llm.cli.output import Output
 from bt_llm.cli.session import terminate
 from bt_llm.errors import Error
+from bt_llm.result import result_of_error
 
 _EXIT_CODES = {
     "success": 0,

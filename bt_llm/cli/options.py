@@ -35,6 +35,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     run.add_argument("--step", action="store_true", help="tick by hand")
     plan = command("plan", "Write the verified, expanded tree for an instruction.")
     plan.add_argument("instruction", help="what the robot should do, in quotes")
+    plan.add_argument("--amend", metavar="FILE", help="the instruction is a change to this tree")
     check = command("check", "Validate and verify a tree.")
     show = command("show", "Draw a tree.")
     show.add_argument("--format", choices=["text"], default="text")

@@ -5,8 +5,8 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
-from bt_llm.api import Result
 from bt_llm.language.documents import write_text
+from bt_llm.result import Result
 from bt_llm.view.text import harmless
 
 

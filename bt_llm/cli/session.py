@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from bt_llm.api import Engine, Result, result_of_error
+from bt_llm.api import Engine
 from bt_llm.cli.output import complain
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.language.names import listing
 from bt_llm.language.trees import Tree
+from bt_llm.result import Result, result_of_error
 from bt_llm.view.terminal import TerminalView
 
 _terminated = threading.Event()
@@ -76,6 +77,7 @@ class Session:
             facts=self._engine.facts(),
             branches=tuple(branch for result in results for branch in result.branches),
             undone=tuple(what for result in results for what in result.undone),
+            may_be_moving=any(result.may_be_moving for result in results[-1:]),
         )
 
     def _before_tick(self) -> None:

@@ -25,7 +25,7 @@ from bt_llm.language.parser import RESERVED, parse_condition, parse_literal, par
 from bt_llm.language.readings import Quantity
 from bt_llm.language.schemas import validate
 from bt_llm.language.sections import is_kind, labels, read_parameters, read_things, require_plain
-from bt_llm.language.shorthand import with_guards
+from bt_llm.language.shorthand import longhand
 from bt_llm.language.tree_file import read_node
 from bt_llm.language.trees import Do
 from bt_llm.language.vocabulary import Parameters, Vocabulary
@@ -214,10 +214,11 @@ class _Reader:
     def _example(
         self, location: Location, entry: dict[str, Any], vocabulary: Vocabulary
     ) -> tuple[str, str, Any]:
-        if "refuse" not in entry["plan"]:
+        if not entry["plan"].keys() & {"refuse", "ask"}:
             with self._document.at(*location, "plan"):
-                plan = with_guards(entry["plan"])
-            self._check_plan((*location, "plan"), plan, vocabulary)
+                data = longhand(entry["plan"])
+            for node in (data["root"], *({"check": rule} for rule in data["keep"])):
+                self._check_plan((*location, "plan"), node, vocabulary)
         return entry["instruction"], entry.get("restatement", entry["instruction"]), entry["plan"]
 
     def _repair(

@@ -163,3 +163,11 @@ def keyword(node: Node) -> str:
 
 def is_endless(node: Node) -> bool:
     return isinstance(node, Repeat) and node.times == FOREVER
+
+
+def never_succeeds(node: Node) -> bool:
+    """It runs until it fails or is halted."""
+    if isinstance(node, Sequence):
+        return any(map(never_succeeds, node.children))
+    is_wrapper = isinstance(node, Guard | Interrupt | Finally | Loop | Timeout)
+    return is_endless(node) or (is_wrapper and never_succeeds(node.children[0]))

@@ -2,16 +2,20 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from bt_llm.language.domains import Domain, Example
 from bt_llm.language.facts import Fact, is_plain_fact
+from bt_llm.language.parser import parse_condition
 from bt_llm.language.readings import Quantity, spelt
 from bt_llm.language.trees import Tree
 from bt_llm.language.vocabulary import Parameters
 from bt_llm.planners.model import Message
+from bt_llm.planners.talk import Deed
 from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.formulas import Literal
 from bt_llm.reasoning.scene import Scene
 
 _JOB = """\
@@ -19,7 +23,8 @@ You turn a user's instruction into a plan for a robot. {description}
 Reply in JSON: {{"restatement": TEXT, "plan": NODE}}. The restatement says briefly, in English, \
 what the user asks for. Name only the goals that the user asked for: the robot works out \
 all the steps by itself. If the instruction needs a thing that is not in the scene, or something \
-that the robot cannot do, the plan is {{"refuse": REASON}}.
+that the robot cannot do, the plan is {{"refuse": REASON}}. If it could mean several things, and \
+a wrong guess would do harm, the plan is {{"ask": QUESTION}}.
 """
 
 _FORMAT = """
@@ -38,17 +43,30 @@ A NODE is one of:
 {{"timeout": SECONDS, "child": NODE}}\
 """
 
+_FOR_TASKS = """
+{"repeat": "forever", "child": NODE}, {"wait": SECONDS}, {"wait": CONDITION}
+{"interrupt": CONDITION, "handler": NODE, "child": NODE} whenever it turns true, pause the child \
+for the handler
+{"finally": NODE, "child": NODE} clean up after the child, even if that fails
+{"each": "x", "in": KIND, "child": NODE} for every such thing; with "choose", until one succeeds
+{"never": CONDITION, "child": NODE} around the whole plan, for what is forbidden\
+"""
+
 _SKILLS = '\n{"do": SKILL, "args": {...}} one step, of:\n'
 
 _SUBTREES = '\n{"subtree": NAME, "args": {...}} a ready-made routine, of:\n'
 
 
 def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...]:
-    tasks = ((question(task.instruction), answer(task)) for task in domain.examples.tasks)
-    return system(_JOB, domain, subtrees), *exchanges(domain, tasks)
+    tasks = [(question(task.instruction), answer(task)) for task in domain.examples.tasks]
+    tasks += islice(_undoings(domain), 1)
+    return system(_JOB, domain, subtrees, for_tasks=True), *exchanges(domain, tasks)
 
 
-def system(job: str, domain: Domain, subtrees: Mapping[str, Tree]) -> Message:
+def system(
+    job: str, domain: Domain, subtrees: Mapping[str, Tree], *, for_tasks: bool = False
+) -> Message:
+    """A replacement is offered fewer nodes than a task."""
     predicates = (
         f"{name}({', '.join(predicate.params)}) {predicate.description}".strip()
         for name, predicate in domain.predicates.items()
@@ -59,6 +77,7 @@ def system(job: str, domain: Domain, subtrees: Mapping[str, Tree]) -> Message:
         predicates="\n".join(predicates),
         codes=f" ({', '.join(codes)})" if codes else "",
     )
+    text += _FOR_TASKS * for_tasks
     if skills := direct_skills(domain):
         text += _SKILLS + "\n".join(
             f"{_signature(name, params)} {domain.skills[name].description}".strip()
@@ -70,8 +89,12 @@ def system(job: str, domain: Domain, subtrees: Mapping[str, Tree]) -> Message:
     return Message(role="system", content=text)
 
 
-def question(instruction: str) -> str:
-    return f"Instruction: {instruction}"
+def question(instruction: str, last: Deed | None = None) -> str:
+    asked = f"Instruction: {instruction}"
+    if not last:
+        return asked
+    facts = [*(f"Before that: {x}" for x in last.before), *(f"Now: {x}" for x in last.after)]
+    return "\n".join([f"Just done: {last.instruction or 'a task'}", *facts, asked])
 
 
 def correction(reply: str, reason: str) -> tuple[Message, Message]:
@@ -146,6 +169,18 @@ def exchanges(domain: Domain, examples: Iterable[tuple[str, dict[str, Any]]]) ->
         messages.append(Message(role="assistant", content=json.dumps(reply, ensure_ascii=False)))
         lead = ""
     return messages
+
+
+def _undoings(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Examples that refer to what was just done, made from the tasks that change one fact."""
+    scene, belief = example_scene(domain)
+    for task in (task for task in domain.examples.tasks if task.plan.keys() == {"achieve"}):
+        goal = scene.formula(parse_condition(task.plan["achieve"]))
+        if isinstance(goal, Literal) and goal.value and is_plain_fact(goal.fact):
+            for was in map(str, sorted(belief.true & belief.rivals(goal.fact))):
+                asked = question("Undo that.", Deed(task.instruction, (was,), (str(goal),)))
+                restatement = f"Have it as it was before that: {was}."
+                yield asked, {"restatement": restatement, "plan": {"achieve": was}}
 
 
 def _signature(name: str, params: Parameters) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
 from bt_llm.language import trees
 from bt_llm.language.conditions import Condition, conjunction
@@ -14,8 +15,9 @@ from bt_llm.language.linking import Library
 from bt_llm.language.tree_file import read_node
 from bt_llm.language.trees import Node
 from bt_llm.planners import prompt
-from bt_llm.planners.dialogue import converse
+from bt_llm.planners.dialogue import Plan, converse
 from bt_llm.planners.model import Message, Model, Request
+from bt_llm.planners.reading import read_plan
 from bt_llm.planners.reply_schema import repair_schema
 from bt_llm.reasoning import failures
 from bt_llm.reasoning.alternatives import alternatives
@@ -43,9 +45,12 @@ class RepairPlanner:
         self._events = events
 
     def replan(self, trouble: Trouble) -> Node:
-        def accept(node: Node) -> Node:
-            trouble.admit(node)
-            return node
+        def accept(plan: Plan) -> Node:
+            tree = read_plan(plan, trouble.situation)
+            if tree.keep:
+                raise InvalidInputError("a replacement cannot add a rule to the task")
+            trouble.admit(tree.root)
+            return tree.root
 
         scene, belief = trouble.situation.scene, trouble.situation.belief
         question, choices = _question(trouble)
@@ -55,7 +60,7 @@ class RepairPlanner:
             question=prompt.facts_text(scene, belief) + question,
             schema=repair_schema(scene, trouble.situation.belief, choices),
         )
-        return converse(self._model, self._events, request, trouble.situation, accept)
+        return converse(self._model, self._events, request, accept)
 
 
 def _question(trouble: Trouble) -> tuple[str, list[str]]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from bt_llm.language.names import is_plain, quoted
 
-_CONDITION_KEYS = ("achieve", "check", "guard", "stop_if")
+_CONDITION_KEYS = ("achieve", "check", "guard", "stop_if", "never", "wait", "interrupt", "where")
 
 
 def spellings(name: str) -> list[str]:

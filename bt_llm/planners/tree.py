@@ -1,14 +1,16 @@
 """The default planner: the model writes a tree, and hears from the gate until one passes."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
-from bt_llm.language.trees import Do, Node, Over, Pause, Tree
+from bt_llm.language.trees import Do, Over, Pause, Sequence, Tree, never_succeeds
 from bt_llm.planners import prompt
-from bt_llm.planners.dialogue import converse
+from bt_llm.planners.dialogue import Plan, converse
 from bt_llm.planners.model import Model, Request
+from bt_llm.planners.reading import read_plan
 from bt_llm.planners.reply_schema import reply_schema
+from bt_llm.planners.talk import Talk
 from bt_llm.reasoning.gate import Report
 from bt_llm.reasoning.situation import Situation
 
@@ -23,46 +25,56 @@ class TreePlanner:
         self._model = model
         self._events = events
 
-    def plan(self, instruction: str, situation: Situation) -> Tree:
+    def plan(self, instruction: str, situation: Situation, talk: Talk) -> Tree:
         was_idle = False
 
-        def accept(root: Node) -> Tree:
+        def accept(plan: Plan) -> Tree:
             nonlocal was_idle
-            report = situation.check(Tree(root, instruction, source="the reply"), {})
-            if report.verdict == "refuted":
-                raise InvalidInputError(report.reason)
+            report = passed(replace(read_plan(plan, situation), instruction=instruction), situation)
             if _is_idle(report) and not was_idle:
                 was_idle = True
                 raise InvalidInputError(_IDLE)
             return report.tree
 
-        request = self.request(instruction, situation)
-        return converse(self._model, self._events, request, situation, accept)
+        request = self.request(instruction, situation, talk)
+        return converse(self._model, self._events, request, accept, may_ask=talk.may_ask)
 
-    def request(self, instruction: str, situation: Situation) -> Request:
-        scene = situation.scene
-        subtrees = dict(self._subtrees(situation))
+    def request(self, instruction: str, situation: Situation, talk: Talk) -> Request:
+        scene, subtrees = situation.scene, offered_subtrees(situation, self._events)
         return Request(
             preamble=prompt.preamble(scene.domain, subtrees),
             scene=prompt.scene_text(scene, situation.belief),
-            question=prompt.question(instruction),
-            schema=reply_schema(scene, situation.belief, subtrees),
+            question=prompt.question(instruction, talk.last),
+            schema=reply_schema(scene, situation.belief, subtrees, talk.may_ask),
         )
 
-    def _subtrees(self, situation: Situation) -> Iterator[tuple[str, Tree]]:
-        """The library's trees that say what they do, and whose names all exist here."""
-        for name in situation.library.files:
-            try:
-                tree = situation.library.tree(name)
-            except InvalidInputError as error:
-                self._events.say(f"the model is not offered a broken subtree: {error}")
-                continue
-            try:
-                situation.link(tree, next(situation.possible_arguments(tree, {}), {}))
-            except InvalidInputError:
-                continue
-            if tree.instruction:
-                yield name, tree
+
+def passed(tree: Tree, situation: Situation) -> Report:
+    """Or else it raises what the model should hear."""
+    if not (report := situation.check(tree, {})):
+        raise InvalidInputError(report.reason)
+    for node in report.tree.root.walk():
+        if isinstance(node, Sequence) and any(map(never_succeeds, node.children[:-1])):
+            raise InvalidInputError("a step that goes on for ever can have no step after it")
+    return report
+
+
+def offered_subtrees(situation: Situation, events: Events) -> dict[str, Tree]:
+    """The library's trees that say what they do, and whose names all exist here."""
+    offered = {}
+    for name in situation.library.files:
+        try:
+            tree = situation.library.tree(name)
+        except InvalidInputError as error:
+            events.say(f"the model is not offered a broken subtree: {error}")
+            continue
+        try:
+            situation.link(tree, next(situation.possible_arguments(tree, {}), {}))
+        except InvalidInputError:
+            continue
+        if tree.instruction:
+            offered[name] = tree
+    return offered
 
 
 def _is_idle(report: Report) -> bool:

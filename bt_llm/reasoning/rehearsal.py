@@ -69,6 +69,7 @@ class Scope(NamedTuple):
     guards: tuple[Condition, ...] = ()
     handled: bool = False  # a failure here leads on to other steps
     parallel: bool = False
+    timed: bool = False
     resumed: bool = False  # an interrupt's handler has just ended
 
 
@@ -79,7 +80,7 @@ class Tick:
         self._explorer = explorer
         self._settled = True  # no action has ended in this tick
         self._spent = 0.0
-        self.has_lapped = False  # a lap of an endless repeat has succeeded
+        self.has_lapped = False  # a lap of a repeat that nothing will end has succeeded
         self.starts_over = False  # by such a lap, or by the world's doing
 
     def node(self, node: Node, running: Running | None, scope: Scope) -> Outcome:
@@ -241,7 +242,9 @@ class Tick:
             return Running((lap, outcome), outcome.actions)
         again = lap < node.times and (outcome is not None) == is_retry
         if again and trees.is_endless(node):
-            self.has_lapped = self.starts_over = True
+            self._spent += _ANY_TIME
+            self.has_lapped |= not scope.timed
+            self.starts_over = True
             return Running((lap, None))
         return Running((lap + 1, None)) if again else outcome
 
@@ -337,7 +340,7 @@ class Tick:
         elif inner and inner.actions and scope.handled and self._explorer.goes_wrong():
             return self._halt(inner, failures.timed_out(node))
         elapsed -= self._spent
-        outcome = self.node(node.children[0], inner, scope)
+        outcome = self.node(node.children[0], inner, scope._replace(timed=True))
         if isinstance(outcome, Running):
             return Running((min(elapsed + self._spent, node.seconds), outcome), outcome.actions)
         return outcome

@@ -73,6 +73,11 @@ class Executor:
         """Some stop is yet to be confirmed, and still may be."""
         return any(not self._overdue(call) for call in self.stopping)
 
+    def may_be_moving(self) -> bool:
+        for call in self.stopping:
+            self.poll(call)
+        return bool(self.stopping)
+
     def stuck(self) -> Failure | None:
         return next(filter(None, map(self._overdue, self.stopping)), None)
 

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from typing import TypeVar
 
 from bt_llm.language.facts import Comparison, Fact, Reading
 from bt_llm.language.readings import Quantity, Value
 from bt_llm.runtime.robot import Clock
+
+P = TypeVar("P", bound="Perishable")
 
 
 class Perishable(str):
@@ -13,7 +16,7 @@ class Perishable(str):
 
     until: float
 
-    def __new__(cls, text: str, until: float) -> "Perishable":
+    def __new__(cls: type[P], text: str, until: float) -> P:
         report = super().__new__(cls, text)
         report.until = until
         return report

@@ -22,8 +22,8 @@ from bt_llm.runtime.robot import Clock
 IMPOSSIBLE = "impossible"  # the failure code of a skill whose precondition was not so after all
 STALE = "stale"  # and of one that was not started, for lack of a fresh reading
 DOUBTING = (IMPOSSIBLE, STALE)  # after these, the robot looks again
-NO_SERVER = "no_server"
-_UNSTARTED = (NO_SERVER, "rejected")  # these change nothing
+NO_SERVER, NO_DATA, SERVER_LOST = "no_server", "no_data", "server_lost"
+_UNSTARTED = (NO_SERVER, NO_DATA, "rejected")  # these change nothing
 
 
 class Knowledge:
@@ -37,6 +37,7 @@ class Knowledge:
         self._reconsidered: set[Fact] = set()
         self._doubted: set[Fact] = set()
         self.passing: list[Belief] = []  # those that the last reports led through
+        self._origins: dict[Fact, bool] = {}  # each fact's value before an action first changed it
         self.freshness = Freshness(start.scene.domain.quantities, clock)
 
     def reading(self, reading: Reading) -> Value | None:
@@ -46,6 +47,19 @@ class Knowledge:
     def situation(self, limits: Limits = NO_LIMITS) -> Situation:
         expander = self._expander.within(limits)
         return replace(self._start, scene=self.scene, belief=self.belief, expander=expander)
+
+    def net_changes(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """What actions have made false, and what true, since the last time that this was asked.
+
+        Where the robot went counts only if nothing else changed.
+        """
+        origins, self._origins = self._origins, {}
+        changed = [fact for fact, was in origins.items() if was != (fact in self.belief.true)]
+        if not all(map(is_own := self.scene.exclusion.is_about_the_robot, changed)):
+            rivals = {r for fact in changed if not is_own(fact) for r in self.belief.rivals(fact)}
+            changed = [fact for fact in changed if not is_own(fact) or fact in rivals]
+        before = tuple(str(fact) for fact in changed if origins[fact])
+        return before, tuple(str(fact) for fact in changed if not origins[fact])
 
     def announce(self) -> None:
         """All of it, so that the changes that follow can be understood."""
@@ -84,6 +98,8 @@ class Knowledge:
     def succeeded(self, action: Action, reported: list[Literal] | None) -> None:
         """A skill that looks for each of some things has found absent those that it leaves out."""
         belief = self.belief.apply(action.effects)
+        for fact in filter(is_plain_fact, sorted(belief.true ^ self.belief.true)):
+            self._origins.setdefault(fact, fact in self.belief.true)
         named = {key for fact, _ in reported or () for key in readings_of(fact) or (fact,)}
         for fact, _ in (x for c in action.effects if self.belief.holds(c.when) for x in c.literals):
             if not is_plain_fact(fact) and named.isdisjoint(readings_of(fact)):

@@ -12,13 +12,14 @@ from bt_llm.runtime import leaves, progress
 from bt_llm.runtime.background import Waiting
 from bt_llm.runtime.base import Compiled, Context
 from bt_llm.runtime.compiler import Achieve
+from bt_llm.runtime.knowledge import NO_DATA, NO_SERVER, SERVER_LOST
 from bt_llm.runtime.repair import Case, Repairs
 from bt_llm.runtime.setbacks import Setbacks
 
 MAX_ENGINE_REPLANS = 100
 
-# A fault in the robot's own code, a robot that will not stop, and a time limit are final.
-_FINAL = ("error", "not_stopped", "timeout")
+# A time limit is final, and so is a fault of the robot itself: it must not roam half broken.
+_FINAL = ("timeout", "error", "not_stopped", NO_SERVER, NO_DATA, SERVER_LOST)
 
 
 @dataclass
@@ -28,9 +29,8 @@ class Recovery:
     by_engine: bool
     _climbs: dict[Case, Waiting[None]] = field(default_factory=dict)
     _replans: int = 0
-    _doubts: dict[Compiled[Any], Failure] = field(
-        default_factory=dict
-    )  # why a goal looks elsewhere
+    # Why each goal that looks elsewhere does so.
+    _doubts: dict[Compiled[Any], Failure] = field(default_factory=dict)
 
     def claim(self, behaviour: Compiled[Any], failure: Failure) -> bool:
         """If so, the behaviour keeps running until the ladder releases it or gives up."""

@@ -1,11 +1,10 @@
-"""Asking for approval at the terminal."""
+"""Asking a person at the terminal: for approval, and what an instruction means."""
 
-import difflib
 import select
 import sys
 
 from bt_llm.runtime.approval import Proposal
-from bt_llm.view.text import draw_tree, harmless
+from bt_llm.view.text import draw_difference, draw_tree, harmless
 
 _POLL_SECONDS = 0.05
 
@@ -30,9 +29,15 @@ def ask_at_the_terminal(proposal: Proposal) -> bool:
     return False
 
 
+def answer_at_the_terminal(question: str) -> str | None:
+    if not sys.stdin or not sys.stdin.isatty():
+        return None
+    print(harmless(f"The model asks: {question} "), end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline()
+
+
 def describe(proposal: Proposal) -> str:
     if not proposal.replaces:
         return draw_tree(proposal.tree)
-    old, new = (draw_tree(tree).splitlines() for tree in (proposal.replaces, proposal.tree))
-    lines = (line for line in difflib.ndiff(old, new) if line[0] != "?")
-    return "\n".join([harmless(f"After {proposal.cause}, the model proposes:"), *lines])
+    cause = harmless(f"After {proposal.cause}, the model proposes:")
+    return f"{cause}\n{draw_difference(proposal.replaces, proposal.tree)}"

@@ -1,5 +1,6 @@
 """Trees as lines of text."""
 
+import difflib
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -39,6 +40,17 @@ def draw_tree(tree: Tree) -> str:
         lines.append(harmless(f"parameters: {', '.join(tree.params)}"))
     lines += [harmless(f"keep: {rule}") for rule in tree.keep]
     return "\n".join(lines + [branch + node.text for branch, node in rows(drawn(tree.root))])
+
+
+def draw_difference(old: Tree, new: Tree) -> str:
+    """Both in one drawing, with - and + in the margin. A node that only moved has no mark."""
+    before, after = (draw_tree(tree).splitlines() for tree in (old, new))
+    was, is_ = ([line.lstrip("│├└─ ") for line in lines] for lines in (before, after))
+    lines = []
+    for kind, i, j, k, m in difflib.SequenceMatcher(None, was, is_, False).get_opcodes():
+        lines += [f"- {line}" for line in before[i:j] if kind != "equal"]
+        lines += [f"{' ' if kind == 'equal' else '+'} {line}" for line in after[k:m]]
+    return "\n".join(lines)
 
 
 def rows(

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from helpers import ROOT, THINGS, achieve, check, do, go, guard, sequence, steps, tree
+from jobs import office
 from ros_helpers import NAV2, POSES
 
 from bt_llm import Engine, InvalidInputError, UnreachableError
@@ -53,6 +54,11 @@ def topic(kind, *reports, **keys):
         (topic("std_msgs/msg/String", {"values": {"open(fridge)": "$data"}}), "a boolean field"),
         (topic("std_msgs/msg/Bool", {"values": {"weight(coke)": "data"}}), "dollar sign"),
         (topic("std_msgs/msg/Bool", {"fail": "locked"}), "is for a skill's result"),
+        ({"detector": {"classes": {"47": "aple"}}}, "did you mean 'apple'"),
+        (
+            {"topics": {x: topic(f"std_msgs/{x}")["topics"]["it"] for x in ("Bool", "Empty")}},
+            "ROS refuses the bindings",
+        ),
         (topic("std_msgs/msg/Bool", {"detections": {}}), "no field 'detections'"),
     ],
 )
@@ -101,6 +107,15 @@ def test_a_gripper_holds_something_only_if_it_stalled(puppet, connect, world, sc
     robot.wait_for('{"command": {"position": 0.0, "max_effort": 20.0}}')
 
 
+def test_one_field_of_an_included_goal_is_changed_and_the_others_stay(puppet, connect, world):
+    robot = puppet(actions={"gripper_controller/gripper_cmd": {"type": GRIPPER}})
+    gentle = {"place": {"goal": {"command": {"max_effort": 5}}}}
+    file = world(facts=["robot_at(table)", "holding(coke)"])
+    engine = connect(file, {"include": ["gripper"], "skills": gentle})
+    engine.run(tree(do("place", item="coke", place="table")))
+    robot.wait_for('{"command": {"position": 0.08, "max_effort": 5.0}}')
+
+
 def test_a_skill_without_a_binding_is_never_planned(puppet, connect, world):
     puppet(actions={"navigate_to_pose": {"type": NAVIGATE}})
     engine = connect(world(), NAV2)
@@ -125,10 +140,61 @@ def test_a_service(puppet, connect, world, works):
     assert works or result.reason == "locked: open(fridge) failed: 0.4 kg"
 
 
+DOOR = {"service": "door", "type": "std_srvs/srv/Trigger"}
+
+
+@pytest.mark.parametrize(
+    ("success", "is_open", "reason"),
+    [
+        (True, True, None),
+        (True, False, r"no_effect.*claimed success, but /\w+/it says not open\(fridge\)"),
+        (False, False, "failed.*jammed"),
+    ],
+)
+def test_neither_a_refusal_nor_a_sensor_is_overlooked(
+    puppet, connect, world, success, is_open, reason
+):
+    door = {"type": DOOR["type"], "response": {"success": success, "message": "jammed"}}
+    sensor = {"type": "std_msgs/msg/Bool", "message": {"data": is_open}, "latched": True}
+    puppet(services={"door": door}, topics={"it": sensor})
+    reports = {"values": {"open(fridge)": "$data"}}
+    bindings = topic(sensor["type"], reports, qos={"durability": "transient_local"})
+    bindings |= {"skills": {"open": DOOR}, "timeouts": {"look": 0.3}}
+    engine = connect(world(facts=["robot_at(fridge)"]), bindings)
+    result = engine.run(tree(do("open", container="fridge")))
+    assert re.match(reason, result.reason) if reason else result
+    assert ("open(fridge)" in result.facts) == is_open
+
+
+def test_a_measured_charge_beats_the_declared_one(puppet, connect, write):
+    dock = {"type": DOOR["type"], "response": {"success": True}}
+    battery = {"type": BATTERY, "message": {"percentage": 0.25}, "latched": True}
+    puppet(services={"door": dock}, topics={"battery_state": battery})
+    latched = {"battery": {"qos": {"durability": "transient_local"}}}
+    bindings = {"include": ["battery"], "skills": {"charge": DOOR}, "topics": latched}
+    engine = connect(write("w.json", office(facts=["robot_at(dock)"])), bindings)
+    assert not engine.run(tree(achieve("battery() >= 95"))) and engine.reading("battery()") == 25
+
+
+@pytest.mark.parametrize(
+    ("kind", "pose"),
+    [
+        ("PoseStamped", {"position": {"x": 2}}),
+        ("PoseWithCovarianceStamped", {"pose": {"position": {"x": 2}}}),
+    ],
+)
+def test_a_whole_message_is_a_pose(puppet, connect, world, kind, pose):
+    kind, message = f"geometry_msgs/msg/{kind}", {"header": {"frame_id": "map"}, "pose": pose}
+    puppet(topics={"it": {"type": kind, "message": message}})
+    engine = connect(world(), topic(kind, {"values": {"pose(coke)": "$"}}, stale_after=20))
+    assert engine.run(tree(check("True"))) and engine.reading("pose(coke)")["position"][0] == 2
+
+
 def test_a_halt_waits_for_a_service(puppet, connect, world):
-    robot = puppet(services={"door": {"type": "std_srvs/srv/Trigger", "takes": 2}})
-    skills = {"open": {"service": "door", "type": "std_srvs/srv/Trigger"}}
-    engine = connect(world(facts=["robot_at(fridge)"]), {"skills": skills})
+    robot = puppet(
+        services={"door": {"type": DOOR["type"], "takes": 2, "response": {"success": True}}}
+    )
+    engine = connect(world(facts=["robot_at(fridge)"]), {"skills": {"open": DOOR}})
     result = engine.run(tree({"timeout": 1, "child": do("open", container="fridge")}))
     assert result.reason.startswith("timeout") and "open(fridge)" in result.facts
     robot.wait_for("ended door")

@@ -3,14 +3,19 @@
 import json
 import signal
 import time
+from contextlib import closing
 
 import pytest
 from helpers import BT_LLM, achieve, do, fallback, go, seeds, sequence, steps, tree
 from py_trees.common import Status
+from rclpy.clock import ClockType
+from rclpy.time import Time
 from ros_helpers import NAV2, finish, tick_until, until
 
 from bt_llm import InvalidInputError, UnreachableError
+from bt_llm_ros.link import Link
 
+ROS_TIME = ClockType.ROS_TIME
 NAVIGATE = "nav2_msgs/action/NavigateToPose"
 QUICK = {"discovery": 30, "acceptance": 1, "silence": 1, "cancel": 1}
 
@@ -83,7 +88,7 @@ def test_a_killed_server_is_a_named_failure_and_nothing_follows_until_it_is_back
     assert result.reason.startswith("server_lost: navigate(table) failed")
     assert "has not answered for 1 s. The stop is unconfirmed" in result.reason
     assert (result.status, steps(result)) == ("failure", ["navigate table !server_lost"])
-    assert "robot_at(table)" not in result.facts
+    assert "robot_at(table)" not in result.facts and result.may_be_moving
     refused = client.behaviour(tree(go("counter")))
     assert not finish(refused) and "unconfirmed" in refused.feedback_message
     again = base()
@@ -101,6 +106,24 @@ def test_a_server_that_is_restarted_in_silence_does_not_leave_the_goal_hanging(b
 
     result = engine({"silence": 50}).run(tree(go("table")), before_tick=restart)
     assert result.reason.startswith("server_lost") and "no longer knows" in result.reason
+
+
+def test_no_goal_is_sent_while_two_servers_would_carry_it_out(base, engine):
+    robots, client = [base(), base()], engine({"discovery": 5})
+    time.sleep(3)  # nobody can know of a server before it has been discovered
+    with pytest.raises(UnreachableError, match="more than one server answers"):
+        client.run(tree(go("table")))
+    robots[0].popen.kill()
+    assert client.run(tree(go("table"))) and not robots[0].said("asked")
+
+
+def test_a_robot_with_a_server_missing_does_not_roam_in_search_of_another_way(base, connect, world):
+    robot = base()
+    bindings = NAV2 | {"include": ["nav2", "gripper"]}
+    bindings["skills"] = {"pick": {"timeouts": {"discovery": 0.3}}}
+    task = connect(world(), bindings).behaviour(tree(achieve("holding(coke) or holding(apple)")))
+    assert not finish(task) and task.feedback_message.startswith("no_server")
+    assert len(robot.said("asked")) == 1
 
 
 def test_a_long_action_of_a_quiet_server_is_not_taken_for_dead(base, engine):
@@ -223,6 +246,27 @@ def test_simulated_time_that_nobody_publishes_is_named(base, engine):
     client = engine({"discovery": 1}, more_args=["-p", "use_sim_time:=true"])
     with pytest.raises(UnreachableError, match="use_sim_time is set, and /clock gives no time"):
         client.run(tree(go("table")))
+
+
+def test_the_clock_starts_at_zero_and_survives_a_simulators_reset(ros_args):
+    with closing(Link("clock", [*ros_args, "-p", "use_sim_time:=true"])) as link:
+        readings = [link.clock.has_time]
+        for seconds in (500, 503, 0, 2):
+            link.node.get_clock().set_ros_time_override(Time(seconds=seconds, clock_type=ROS_TIME))
+            readings.append(link.clock.now())
+        assert readings == [False, 0, 3, 3, 5] and link.clock.time_of((1, 0)) == 4
+
+
+def test_a_clock_that_stands_still_is_named(sim, connect, world):
+    robot, events = sim(world()), []
+    client = connect(world(), on_event=events.append)
+
+    def freeze():
+        robot.popen.send_signal(signal.SIGSTOP)
+        if any("stands still" in event.data.get("text", "") for event in events):
+            client.cancel()
+
+    assert client.run(tree({"wait": 30}), before_tick=freeze).status == "cancelled"
 
 
 def test_an_action_is_remapped_by_its_name(puppet, engine):

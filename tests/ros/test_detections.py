@@ -1,10 +1,11 @@
 """Which thing a detection is, and which pose a grasp is sent."""
 
 import json
+import time
 
 import pytest
 from helpers import achieve, do, sequence, steps, tree
-from ros_helpers import finish, until
+from ros_helpers import finish
 
 ARRAY = "vision_msgs/msg/Detection3DArray"
 PICK = {"pick": {"type": "bt_llm_interfaces/action/Pick"}}
@@ -24,8 +25,8 @@ def seen(kind, x, track="", score=0.9):
     return {"id": track, "results": [result | {"pose": {"pose": {"position": {"x": x}}}}]}
 
 
-def frames(*detections, **script):
-    message = {"header": {"frame_id": "camera"}, "detections": list(detections)}
+def frames(*detections, frame="camera", **script):
+    message = {"header": {"frame_id": frame}, "detections": list(detections)}
     return {"detections": {"type": ARRAY, "message": message, **script}}
 
 
@@ -35,9 +36,8 @@ def was_at(thing, x):
 
 @pytest.fixture
 def robot(connect, world):
-    def robot(facts=(), settings=None, **bindings):
-        rule = {"detections": {"fact": "at(thing, place)", **(settings or {})}}
-        skills = {"detect": {"result": [rule]}, "place": None}
+    def robot(facts=(), **bindings):
+        skills = {"place": None}
         file = world(things=THINGS, facts=["robot_at(table)", *facts])
         return connect(file, {"include": ["detections", "arm"], "skills": skills, **bindings})
 
@@ -60,19 +60,37 @@ def robot(connect, world):
         ([], [seen("drink", 1)], {"drink_1": 1}),
         (
             [],
-            [seen("sports ball", 1), seen("table", 2), seen("a\nb", 3)],
-            {'"sports ball_1"': 1, "table_1": 2},
+            [seen("Sports Ball", 1), seen("table", 2), seen("person", 2), seen("a\nb", 3)],
+            {"sports_ball_1": 1},
         ),
+        ([], [seen("coke", 2), seen("Coke", 1), seen("milk", 4.1)], {"coke": 1, "coke_1": 2}),
+        (["holding(coke)"], [seen("coke", 0.3)], {}),
+        (["holding(cup_1)", "at(cup_2, sink)"], [seen("cup", 0.3)], {}),
+        (["holding(cup_1)"], [seen("cup", 0.3, "cup_1"), seen("cup", 1)], {"cup_2": 1}),
     ],
 )
 def test_matching(puppet, robot, facts, detections, expected):
     puppet(actions=PICK, topics=frames(*detections))
-    engine = robot(facts, {"classes": {"47": "coke"}}, topics={"detections": None})
+    detector = {"classes": {"47": "coke"}, "range": 4}
+    engine = robot(facts, detector=detector, topics={"detections": None})
     result = engine.run(tree(sequence(LOOK, LOOK)))
     assert {f for f in result.facts if "table)" in f and f.startswith("at")} == {
         f"at({thing}, table)" for thing in expected
     }
     assert {x: engine.reading(f"pose({x})")["position"][0] for x in expected} == expected
+
+
+def test_what_is_seen_across_the_room_is_not_at_the_robots_place(puppet, robot):
+    puppet(actions=PICK, topics=frames(seen("coke", 10.5), seen("milk", 1), frame="map"))
+    engine = robot(poses={"table": {"frame": "map", "position": [10, 0]}})
+    assert engine.run(tree(LOOK)).facts == ("at(coke, table)", "robot_at(table)")
+    assert engine.reading("pose(milk)") is None
+
+
+def test_only_the_listed_kinds_become_new_things(puppet, robot):
+    puppet(actions=PICK, topics=frames(seen("41", 1), seen("chair", 1.2)))
+    engine = robot(detector={"classes": {"41": "mug"}, "new_things": ["mug"]})
+    assert engine.run(tree(LOOK)).facts == ("at(mug_1, table)", "robot_at(table)")
 
 
 def sent(arm):
@@ -115,11 +133,11 @@ def test_no_grasp_is_sent_without_a_sound_pose(puppet, robot, script, code):
 def test_a_pose_that_has_gone_stale_is_not_sent(puppet, robot):
     camera, arm = puppet(topics=frames(seen("coke", 0.7))), puppet(actions=PICK)
     engine = robot(["at(coke, table)"], timeouts={"look": 1})
-    assert engine.run(tree({"check": "True"})) and engine.reading("pose(coke)")
+    assert engine.run(tree(LOOK)) and engine.reading("pose(coke)")
     camera.popen.kill()
-    until(lambda: engine.check(tree(LOOK)) and not engine.reading("pose(coke)"))
+    time.sleep(2.1)  # the topic's stale_after, and far less than the domain's
     task = engine.behaviour(tree(do("pick", item="coke")))
-    assert not finish(task) and task.feedback_message.startswith("stale") and not sent(arm)
+    assert not finish(task) and task.feedback_message.startswith("no_data") and not sent(arm)
 
 
 def test_a_look_takes_no_frame_from_before_it_began(puppet, robot):

@@ -15,7 +15,7 @@ from rclpy.action import ActionClient
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from ros_helpers import until
+from ros_helpers import NAV2, until
 
 
 class Client:
@@ -35,7 +35,7 @@ class Client:
     def send(self, root=None, **fields):
         self.until(self.tasks.server_is_ready)
         text = json.dumps({"version": 1, "root": root}) if root else ""
-        goal = ExecuteTask.Goal(**{"tree": text, "skip_approval": True, **fields})
+        goal = ExecuteTask.Goal(**{"tree": text, **fields})
         self.feedback.clear()
         return self.get(
             self.tasks.send_goal_async(goal, lambda m: self.feedback.append(m.feedback))
@@ -43,7 +43,7 @@ class Client:
 
     def end(self, handle):
         response = self.get(handle.get_result_async())
-        return SimpleNamespace(state=response.status, **json.loads(response.result.json))
+        return SimpleNamespace(state=response.status, **json.loads(response.result.details_json))
 
     def proposal(self, other_than=None):
         ids = ("", other_than and other_than.proposal_id)
@@ -52,7 +52,7 @@ class Client:
     def answer(self, proposal_id, granted):
         self.until(self.approvals.service_is_ready)
         request = Approve.Request(proposal_id=proposal_id, granted=granted)
-        return self.get(self.approvals.call_async(request)).accepted
+        return self.get(self.approvals.call_async(request)).was_waiting
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def client(namespace):
 
 @pytest.fixture
 def start(sim, spawn, world, server, ros_args):
-    def start(*flags, speed=500, **sections):
+    def start(flags=("--yes",), speed=500, **sections):
         file = world(**sections)
         robot = sim(file, speed=speed)
         flags = ["--world", file, "--json", *server.flags, *flags]
@@ -135,9 +135,9 @@ def test_a_cancel_does_not_wait_for_the_model(start, client, server):
 
 
 def test_the_tree_and_a_replacement_each_wait_for_approval(start, client, server):
-    robot, _ = start(faults=[LOCKED_FRIDGE])
+    robot, _ = start([], faults=[LOCKED_FRIDGE])
     server.replies.append(achieve("at(coke, user)"))
-    handle = client.send(achieve("at(milk, user)"), skip_approval=False)
+    handle = client.send(achieve("at(milk, user)"))
     first = client.proposal()
     assert "do open(fridge)" in first.proposal
     assert not client.answer("another", True) and not robot.said("running")
@@ -150,8 +150,8 @@ def test_the_tree_and_a_replacement_each_wait_for_approval(start, client, server
 
 
 def test_no_answer_in_time_is_a_no(start, client):
-    robot, _ = start("--approval-timeout", "0.3")
-    assert client.end(client.send(go("table"), skip_approval=False)).status == "cancelled"
+    robot, _ = start(["--approval-timeout", "0.3"])
+    assert client.end(client.send(go("table"))).status == "cancelled"
     assert not robot.said("running")
 
 
@@ -162,6 +162,26 @@ def test_a_signal_stops_the_robot_and_tells_the_client(start, client):
     assert node.stop(signal.SIGTERM)[0] == 0
     assert client.get(result).result.status == "cancelled"
     robot.wait_for("navigate(table): cancelled")
+
+
+def test_an_idle_node_goes_on_cancelling_a_goal_whose_stop_is_unconfirmed(
+    puppet, spawn, world, write, ros_args, client
+):
+    robot = puppet(actions={"navigate_to_pose": {"type": "nav2_msgs/NavigateToPose", "takes": 99}})
+    bindings = write("b.json", {"version": 1, **NAV2, "timeouts": {"silence": 1, "discovery": 5}})
+    flags = ["--world", world(), "--bindings", bindings, "--yes", "--json"]
+    node = spawn(*BT_LLM, "ros-serve", *flags, *ros_args, ready="Serving")
+    handle = client.send(go("table"))
+    robot.wait_for("began")
+    robot.popen.send_signal(signal.SIGSTOP)
+    assert client.get(handle.get_result_async()).result.may_be_moving
+    refused = client.end(client.send(go("counter")))
+    assert (refused.status, refused.may_be_moving) == ("unreachable", True)
+    assert "the stop of navigate(table) is still unconfirmed" in refused.reason
+    robot.popen.send_signal(signal.SIGCONT)
+    node.wait_for("The stop of navigate(table) is now confirmed")
+    assert robot.said("ended navigate_to_pose canceled") and len(robot.said("asked")) == 1
+    assert not client.end(client.send({"check": "True"})).may_be_moving
 
 
 def usage(process):

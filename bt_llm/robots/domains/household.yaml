@@ -242,6 +242,12 @@ examples:
       plan:
         stop_if: on(oven)
         child: {achieve: "all(at(x, bench) for x in tool)"}
+    - instruction: Throw that away.
+      restatement: The instruction does not say which thing, and a wrong guess would lose one.
+      plan: {ask: "What should I throw away?"}
+    - instruction: Bring the pen to the nurse, and keep away from the oven.
+      restatement: Take the pen to the nurse. Never go to the oven.
+      plan: {never: robot_at(oven), child: {achieve: "at(pen, nurse)"}}
     - instruction: It is too noisy in here.
       restatement: The radio makes noise. Turn the radio off.
       plan: {achieve: not on(radio)}

@@ -162,6 +162,12 @@ examples:
     - instruction: Clear everything away, and stay out of the boiler room.
       restatement: Take every item to the rack, where things are kept. Never enter the boiler_room.
       plan: {subtree: tidy, args: {things: item, to: rack, never_enter: boiler_room}}
+    - instruction: Take it over there.
+      restatement: The instruction names neither the thing nor the place.
+      plan: {ask: "What should I take, and where to?"}
+    - instruction: Fetch the sample to the rack without going through the ward.
+      restatement: Take the sample to the rack. Never go to the ward.
+      plan: {never: robot_at(ward), child: {achieve: "at(sample, rack)"}}
     - instruction: Go and charge.
       restatement: Charge the battery.
       plan: {achieve: battery() >= 95}

@@ -1,6 +1,6 @@
 version: 1
 domain: service
-description: A small office. The robot has yet to see the cups, and its battery drains.
+description: A small office. The robot has yet to see the cups, and its battery drains off the dock.
 
 things:
   lobby: room
@@ -35,4 +35,4 @@ hidden:
   - at(cup_3, small_table)
 
 faults:
-  - {every: 60, add: {battery(): -1}, when: battery() > 0}
+  - {every: 60, add: {battery(): -1}, when: battery() > 0 and not robot_at(dock)}

@@ -3,7 +3,9 @@
 No other thread touches it, so no callback races with a tick, and nothing spins on at exit.
 """
 
-from collections.abc import Sequence
+import threading
+import time
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.context import Context
@@ -17,19 +19,35 @@ _MAX_CALLBACKS = 200  # in one go, so that a flood of messages cannot hold up a 
 
 
 class RosClock:
-    """The node's time, which follows use_sim_time."""
+    """The seconds since the node first had a time. It follows use_sim_time, but never goes back."""
 
     tick_period = 0.01
 
     def __init__(self, node: Any) -> None:
         self._clock = node.get_clock()
-        self._origin: int = self._clock.now().nanoseconds  # 0 for simulated time
+        self._origin = self._latest = 0  # nanoseconds; simulated time is 0 until it is published
+        self._moved_at = time.monotonic()
+        self._lock = threading.Lock()  # a model's thread stamps its events too
+
+    @property
+    def has_time(self) -> bool:
+        return self.now() > 0 or self._latest > 0
 
     def now(self) -> float:
-        return float(self._clock.now().nanoseconds - self._origin) / 1e9
+        with self._lock:
+            latest: int = self._clock.now().nanoseconds
+            if latest < self._latest or not self._latest:  # as when a simulator is reset
+                self._origin += latest - self._latest
+            if latest != self._latest:
+                self._latest, self._moved_at = latest, time.monotonic()
+            return (latest - self._origin) / 1e9
 
     def time_of(self, stamp: Sequence[int]) -> float:
-        return (stamp[0] * 10**9 + stamp[1] - self._origin) / 1e9
+        return self.now() + (stamp[0] * 10**9 + stamp[1] - self._latest) / 1e9
+
+    def stood_for(self) -> float:
+        """In seconds by the wall."""
+        return time.monotonic() - self._moved_at if self.has_time else 0
 
     def alarm(self, time: float) -> None:
         pass
@@ -51,6 +69,7 @@ class Link:
         self._executor.add_node(self.node)
         self.clock = RosClock(self.node)
         self.drained_at = self.clock.now()  # a message that waits now came no earlier
+        self.chores: list[Callable[[], None]] = []  # done after each spin, with or without a task
 
     @property
     def is_open(self) -> bool:
@@ -77,6 +96,9 @@ class Link:
             handler.result()
             seconds = 0
         self.drained_at = self.clock.now()
+        with signals_deferred():
+            for chore in self.chores:
+                chore()
 
     def close(self) -> None:
         if self.is_open:

@@ -14,6 +14,7 @@ from bt_llm.language.names import no_such
 from bt_llm.language.readings import Pose, is_number
 
 POSE_TYPES = ("geometry_msgs/PoseStamped", "geometry_msgs/Pose", "geometry_msgs/PointStamped")
+_STAMPED_POSES = (POSE_TYPES[0], "geometry_msgs/PoseWithCovarianceStamped", "nav_msgs/Odometry")
 ABSENT = object()  # leaves a field at its default
 
 _INTERFACE = re.compile(r"(?P<package>[a-z][a-z0-9_]*)/((?P<kind>msg|srv|action)/)?(?P<name>\w+)")
@@ -39,7 +40,9 @@ def interface(text: str, kind: str) -> Any:
 
 
 def type_at(message_type: Any, path: str) -> str:
-    """The type of a field such as pose.position.x, or ranges.0 in a list."""
+    """The type of a field such as pose.position.x, ranges.0 in a list, or "" for the whole."""
+    if not path:
+        return f"{message_type.__module__.partition('.')[0]}/{message_type.__name__}"
     first, *steps = path.split(".")
     kind = _field_type(message_type, first)
     for step in steps:
@@ -61,12 +64,12 @@ def plain_kind(kind: str) -> str | None:
         return "number"
     if _STRING.fullmatch(kind):
         return "text"
-    return "pose" if kind == POSE_TYPES[0] else "boolean" if kind == "boolean" else None
+    return "pose" if kind in _STAMPED_POSES else "boolean" if kind == "boolean" else None
 
 
 def field_at(message: Any, path: str) -> Any:
     """None past the end of a list."""
-    for step in path.split("."):
+    for step in path.split(".") if path else ():
         if step.isdecimal() and int(step) >= len(message):
             return None
         message = message[int(step)] if step.isdecimal() else getattr(message, step)

@@ -14,12 +14,13 @@ from bt_llm_interfaces.srv import Approve
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 
-from bt_llm.api import STOPPED_BY_THE_USER, Engine, Result, result_of_error
+from bt_llm.api import Engine
 from bt_llm.errors import Error, InvalidInputError
 from bt_llm.events import Event
 from bt_llm.language.documents import MAX_BYTES, parse_json
 from bt_llm.language.tree_file import read_tree
 from bt_llm.language.trees import Tree
+from bt_llm.result import STOPPED_BY_THE_USER, Result, result_of_error
 from bt_llm.runtime.approval import Proposal
 from bt_llm.view.question import describe
 from bt_llm_ros.link import Link
@@ -95,12 +96,16 @@ class TaskServer:
         finally:
             self._handle, self._is_busy = None, False
         self._say(": ".join(filter(None, [result.status, result.reason])))
-        if result.status == "cancelled" and handle.is_cancel_requested and _has_stopped(result):
+        if result.status == "cancelled" and handle.is_cancel_requested and not result.may_be_moving:
             handle.canceled()
         else:
             handle.succeed() if result else handle.abort()
-        text = json.dumps(asdict(result))
-        return ExecuteTask.Result(status=result.status, reason=result.reason or "", json=text)
+        return ExecuteTask.Result(
+            status=result.status,
+            reason=result.reason or "",
+            may_be_moving=result.may_be_moving,
+            details_json=json.dumps(asdict(result)),
+        )
 
     def _carry_out(self, handle: Any) -> Result:
         goal = handle.request
@@ -111,7 +116,7 @@ class TaskServer:
         args = parse_json(goal.arguments, "arguments").data if goal.arguments.strip() else {}
         if not isinstance(args, dict):
             raise InvalidInputError("the arguments must be a JSON object")
-        task: str | Tree = goal.instruction.strip() or read_tree(parse_json(goal.tree, "the tree"))
+        task: str | Tree = goal.instruction.strip() or read_tree(parse_json(goal.tree, "the goal"))
         if handle.is_cancel_requested:
             return Result(status="cancelled", reason=STOPPED_BY_THE_USER)
         return self.engine.run(task, args, before_tick=self._remind)
@@ -127,8 +132,6 @@ class TaskServer:
 
     def _ask(self, proposal: Proposal) -> bool:
         """On a thread of its own, so it leaves the node to the thread that ticks."""
-        if (handle := self._handle) and handle.request.skip_approval:
-            return True
         self._question = question = _Question(proposal)
         while not proposal.withdrawn.is_set() and not question.answered.wait(_POLL_SECONDS):
             pass
@@ -153,11 +156,6 @@ class TaskServer:
     def _answer(self, request: Any, response: Any) -> Any:
         question = self._open_question()
         if question and question.id == request.proposal_id:
-            question.granted, response.accepted = request.granted, True
+            question.granted, response.was_waiting = request.granted, True
             question.answered.set()
         return response
-
-
-def _has_stopped(result: Result) -> bool:
-    """A goal whose robot may still be moving is aborted, and never reported as canceled."""
-    return result.reason == STOPPED_BY_THE_USER

@@ -18,11 +18,11 @@ from bt_llm.language.schemas import validate
 from bt_llm.language.worlds import World
 from bt_llm.robots.catalog import Source
 from bt_llm.runtime.knowledge import DOUBTING
+from bt_llm_ros.bindings.detector import DEFAULT_DETECTOR
 from bt_llm_ros.bindings.goals import Goal
 from bt_llm_ros.bindings.rules import Rule, RuleReader
 from bt_llm_ros.messages import interface
 
-SEND_ANYWAY = "send"
 _MAX_FILES = 32
 _KINDS = {"action": "action", "service": "srv", "publish": "msg", "listen": "msg"}
 _PARTS = {"action": ("Goal", "Result"), "service": ("Request", "Response")}
@@ -48,6 +48,7 @@ class SkillBinding:
     goal: Goal
     rules: tuple[Rule, ...]
     unseen: str | None
+    send_if_unseen: bool
     timeouts: Timeouts
 
 
@@ -58,6 +59,9 @@ class TopicBinding:
     qos: Any
     stale_after: float
     rules: tuple[Rule, ...]
+
+    def supplies(self, reading: str) -> bool:
+        return any(rule.supplies(reading) for rule in self.rules)
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,11 @@ class _Reader:
         limits = (pair for each in documents for pair in each.data.get("timeouts", {}).items())
         self._timeouts = Timeouts(**dict(limits))
         self._poses: dict[str, Pose] = {}
+        self._detector = DEFAULT_DETECTOR
         for document in documents:
+            with document.at("detector"):
+                entry = document.data.get("detector", {})
+                self._detector = self._detector.overruled(entry, self._vocabulary)
             for name, entry in document.data.get("poses", {}).items():
                 with document.at("poses", name):
                     self._poses[name] = read_pose(entry)
@@ -125,7 +133,9 @@ class _Reader:
                     merged.pop(name, None)
                 if entry is not None:
                     keys, origins = merged.setdefault(name, ({}, {}))
-                    keys |= entry
+                    if entry.get("type", keys.get("type")) != keys.get("type") and "goal" in entry:
+                        keys.pop("goal", None)
+                    keys |= _overlaid(keys, entry)
                     origins |= dict.fromkeys(["", *entry], document)
         return merged
 
@@ -154,16 +164,18 @@ class _Reader:
         with at("goal"):
             goal = Goal(sent, entry.get("goal", {}), skill, self._poses, self._vocabulary)
         document = files.get("result", files[""])
-        reader = RuleReader(document, received, self._vocabulary, skill.params, self._codes)
+        reader = RuleReader(
+            document, received, self._vocabulary, skill.params, self._codes, self._detector
+        )
         with at("unseen"):
-            unseen = entry.get("unseen")
-            unseen = unseen if unseen in (None, SEND_ANYWAY) else reader.code(unseen)
+            unseen = reader.code(entry["unseen"]) if "unseen" in entry else None
         rules = reader.rules(("skills", name, "result"), entry.get("result", []))
         timeouts = replace(self._timeouts, **entry.get("timeouts", {}))
         qos = _qos(
             entry.get("qos", {}), reliability="reliable" if kind == "publish" else "best_effort"
         )
-        return SkillBinding(kind, entry[kind], type_, qos, goal, rules, unseen, timeouts)
+        sends = entry.get("send_if_unseen", False)
+        return SkillBinding(kind, entry[kind], type_, qos, goal, rules, unseen, sends, timeouts)
 
     def _topic(self, name: str, entry: dict[str, Any], files: dict[str, Document]) -> TopicBinding:
         with files[""].at("topics", name):
@@ -171,10 +183,18 @@ class _Reader:
                 raise InvalidInputError("it needs a topic, a type and reports")
             _check_name(entry["topic"])
             type_ = interface(entry["type"], "msg")
-        reader = RuleReader(files["reports"], type_, self._vocabulary, {}, {})
+        reader = RuleReader(files["reports"], type_, self._vocabulary, {}, {}, self._detector)
         rules = reader.rules(("topics", name, "reports"), entry["reports"])
         qos = _qos(entry.get("qos", {}), reliability="best_effort")
         return TopicBinding(entry["topic"], type_, qos, entry.get("stale_after", math.inf), rules)
+
+
+def _overlaid(earlier: Any, later: Any) -> Any:
+    """To set a gripper's effort must not reset its position to zero."""
+    if not (isinstance(earlier, Mapping) and isinstance(later, Mapping)):
+        return later
+    both = {**earlier, **{key: _overlaid(earlier.get(key), value) for key, value in later.items()}}
+    return {key: value for key, value in both.items() if value is not None}
 
 
 def _changes_kind(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> bool:

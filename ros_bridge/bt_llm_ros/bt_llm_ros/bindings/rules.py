@@ -11,21 +11,11 @@ from bt_llm.language.names import no_such, normal
 from bt_llm.language.parser import parse_condition, parse_literal
 from bt_llm.language.readings import Pose, is_number
 from bt_llm.language.vocabulary import Parameters, Vocabulary
+from bt_llm_ros.bindings.detector import Detections, Detector
 from bt_llm_ros.messages import element_of, field_at, plain_kind, pose_of, type_at
 
 _DETECTIONS = "sequence<vision_msgs/Detection3D>"
 THING = "thing"  # the variable that stands for each detected thing
-
-
-@dataclass(frozen=True)
-class Detections:
-    field: str
-    reading: str
-    fact: Atom | None
-    new_type: str | None
-    classes: Mapping[str, str]
-    min_score: float
-    within: float
 
 
 @dataclass(frozen=True)
@@ -40,7 +30,7 @@ class Measure:
     def value(self, message: Any) -> Any:
         value = field_at(message, self.field)
         if hasattr(value, "header"):
-            return pose_of(value.header, value.pose)
+            return pose_of(value.header, getattr(value.pose, "pose", value.pose))
         if isinstance(value, bool | str | Pose):
             return value
         return value * self.scale if is_number(value) else None  # ROS has NaN for unmeasured
@@ -99,12 +89,14 @@ class RuleReader:
         vocabulary: Vocabulary,
         params: Parameters,
         codes: Mapping[str, Any],
+        detector: Detector,
     ) -> None:
         self._document = document
         self._type = message_type
         self._vocabulary = vocabulary
         self._params = params
         self._codes = codes
+        self._detector = detector
 
     def rules(self, location: Location, entries: list[dict[str, Any]]) -> tuple[Rule, ...]:
         rules = []
@@ -190,12 +182,5 @@ class RuleReader:
         fact = self._atom(entry["fact"], variables) if "fact" in entry else None
         if fact:
             self._vocabulary.check(fact, variables)
-        return Detections(
-            field=field[1:],
-            reading=name,
-            fact=fact,
-            new_type=thing_type if entry.get("new_things", True) else None,
-            classes={label: normal(kind) for label, kind in entry.get("classes", {}).items()},
-            min_score=entry.get("min_score", 0.5),
-            within=entry.get("within", 0.1),
-        )
+        detector = self._detector.overruled(entry, self._vocabulary)
+        return Detections(field[1:], name, thing_type, fact, detector)

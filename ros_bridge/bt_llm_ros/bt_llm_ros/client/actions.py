@@ -14,6 +14,7 @@ from action_msgs.msg import GoalStatus
 from rclpy.qos import qos_profile_sensor_data
 from unique_identifier_msgs.msg import UUID
 
+from bt_llm.runtime.knowledge import SERVER_LOST
 from bt_llm.runtime.remote import Unconfirmed
 from bt_llm.runtime.robot import Outcome
 from bt_llm_ros.bindings.file import Timeouts
@@ -25,6 +26,7 @@ Conclude = Callable[[str, Any], Outcome]  # from a status and a message
 _PING_SECONDS = 0.25
 _RECENT_SECONDS = 1.0
 _MAX_PINGS = 100
+_LONE_ANSWERS = 3  # in a row, to show that only one of the listed servers lives
 _FORGOTTEN_SECONDS = 60.0  # a server that has not taken up a goal by then never will
 _STATUSES = {
     GoalStatus.STATUS_SUCCEEDED: "succeeded",
@@ -49,13 +51,22 @@ class ActionPeer:
         self._pings: list[tuple[float, Any]] = []
         self._pinged = self._answered = -math.inf
         self._silent_since = math.inf
+        self._node, self._listed, self._lone_answers = node, 0, 0
+        self._find_request = self.cancels.get_pending_request
+        self.cancels.get_pending_request = self._count_answer
 
-    def is_ready(self) -> bool:
+    def complaint(self) -> str | None:
+        """Why no goal may be sent now. Two servers would both carry it out."""
         clients = (self.goals, self.results, self.cancels)
-        if not all(client.service_is_ready() for client in clients):
-            return False
-        self.ping()
-        return time.monotonic() - self._answered < _RECENT_SECONDS
+        if is_listed := all(client.service_is_ready() for client in clients):
+            self.ping()
+        if not is_listed or time.monotonic() - self._answered >= _RECENT_SECONDS:
+            return f"nobody answers at {self.name}"
+        if (listed := self._node.count_publishers(f"{self.name}/_action/status")) != self._listed:
+            self._listed, self._lone_answers = listed, 0
+        if listed > 1 and self._lone_answers < _LONE_ANSWERS:  # a killed one stays listed a while
+            return f"more than one server answers at {self.name}"
+        return None
 
     def ping(self) -> float:
         """The seconds for which it has left pings unanswered."""
@@ -77,6 +88,13 @@ class ActionPeer:
 
     def run(self, job: Job, goal: Any, timeouts: Timeouts, conclude: Conclude) -> Steps:
         return _Goal(self, job, goal, timeouts).follow(conclude)
+
+    def _count_answer(self, sequence_number: int) -> Any:
+        """rclpy looks up each answer's request here, and drops a second answer in silence."""
+        earlier, self._lone_answers = self._lone_answers, 0
+        request = self._find_request(sequence_number)
+        self._lone_answers = 0 if request.done() else earlier + 1
+        return request
 
     def _hear_feedback(self, message: bytes) -> None:
         self._silent_since = math.inf
@@ -113,7 +131,7 @@ class _Goal:
             self._withdraw()
         response = self._result.result()
         if response.status not in _STATUSES:
-            lost = Outcome("server_lost", f"{self._peer.name} no longer knows the goal")
+            lost = Outcome(SERVER_LOST, f"{self._peer.name} no longer knows the goal")
             return self._fault or lost
         outcome = conclude(_STATUSES[response.status], response.result)
         return self._fault if self._fault and outcome.code == "cancelled" else outcome
@@ -127,7 +145,7 @@ class _Goal:
             self._outages = peer.outages
             self._ask_for_result()
         if is_silent:
-            self._give_up("server_lost", f"has not answered for {limits.silence:g} s")
+            self._give_up(SERVER_LOST, f"has not answered for {limits.silence:g} s")
         elif not is_accepted and age > limits.acceptance and self._job.cancelled_at is None:
             self._give_up("not_accepted", f"did not take the goal within {limits.acceptance:g} s")
         if self._job.cancelled_at is not None and (is_accepted or age > limits.acceptance):
@@ -139,7 +157,7 @@ class _Goal:
         return None
 
     def _give_up(self, code: str, what: str) -> None:
-        if not self._fault or code == "server_lost":
+        if not self._fault or code == SERVER_LOST:
             self._fault = Outcome(code, f"{self._peer.name} {what}")
         self._job.cancel()
 

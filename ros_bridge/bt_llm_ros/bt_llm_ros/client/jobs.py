@@ -17,11 +17,14 @@ class Job:
         self._steps = steps(self)
         self._outcome: Outcome | None = None
         self._worry: Unconfirmed | None = None
-        self._advance()  # the goal need not wait for the next tick
+        self.advance()  # the goal need not wait for the next tick
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        return bool(self._worry and not self._outcome)
 
     def poll(self) -> Outcome | None:
-        self._advance()
-        if self._worry and not self._outcome:
+        if not self.advance() and self._worry:
             raise self._worry
         return self._outcome
 
@@ -33,23 +36,24 @@ class Job:
         """It was cancelled that long ago."""
         return self.cancelled_at is not None and time.monotonic() - self.cancelled_at > seconds
 
-    def until(
-        self, is_ready: Callable[[], bool], seconds: float, complaint: str
+    def await_server(
+        self, complaint: Callable[[], str | None], seconds: float
     ) -> Generator[None, None, Outcome | None]:
-        """A wait before anything is sent. It gives the outcome if the call ends there."""
+        """Nothing has been sent yet. It gives the outcome if the call ends here."""
         deadline = time.monotonic() + seconds
         while self.cancelled_at is None:
-            if is_ready():
+            if not (cause := complaint()):
                 return None
             if time.monotonic() > deadline:
-                return Outcome(NO_SERVER, f"{complaint} within {seconds:g} s")
+                return Outcome(NO_SERVER, f"after {seconds:g} s, {cause}")
             yield
         return CANCELLED
 
-    def _advance(self) -> None:
+    def advance(self) -> Outcome | None:
         try:
             self._worry = next(self._steps)
         except StopIteration as end:
             self._outcome = self._outcome or end.value
         except Exception as error:  # a goal may be out, and now nobody follows it
             self._worry = Unconfirmed("error", f"{type(error).__name__}: {error}")
+        return self._outcome

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from bt_llm.language.facts import Reading
 from bt_llm.language.readings import Pose
 from bt_llm.runtime.knowledge import Knowledge
-from bt_llm_ros.bindings.rules import Detections
+from bt_llm_ros.bindings.detector import Detections
 
 _MAX_TRACKS = 10_000
 
-IsHere = Callable[[str], bool | None]  # whether a thing is believed to be where the robot looks
+Test = Callable[[str], bool | None]
 
 
 class Sighting(NamedTuple):
@@ -27,12 +27,14 @@ class Matcher:
         self._tracks: OrderedDict[tuple[str, str], str] = OrderedDict()
 
     def match(
-        self, sightings: Iterable[Sighting], settings: Detections, is_here: IsHere
+        self, sightings: Iterable[Sighting], settings: Detections, is_here: Test, is_held: Test
     ) -> dict[str, Sighting]:
-        """A thing takes one sighting at most, and the surer ways go first."""
-        vocabulary = self._knowledge.scene.vocabulary
-        (thing_type,) = vocabulary.quantities[settings.reading].params.values()
-        known, left = vocabulary.members[thing_type], list(sightings)
+        """A thing takes one sighting at most, and the surer ways go first.
+
+        One that the robot holds is left out: a camera sees it wherever the robot stands.
+        """
+        vocabulary, detector = self._knowledge.scene.vocabulary, settings.detector
+        known, left = vocabulary.members[settings.thing_type], list(sightings)
         found: dict[str, Sighting] = {}
 
         def take(pairs: Iterable[tuple[str | None, Sighting]]) -> None:
@@ -41,16 +43,18 @@ class Matcher:
                     found[str(thing)] = seen
                     left.remove(seen)
 
-        def of_its_kind(seen: Sighting) -> list[str]:
+        def look_alikes(seen: Sighting) -> list[str]:
             members = vocabulary.members.get(seen.kind, {})
-            things = (x for x in known if x in members or _is_named_for(x, seen.kind))
-            return [x for x in things if x not in found and is_here(x) is not False]
+            return [x for x in known if x in members or _is_named_for(x, seen.kind)]
+
+        def of_its_kind(seen: Sighting) -> list[str]:
+            return [x for x in look_alikes(seen) if x not in found and is_here(x) is not False]
 
         take((seen.track, seen) for seen in left)
         take((self._tracks.get((seen.track, seen.kind)), seen) for seen in left)
         near = [(self._distance(x, s, settings), x, s) for s in left for x in of_its_kind(s)]
         near.sort(key=lambda each: each[0])
-        take((thing, seen) for distance, thing, seen in near if distance <= settings.within)
+        take((thing, seen) for distance, thing, seen in near if distance <= detector.max_shift)
         take((seen.kind, seen) for seen in left)
         for seen in list(left) if settings.fact else ():
             candidates = of_its_kind(seen)
@@ -58,7 +62,9 @@ class Matcher:
             # To choose between the coke and the milk for a "drink" would be a guess.
             if len(candidates) == 1 or all(_is_named_for(x, seen.kind) for x in candidates):
                 take((thing, seen) for thing in candidates[:1])
-        for seen in left if settings.new_type else ():
+        take((x, seen) for seen in left for x in look_alikes(seen) if is_held(x))
+        found = {thing: seen for thing, seen in found.items() if not is_held(thing)}
+        for seen in (seen for seen in left if detector.may_add(seen.kind)):
             taken = vocabulary.things.keys() | found.keys()
             found[next(name for name in _names(seen.kind) if name not in taken)] = seen
         self._remember(found)

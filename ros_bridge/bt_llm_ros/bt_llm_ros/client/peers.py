@@ -1,8 +1,10 @@
 """Skills that are a service, a message to publish, or a message to wait for."""
 
 import time
+from collections.abc import Mapping
 from typing import Any
 
+from bt_llm.runtime.knowledge import NO_DATA, SERVER_LOST
 from bt_llm.runtime.remote import Unconfirmed
 from bt_llm.runtime.robot import Outcome
 from bt_llm_ros.bindings.file import SkillBinding, Timeouts
@@ -19,8 +21,8 @@ class ServicePeer:
         self.name = link.node.resolve_service_name(binding.name)
         self._client = link.node.create_client(binding.type, binding.name)
 
-    def is_ready(self) -> bool:
-        return bool(self._client.service_is_ready())
+    def complaint(self) -> str | None:
+        return None if self._client.service_is_ready() else f"nobody answers at {self.name}"
 
     def run(self, job: Job, goal: Any, timeouts: Timeouts, conclude: Conclude) -> Steps:
         response = self._client.call_async(goal)
@@ -28,12 +30,12 @@ class ServicePeer:
         late = f"{self.name} did not answer within {timeouts.cancel:g} s of a halt"
         was_gone = False
         while not response.done():
-            if not self.is_ready():
+            if self.complaint():
                 was_gone = True
-                yield Unconfirmed("server_lost", lost)
+                yield Unconfirmed(SERVER_LOST, lost)
             elif was_gone:
                 self._client.remove_pending_request(response)
-                return Outcome("server_lost", lost)
+                return Outcome(SERVER_LOST, lost)
             else:
                 yield Unconfirmed("not_stopped", late) if job.is_overdue(timeouts.cancel) else None
         return conclude("succeeded", response.result())
@@ -46,8 +48,8 @@ class PublishPeer:
         self.name = link.resolve(binding.name)
         self._publisher = link.node.create_publisher(binding.type, binding.name, binding.qos)
 
-    def is_ready(self) -> bool:
-        return bool(self._publisher.get_subscription_count())
+    def complaint(self) -> str | None:
+        return None if self._publisher.get_subscription_count() else f"nobody hears {self.name}"
 
     def run(self, job: Job, goal: Any, timeouts: Timeouts, conclude: Conclude) -> Steps:
         yield from ()
@@ -64,8 +66,9 @@ class ListenPeer:
         self._latest: Any = None
         link.node.create_subscription(binding.type, binding.name, self._keep, binding.qos)
 
-    def is_ready(self) -> bool:
-        return self._latest is not None or bool(self._link.node.count_publishers(self.name))
+    def complaint(self) -> str | None:
+        is_there = self._latest is not None or self._link.node.count_publishers(self.name)
+        return None if is_there else f"{self.name} has no publisher"
 
     def run(self, job: Job, goal: Any, timeouts: Timeouts, conclude: Conclude) -> Steps:
         clock, earlier = self._link.clock, self._latest
@@ -76,7 +79,7 @@ class ListenPeer:
                 return conclude("succeeded", self._latest)
             if time.monotonic() > deadline:
                 cause = "no message" if self._latest is earlier else "only messages with old stamps"
-                return Outcome("no_data", f"{self.name} gave {cause} in {timeouts.look:g} s")
+                return Outcome(NO_DATA, f"{self.name} gave {cause} in {timeouts.look:g} s")
             yield None
         return CANCELLED
 
@@ -87,7 +90,15 @@ class ListenPeer:
 Peer = ActionPeer | ServicePeer | PublishPeer | ListenPeer
 
 
-def make_peer(link: Link, binding: SkillBinding) -> Peer:
+def make_peers(link: Link, skills: Mapping[str, SkillBinding]) -> dict[str, Peer]:
+    """Skills that use one interface share its peer."""
+    keys = {skill: (each.kind, each.name, each.type) for skill, each in skills.items()}
+    distinct = {key: skills[skill] for skill, key in keys.items()}
+    peers = {key: _make_peer(link, binding) for key, binding in distinct.items()}
+    return {skill: peers[key] for skill, key in keys.items()}
+
+
+def _make_peer(link: Link, binding: SkillBinding) -> Peer:
     if binding.kind == "action":
         return ActionPeer(link, binding.type, binding.name)
     if binding.kind == "service":

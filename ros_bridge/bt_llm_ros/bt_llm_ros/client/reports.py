@@ -1,19 +1,33 @@
 """From a message and its rules to what the engine is told."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from bt_llm.language.conditions import Atom, Compare, Known, Member, Not, substitute
-from bt_llm.language.names import normal
-from bt_llm.language.readings import Pose, is_number
+from bt_llm.language.facts import Fact
+from bt_llm.language.readings import Pose
 from bt_llm.runtime.freshness import Perishable
 from bt_llm.runtime.knowledge import Knowledge
 from bt_llm.runtime.robot import Outcome
-from bt_llm_ros.bindings.rules import THING, Detections, Rule, text_of
-from bt_llm_ros.client.matching import Matcher, Sighting
+from bt_llm_ros.bindings.detector import Detections
+from bt_llm_ros.bindings.file import Bindings
+from bt_llm_ros.bindings.rules import THING, Rule, text_of
+from bt_llm_ros.client.matching import Matcher
+from bt_llm_ros.client.sightings import Sightings, is_sound
 from bt_llm_ros.link import RosClock
-from bt_llm_ros.messages import field_at, pose_of
+
+
+class Measured(Perishable):
+    """What a field of a message says of one fact or reading."""
+
+    subject: str
+
+    @classmethod
+    def of(cls, subject: Atom, report: Perishable) -> "Measured":
+        measured = cls(report, report.until)
+        measured.subject = str(subject)
+        return measured
 
 
 def stamp_of(message: Any) -> tuple[int, int] | None:
@@ -22,9 +36,13 @@ def stamp_of(message: Any) -> tuple[int, int] | None:
 
 
 class Reporter:
-    def __init__(self, knowledge: Knowledge, clock: RosClock) -> None:
+    def __init__(
+        self, knowledge: Knowledge, clock: RosClock, bindings: Bindings, say: Callable[[str], None]
+    ) -> None:
         self._knowledge = knowledge
         self._clock = clock
+        self._topics = bindings.topics
+        self._sightings = Sightings(knowledge, bindings.poses, say)
         self._matcher = Matcher(knowledge)
 
     def outcome(
@@ -43,6 +61,8 @@ class Reporter:
                 return Outcome(facts=facts)
             if code := text_of(rule.fail, message):
                 return Outcome(code, text_of(rule.message, message), facts)
+        if status == "succeeded" and getattr(message, "success", True) is False:
+            return Outcome("failed", getattr(message, "message", "") or "success is false", facts)
         if status == "succeeded":
             return Outcome(facts=facts)
         notes = (text_of(rule.message, message) for rule in applying)
@@ -56,19 +76,23 @@ class Reporter:
             for measure in rule.measures:
                 subject, value = _ground(measure.subject, args), measure.value(message)
                 if not measure.is_fact:
-                    yield self._reading(subject, value, until)
+                    yield Measured.of(subject, self._reading(subject, value, until))
                 elif value is not None:
-                    yield Perishable(str(subject if value else Not(subject)), until)
+                    stated = Perishable(str(subject if value else Not(subject)), until)
+                    yield Measured.of(subject, stated)
             if rule.detections:
                 yield from self._detected(rule.detections, args, message, until)
 
     def _reading(self, subject: Atom, value: Any, until: float) -> Perishable:
-        if value is None or (isinstance(value, Pose) and not _is_sound(value)):
+        if value is None or (isinstance(value, Pose) and not is_sound(value)):
             return Perishable(str(Not(Known(subject))), math.inf)
+        name, made = subject.predicate, self._clock.now()
+        lives = [self._knowledge.scene.domain.quantities[name].stale_after]
+        if until == math.inf:  # from a skill, it lasts no longer than it would from a topic
+            lives += [topic.stale_after for topic in self._topics if topic.supplies(name)]
         if isinstance(value, Pose) and any(value.stamp):
-            lasts = self._knowledge.scene.domain.quantities[subject.predicate].stale_after
-            until = min(until, self._clock.time_of(value.stamp) + lasts)
-        return Perishable(str(Compare(subject, "==", value)), until)
+            made = min(made, self._clock.time_of(value.stamp))
+        return Perishable(str(Compare(subject, "==", value)), min(until, made + min(lives)))
 
     def _detected(
         self, settings: Detections, args: Mapping[str, Any], message: Any, until: float
@@ -81,15 +105,17 @@ class Reporter:
         def is_here(thing: str) -> bool | None:
             return belief.value(scene.formula(fact)) if (fact := fact_of(thing)) else None
 
-        parent = settings.field.rpartition(".")[0]
-        header = getattr(field_at(message, parent) if parent else message, "header", None)
-        sightings = (
-            _sighting(each, header, settings) for each in field_at(message, settings.field)
-        )
-        for thing, seen in self._matcher.match(filter(None, sightings), settings, is_here).items():
+        def is_held(thing: str) -> bool:
+            if not (fact := fact_of(thing)):
+                return False
+            rivals = belief.rivals(Fact(fact.predicate, tuple(map(str, fact.args))))
+            return any(map(scene.exclusion.is_about_the_robot, rivals & belief.true))
+
+        sightings = self._sightings.within_range(message, settings)
+        for thing, seen in self._matcher.match(sightings, settings, is_here, is_held).items():
             if thing not in scene.things:
-                is_category = seen.kind not in scene.domain.types and seen.kind not in scene.things
-                for kind in [str(settings.new_type), *[seen.kind] * is_category]:
+                is_kind = seen.kind != settings.thing_type and seen.kind not in scene.things
+                for kind in [settings.thing_type, *[seen.kind] * is_kind]:
                     yield Perishable(str(Member(thing, kind)), math.inf)
             yield self._reading(Atom(settings.reading, (thing,)), seen.pose, until)
             if fact := fact_of(thing):
@@ -100,24 +126,3 @@ def _ground(atom: Atom, args: Mapping[str, Any]) -> Atom:
     ground = substitute(atom, args)
     assert isinstance(ground, Atom)
     return ground
-
-
-def _sighting(detection: Any, header: Any, settings: Detections) -> Sighting | None:
-    """Detectors differ in which header and which pose they fill in."""
-    best = max(detection.results, key=lambda result: result.hypothesis.score, default=None)
-    if best is None or not best.hypothesis.score >= settings.min_score:
-        return None
-    label = normal(best.hypothesis.class_id).strip()
-    if not label or not label.isprintable() or len(label) > 80:
-        return None
-    header = detection.header if detection.header.frame_id or header is None else header
-    pose = pose_of(header, best.pose.pose)
-    pose = pose if any(pose.position) else pose_of(header, detection.bbox.center)
-    return Sighting(normal(detection.id), settings.classes.get(label, label), pose)
-
-
-def _is_sound(pose: Pose) -> bool:
-    """A depth camera gives NaN, or zeros, where it has no range."""
-    is_finite = all(map(is_number, (*pose.position, *pose.orientation)))
-    is_turn = is_finite and abs(math.hypot(*pose.orientation) - 1) <= 0.01
-    return is_turn and bool(pose.frame) and any(pose.position)

@@ -10,8 +10,8 @@ from bt_llm.language.readings import Pose
 from bt_llm.robots.simulator import Simulator
 from bt_llm_ros.messages import build, interface
 
-_GAP = 0.15  # metres between things
-_PER_ROW = 8
+_GAP = 0.12  # metres between things
+_PER_ROW = 10  # and rows in a layer, so that all are within a detector's range
 
 
 class Camera:
@@ -46,8 +46,10 @@ class Camera:
 
     def _pose(self, thing: str, place: str) -> Pose:
         x, y, _ = self._places[place].position
-        row, column = divmod(self._slots[thing], _PER_ROW)
-        return replace(self._places[place], position=(x + _GAP * column, y + _GAP * row, 0.8))
+        rows, column = divmod(self._slots[thing], _PER_ROW)
+        layer, row = divmod(rows, _PER_ROW)
+        dx, dy = (_GAP * (index - _PER_ROW / 2) for index in (column, row))
+        return replace(self._places[place], position=(x + dx, y + dy, 0.8 + _GAP * layer))
 
 
 def _looks(thing: str) -> str:

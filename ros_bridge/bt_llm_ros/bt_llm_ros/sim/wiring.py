@@ -67,7 +67,8 @@ def bindings(world: World) -> Document:
         data |= {"poses": {name: pose.data for name, pose in layout(world).items()}}
         data["include"] = ["nav2" if has_error_codes() else "nav2_humble", "detections", "arm"]
         # The simulator decides what a pick comes to, and counts it, even of a thing that is gone.
-        skills |= {"navigate": _navigation(world.domain), "pick": {"unseen": "send"}, "place": {}}
+        pick = {"send_if_unseen": True}
+        skills |= {"navigate": _navigation(world.domain), "pick": pick, "place": {}}
     return Document("ros-sim's bindings", data)
 
 

@@ -1,0 +1,151 @@
+"""A change to a tree, in a person's words. The model names one edit, and the engine makes it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.events import Events
+from bt_llm.language import trees
+from bt_llm.language.documents import Document
+from bt_llm.language.domains import Domain
+from bt_llm.language.labels import meaning
+from bt_llm.language.tree_file import node_data, read_node
+from bt_llm.language.trees import Node, Tree
+from bt_llm.planners import edits, prompt
+from bt_llm.planners.dialogue import Plan, converse
+from bt_llm.planners.model import Model, Request
+from bt_llm.planners.reading import read_plan
+from bt_llm.planners.reply_schema import amendment_schema
+from bt_llm.planners.talk import Talk
+from bt_llm.planners.tree import offered_subtrees, passed
+from bt_llm.reasoning.situation import Situation
+
+MAX_STEPS = 60
+
+_JOB = """\
+A user wants to change a robot's plan, whose steps are numbered. {description}
+Reply in JSON: {{"restatement": TEXT, "plan": EDIT}}. The restatement says briefly, in English, \
+what is to change. The EDIT is one of:
+{{"append": NODE}} do this too, at the end
+{{"insert": NODE, "before": STEP}} do this too, earlier
+{{"replace": STEP, "with": NODE}} change a step, and keep those of its goals that still stand
+{{"remove": STEP}}
+{{"never": CONDITION}} forbid something throughout
+{{"refuse": REASON}} if it needs a thing that is not in the scene
+"""
+_EDITS = "the plan must be one of append, insert with before, replace with with, remove, never"
+
+
+class AmendmentPlanner:
+    def __init__(self, model: Model, events: Events) -> None:
+        self._model = model
+        self._events = events
+
+    def amend(self, tree: Tree, instruction: str, situation: Situation, talk: Talk) -> Tree:
+        scene, steps = situation.scene, [node for _, node in edits.outline(tree.root)]
+        if len(steps) > MAX_STEPS:
+            raise InvalidInputError(
+                f"{tree.source}: a tree to amend has at most {MAX_STEPS} nodes down to its goals"
+            )
+        situation.link(tree, next(situation.possible_arguments(tree, {}), {}))
+        subtrees = offered_subtrees(situation, self._events)
+        request = Request(
+            preamble=(
+                prompt.system(_JOB, scene.domain, subtrees, for_tasks=True),
+                *prompt.exchanges(scene.domain, _examples(scene.domain)),
+            ),
+            scene=prompt.scene_text(scene, situation.belief),
+            question=_question(tree.root, instruction),
+            schema=amendment_schema(scene, situation.belief, subtrees, len(steps), talk.may_ask),
+        )
+
+        def accept(plan: Plan) -> Tree:
+            amended, new = _edited(tree, steps, plan, situation)
+            words = " ".join(filter(None, [tree.instruction, f"Amended: {instruction}"]))
+            amended = replace(amended, instruction=words)
+            return _with_steps(amended, new, passed(amended, situation).tree)
+
+        return converse(self._model, self._events, request, accept, may_ask=talk.may_ask)
+
+
+def _edited(
+    tree: Tree, steps: list[Node], plan: Plan, situation: Situation
+) -> tuple[Tree, Node | None]:
+    """With the node that is new in it."""
+
+    def step(key: str) -> Node:
+        if type(plan.get(key)) is not int or not 1 <= plan[key] <= len(steps):
+            raise InvalidInputError(f"{key!r} must be a step's number, from 1 to {len(steps)}")
+        return steps[int(plan[key]) - 1]
+
+    if plan.keys() == {"remove"}:
+        if not (root := edits.removed(tree.root, step("remove"))):
+            raise InvalidInputError("nothing would be left of the plan")
+        return replace(tree, root=root), None
+    if plan.keys() == {"never"}:
+        rules = read_plan({**plan, "child": {"check": "True"}}, situation).keep
+        return replace(tree, keep=(*tree.keep, *rules)), None
+    if not (key := next((key for key in ("append", "insert", "with") if key in plan), None)):
+        raise InvalidInputError(_EDITS)
+    part = read_plan(plan[key], situation)
+    if key == "append":
+        root = edits.appended(tree.root, part.root)
+    elif key == "insert":
+        root = edits.inserted(tree.root, part.root, step("before"))
+    elif _shown(step("replace")) == _shown(part.root) and not part.root.children:
+        raise InvalidInputError("that is the same step, so nothing would change")
+    else:
+        root = edits.replaced(tree.root, step("replace"), part.root)
+    return replace(tree, root=root, keep=(*tree.keep, *part.keep)), part.root
+
+
+def _with_steps(tree: Tree, new: Node | None, expanded: Tree) -> Tree:
+    """The engine's steps are written for the new node alone. A call stays a call."""
+    if not new or any(isinstance(node, trees.Subtree) for node in new.walk()):
+        return tree
+    worked_out = next(node for node in expanded.root.walk() if node.where == new.where)
+    return replace(tree, root=edits.replaced(tree.root, new, worked_out))
+
+
+def _question(root: Node, instruction: str) -> str:
+    rows = enumerate(edits.outline(root), 1)
+    lines = [f"{number}. {'  ' * depth}{_shown(node)}" for number, (depth, node) in rows]
+    return "\n".join(["The plan:", *lines, f"Change: {instruction}"])
+
+
+def _shown(node: Node) -> str:
+    """A step that the model may want to copy is shown as it would write it."""
+    if isinstance(node, trees.Achieve | trees.Subtree | trees.Do):
+        bare = replace(node, children=(), name=None, by="person")
+        return json.dumps(node_data(bare), ensure_ascii=False)
+    return meaning(node)
+
+
+def _examples(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each kind of edit, made from the domain's example tasks."""
+    goals = [task for task in domain.examples.tasks if task.plan.keys() == {"achieve"}]
+    if not goals:
+        return
+    a, b, c, d, e = (goals[-index % len(goals)] for index in range(1, 6))
+    one, two = a.plan, {"sequence": [a.plan, b.plan]}
+    for plan, words, restatement, edit in (
+        (one, f"Also: {b.instruction}", f"Add: {b.restatement}", {"append": b.plan}),
+        (
+            two,
+            f'Not "{b.instruction}" but "{c.instruction}"',
+            f"In place of step 3: {c.restatement}",
+            {"replace": 3, "with": c.plan},
+        ),
+        (two, f'Leave out "{a.instruction}"', "Remove step 2.", {"remove": 2}),
+        (
+            one,
+            f"Before anything else: {d.instruction}",
+            f"Add before step 1: {d.restatement}",
+            {"insert": d.plan, "before": 1},
+        ),
+        (two, f"And then: {e.instruction}", f"Add: {e.restatement}", {"append": e.plan}),
+    ):
+        root = read_node(dict(plan), Document(""), ())
+        yield _question(root, words), {"restatement": restatement, "plan": edit}

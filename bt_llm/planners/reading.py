@@ -1,0 +1,41 @@
+"""From the plan in a model's reply to a tree."""
+
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.conditions import Junction
+from bt_llm.language.documents import Document
+from bt_llm.language.shorthand import longhand
+from bt_llm.language.tree_file import read_tree
+from bt_llm.language.trees import Achieve, Node, Tree
+from bt_llm.planners.selection import with_things_selected
+from bt_llm.planners.spelling import with_quotes
+from bt_llm.reasoning.formulas import TRUE
+from bt_llm.reasoning.situation import Situation
+
+SOURCE = "the reply"
+
+
+def read_plan(plan: Any, situation: Situation) -> Tree:
+    vocabulary = situation.scene.vocabulary
+    data = longhand(with_quotes(plan, [*vocabulary.things, *vocabulary.members]))
+    tree = read_tree(Document(SOURCE, data), by="model")
+    _reject_stutter(tree.root)
+    selected = with_things_selected(tree.root, situation)
+    _reject_empty_goals(tree.root, situation)
+    return Tree(selected, source=SOURCE, keep=tree.keep)
+
+
+def _reject_stutter(root: Node) -> None:
+    """A model that repeats itself has been forced off what it meant to write."""
+    for node in root.walk():
+        parts = node.condition.parts if isinstance(node.condition, Junction) else ()
+        for index, part in enumerate(parts):
+            if part in parts[:index]:
+                raise InvalidInputError(f"the condition repeats {part}")
+
+
+def _reject_empty_goals(root: Node, situation: Situation) -> None:
+    for node in root.walk():
+        if isinstance(node, Achieve) and situation.scene.formula(node.condition) is TRUE:
+            raise InvalidInputError(f"{node.condition!s:.200} is always true, so it asks nothing")

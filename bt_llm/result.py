@@ -1,0 +1,54 @@
+"""How a run ended."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from bt_llm.errors import InvalidInputError, RefusedError, UnreachableError
+
+STOPPED_BY_THE_USER = "stopped by the user"
+
+Status = Literal[
+    "success", "substituted", "failure", "refused", "invalid", "unreachable", "cancelled"
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """How a run ended. It is true only for a success."""
+
+    status: Status
+    reason: str | None = None
+    model_calls: int = 0
+    actions: tuple[Mapping[str, Any], ...] = ()
+    replans: tuple[Mapping[str, Any], ...] = ()
+    facts: tuple[str, ...] = ()
+    branches: tuple[str, ...] = ()
+    undone: tuple[str, ...] = ()
+    question: str | None = None
+    may_be_moving: bool = False
+
+    def __bool__(self) -> bool:
+        return self.status == "success"
+
+
+class Cancelled(KeyboardInterrupt):
+    """Ctrl-C during a run, raised once the robot has been stopped."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+
+
+def result_of_error(error: BaseException) -> Result:
+    match error:
+        case Cancelled():
+            return error.result
+        case KeyboardInterrupt():
+            return Result(status="cancelled", reason=STOPPED_BY_THE_USER)
+        case InvalidInputError():
+            return Result(status="invalid", reason=str(error))
+        case UnreachableError():
+            return Result(status="unreachable", reason=str(error))
+        case RefusedError():
+            return Result(status="refused", reason=str(error), question=error.question)
+    return Result(status="failure", reason=str(error))

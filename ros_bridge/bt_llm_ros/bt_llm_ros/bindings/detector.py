@@ -1,0 +1,60 @@
+"""How a detector's messages are to be read."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.conditions import Atom
+from bt_llm.language.names import no_such, normal
+from bt_llm.language.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Detector:
+    classes: Mapping[str, str]  # by their folded ids
+    new_things: bool | Collection[str]
+    min_score: float
+    max_shift: float
+    range: float
+
+    def may_add(self, kind: str) -> bool:
+        return self.new_things if isinstance(self.new_things, bool) else kind in self.new_things
+
+    def overruled(self, entry: Mapping[str, Any], vocabulary: Vocabulary) -> "Detector":
+        new_things = entry.get("new_things", self.new_things)
+        new_things = list(map(normal, new_things)) if isinstance(new_things, list) else new_things
+        listed = (each for each in (self.new_things, new_things) if not isinstance(each, bool))
+        new_kinds = [kind for kinds in listed for kind in kinds]
+        classes = {folded(label): normal(kind) for label, kind in entry.get("classes", {}).items()}
+        names = [*vocabulary.things, *vocabulary.members, *new_kinds]
+        for kind in (kind for kind in classes.values() if kind not in names):
+            raise InvalidInputError(
+                f"{no_such('thing or category', kind, names)} (a new one goes under new_things)"
+            )
+        return Detector(
+            classes={**{folded(kind): kind for kind in new_kinds}, **self.classes, **classes},
+            new_things=new_things,
+            min_score=entry.get("min_score", self.min_score),
+            max_shift=entry.get("max_shift", self.max_shift),
+            range=entry.get("range", self.range),
+        )
+
+
+DEFAULT_DETECTOR = Detector(classes={}, new_things=True, min_score=0.5, max_shift=0.1, range=1.5)
+
+
+@dataclass(frozen=True)
+class Detections:
+    """A rule's list of detections, and what it says of each."""
+
+    field: str
+    reading: str
+    thing_type: str
+    fact: Atom | None
+    detector: Detector
+
+
+def folded(label: str) -> str:
+    """A detector's "Sports Ball" is a world's sports_ball."""
+    return "_".join(normal(label).casefold().split())

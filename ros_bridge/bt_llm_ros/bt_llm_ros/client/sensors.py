@@ -1,0 +1,106 @@
+"""What the topics say, and how that bears on a skill before, while and after it runs."""
+
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from bt_llm.language.facts import is_plain_fact, readings_of
+from bt_llm.language.names import listing
+from bt_llm.reasoning.actions import Action
+from bt_llm.runtime.knowledge import NO_DATA, STALE, Knowledge
+from bt_llm.runtime.robot import Outcome
+from bt_llm_ros.bindings.file import SkillBinding
+from bt_llm_ros.client.feeds import Feed
+from bt_llm_ros.client.jobs import CANCELLED, Job, Steps
+from bt_llm_ros.client.reports import Measured, Reporter
+
+_LOOKS = 3  # messages without a thing before it counts as unseen, since a detector flickers
+
+
+class Sensors:
+    def __init__(self, feeds: Sequence[Feed], knowledge: Knowledge, reporter: Reporter) -> None:
+        self._feeds = feeds
+        self._knowledge = knowledge
+        self._reporter = reporter
+        self._heard: dict[Job, dict[str, str]] = {}  # the facts said during each call
+        self._measured: dict[str, tuple[Feed, Measured]] = {}  # the latest of each subject
+
+    def complaints(self) -> Iterator[str]:
+        return filter(None, (feed.complaint() for feed in self._feeds))
+
+    def observe(self) -> Iterator[str]:
+        """In the order of their coming, so that a short press is not lost."""
+        for feed in self._feeds:
+            for text in feed.reports(self._reporter):
+                subject = text.removeprefix("not ")
+                if isinstance(text, Measured):
+                    self._measured[text.subject] = feed, text
+                if " == " not in text and not subject.startswith("known("):
+                    for heard in self._heard.values():
+                        heard.pop(subject, None)
+                        heard[subject] = text
+                yield text
+
+    def listen_during(self, job: Job, steps: Steps) -> Steps:
+        """A failure leaves in doubt what the skill changes, but not what topics have said since."""
+        heard = self._heard[job] = {}
+        try:
+            outcome = yield from steps
+        finally:
+            del self._heard[job]
+        if outcome.code is None or not heard:
+            return outcome
+        return replace(outcome, facts=[*heard.values(), *(outcome.facts or ())])
+
+    def look(
+        self, job: Job, binding: SkillBinding, args: Mapping[str, Any]
+    ) -> Generator[None, None, Outcome | None]:
+        """Wait until each reading in the goal is fresh. A stale one is never sent."""
+        seconds = binding.timeouts.look
+        deadline = time.monotonic() + seconds
+        before = {feed: feed.reported for feed in self._feeds}
+        needed = binding.goal.readings(args)
+        while missing := next((r for r in needed if self._knowledge.reading(r) is None), None):
+            feeds = [feed for feed in self._feeds if feed.binding.supplies(missing.predicate)]
+            topics = listing(feed.name for feed in feeds)
+            looks = min((feed.reported - before[feed] for feed in feeds), default=0)
+            is_late = time.monotonic() > deadline
+            if job.cancelled_at is not None:
+                return CANCELLED
+            if not feeds:
+                return Outcome(STALE, f"the robot has no fresh {missing}")
+            if looks >= _LOOKS or (looks and is_late):
+                if not binding.send_if_unseen:
+                    return Outcome(binding.unseen or STALE, f"{topics} does not show {missing}")
+                needed.remove(missing)
+            elif is_late:
+                return Outcome(NO_DATA, f"{topics} gave no fresh message in {seconds:g} s")
+            else:
+                yield
+        return None if job.cancelled_at is None else CANCELLED
+
+    def confirm(self, job: Job, action: Action, outcome: Outcome, seconds: float) -> Steps:
+        """What a topic measures counts for more than what the domain says that a skill does."""
+        deadline = time.monotonic() + seconds
+        holds = self._knowledge.belief.holds
+        effects = [x for case in action.effects if holds(case.when) for x in case.literals]
+        expected = {str(x.fact): str(x) for x in effects if is_plain_fact(x.fact)}
+        while disputes := [
+            self._measured[subject]
+            for subject, text in expected.items()
+            if subject in self._measured and self._measured[subject][1] != text
+        ]:
+            (feed, text), facts = disputes[0], [text for _, text in disputes]
+            if job.cancelled_at is not None:
+                return replace(CANCELLED, facts=facts)
+            if time.monotonic() > deadline:
+                return Outcome(
+                    "no_effect", f"it claimed success, but {feed.name} says {text}", facts
+                )
+            yield None
+        changed = (str(reading) for x in effects for reading in readings_of(x.fact))
+        readings = [self._measured[name][1] for name in changed if name in self._measured]
+        if not readings or (action.senses and outcome.facts is None):  # [] is an empty shelf
+            return outcome
+        return replace(outcome, facts=[*readings, *(outcome.facts or ())])

@@ -1,0 +1,85 @@
+"""From a detector's message to the things that are at hand, with their poses."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from bt_llm.language.names import normal
+from bt_llm.language.readings import Pose, is_number
+from bt_llm.runtime.knowledge import Knowledge
+from bt_llm_ros.bindings.detector import Detections, folded
+from bt_llm_ros.client.matching import Sighting
+from bt_llm_ros.messages import field_at, pose_of
+
+_MAX_LABEL_CHARACTERS = 80
+
+
+class Sightings:
+    def __init__(
+        self, knowledge: Knowledge, poses: Mapping[str, Pose], say: Callable[[str], None]
+    ) -> None:
+        self._knowledge = knowledge
+        self._poses = poses
+        self._say = say
+        self._has_warned = False
+
+    def within_range(self, message: Any, settings: Detections) -> list[Sighting]:
+        """Nearest first. What a camera sees across the room is not at the robot's place."""
+        here, limit = self._here(), settings.detector.range
+        ranged = [(self._range(seen.pose, here), seen) for seen in self._read(message, settings)]
+        for metres, seen in ranged:
+            if limit < metres < math.inf and not self._has_warned:
+                self._has_warned = True
+                self._say(
+                    f"Detections beyond the detector's range of {limit:g} m are ignored, "
+                    f"such as {seen.kind} at {metres:.1f} m in the frame {seen.pose.frame}."
+                )
+        ranged.sort(key=lambda each: each[0] if is_sound(each[1].pose) else math.inf)
+        return [seen for metres, seen in ranged if metres <= limit]
+
+    def _here(self) -> Pose | None:
+        is_own = self._knowledge.scene.exclusion.is_about_the_robot
+        facts = (f for f in self._knowledge.belief.true if f.args and f.args[0] in self._poses)
+        return next((self._poses[fact.args[0]] for fact in facts if is_own(fact)), None)
+
+    def _range(self, pose: Pose, here: Pose | None) -> float:
+        """A frame that no named pose uses is taken to move with the robot."""
+        if not is_sound(pose):
+            return 0
+        if here and here.frame == pose.frame:
+            return math.dist(here.position[:2], pose.position[:2])
+        is_fixed = any(named.frame == pose.frame for named in self._poses.values())
+        return math.inf if is_fixed else math.hypot(*pose.position)
+
+    def _read(self, message: Any, settings: Detections) -> Iterator[Sighting]:
+        """Detectors differ in which header and which pose they fill in."""
+        outer = getattr(field_at(message, settings.field.rpartition(".")[0]), "header", None)
+        for detection in field_at(message, settings.field):
+            best = max(detection.results, key=lambda each: each.hypothesis.score, default=None)
+            if best is None or not best.hypothesis.score >= settings.detector.min_score:
+                continue
+            if kind := self._kind(best.hypothesis.class_id, settings):
+                header = detection.header if detection.header.frame_id or outer is None else outer
+                pose = pose_of(header, best.pose.pose)
+                pose = pose if any(pose.position) else pose_of(header, detection.bbox.center)
+                yield Sighting(normal(detection.id), kind, pose)
+
+    def _kind(self, class_id: str, settings: Detections) -> str | None:
+        """None for a table or a person, which must never become something to pick up."""
+        if not class_id.strip().isprintable() or len(class_id) > _MAX_LABEL_CHARACTERS:
+            return None
+        scene, label = self._knowledge.scene, folded(class_id)
+        members = scene.vocabulary.members
+        names = (name for name in (*scene.things, *members) if folded(name) == label)
+        kind = settings.detector.classes.get(label) or next(names, label)
+        meant = {kind} if kind in scene.things else members.get(kind, {})
+        if kind in scene.domain.types:
+            return kind if settings.thing_type in scene.domain.types[kind] else None
+        return kind if not meant or members[settings.thing_type].keys() & meant else None
+
+
+def is_sound(pose: Pose) -> bool:
+    """A depth camera gives NaN, or zeros, where it has no range."""
+    is_finite = all(map(is_number, (*pose.position, *pose.orientation)))
+    is_turn = is_finite and abs(math.hypot(*pose.orientation) - 1) <= 0.01
+    return is_turn and bool(pose.frame) and any(pose.position)
