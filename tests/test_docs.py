@@ -22,11 +22,12 @@ def in_a_scratch_checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_tutorial(cli, write):
-    page = ROOT / "docs/tutorial.md"
-    for name, content in re.findall(r"as `(\S+)`:\n\n```\w+\n(.*?)```", page.read_text(), re.S):
-        write(name, content)
-    assert len(blocks(page, "console")) == 4
+@pytest.mark.parametrize("name", ["tutorial", "jobs"])
+def test_the_tutorials(cli, write, name):
+    page = ROOT / f"docs/{name}.md"
+    for file, content in re.findall(r"as `(\S+)`:\n\n```\w+\n(.*?)```", page.read_text(), re.S):
+        write(file, content)
+    assert len(blocks(page, "console")) >= 4
     for block in blocks(page, "console"):
         command, *expected = block.splitlines()
         _, out, err = cli(*shlex.split(command)[2:])

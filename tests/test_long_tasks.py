@@ -157,8 +157,9 @@ def test_a_replacement_never_takes_the_place_of_a_wait_or_a_clean_up(kitchen, se
 
 
 def test_an_endless_loop_with_nothing_to_do_lets_time_pass(kitchen):
-    result = kitchen().run(tree({"timeout": 60, "child": {"repeat": "forever", "child": HOME}}))
-    assert result.reason.startswith("timeout")
+    endless = {"repeat": "forever", "child": HOME}
+    assert kitchen().run(tree({"parallel": [{"wait": 60}, endless], "need": 1}))
+    assert kitchen().check(tree({"timeout": 60, "child": endless})).verdict == "refuted"
 
 
 def test_no_fault_and_no_hostile_replacement_breaks_a_rule(kitchen, monkeypatch):

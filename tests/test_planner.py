@@ -157,7 +157,7 @@ def test_the_prompts_examples_fit_the_schema_for_their_scene(kitchen, server):
     kitchen({"things": things, "facts": list(examples.facts)}, **server.settings).plan("come")
     (request,) = server.requests
     replies = [json.loads(m["content"]) for m in request["messages"] if m["role"] == "assistant"]
-    assert len(replies) == len(examples.tasks)
+    assert len(replies) == len(examples.tasks) + 1, "one more refers to the task before"
     for reply in replies:
         Draft202012Validator(schema_of(request)).validate(reply)
 

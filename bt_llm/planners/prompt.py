@@ -45,6 +45,7 @@ A NODE is one of:
 
 _FOR_TASKS = """
 {"repeat": "forever", "child": NODE}, {"wait": SECONDS}, {"wait": CONDITION}
+{"for": SECONDS, "child": NODE} go on with an endless child for that long
 {"interrupt": CONDITION, "handler": NODE, "child": NODE} whenever it turns true, pause the child \
 for the handler
 {"finally": NODE, "child": NODE} clean up after the child, even if that fails

@@ -89,8 +89,11 @@ def _nodes(
             _record(timeout=_SECONDS, child=child),
         ]
         if for_tasks:
-            forms.append(_record(interrupt=_CONDITION, handler=child, child=child))
-            forms.append(_object({"finally": child, "child": child}))
+            forms += [
+                _record(interrupt=_CONDITION, handler=child, child=child),
+                _object({"finally": child, "child": child}),
+                _object({"for": _SECONDS, "child": child}),
+            ]
         definitions[f"node{level + 1}"] = {"anyOf": forms}
     return definitions
 

@@ -11,7 +11,8 @@ from bt_llm.language.trees import Achieve, Interrupt, Node, Tree
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.expansion import Expander, Impasse
 from bt_llm.reasoning.failures import Failure
-from bt_llm.reasoning.rehearsal import Hazard, Running, Scope, Tick
+from bt_llm.reasoning.imagination import Hazard, Running
+from bt_llm.reasoning.rehearsal import Scope, Tick
 from bt_llm.reasoning.scene import Scene
 
 MAX_TICKS = 50_000
@@ -152,12 +153,8 @@ class _Exploration:
 
     def _tick(self, state: _State, script: tuple[int, ...]) -> None:
         self._ticks += 1
-        self._state, self._script, self._faulted, self._supposing = (
-            state,
-            script,
-            state.faulted,
-            False,
-        )
+        self._state, self._script = state, script
+        self._faulted, self._supposing = state.faulted, False
         self._made: tuple[int, ...] = ()
         tick = Tick(self._scene, state.belief, self)
         outcome = tick.node(self._tree.root, state.running, Scope())

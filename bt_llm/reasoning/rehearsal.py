@@ -7,62 +7,31 @@ run could go more than one way it asks its explorer, who tries them all.
 from __future__ import annotations
 
 from itertools import combinations
-from typing import Any, NamedTuple, Protocol, cast
+from typing import NamedTuple, cast
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language import trees
 from bt_llm.language.conditions import Condition
-from bt_llm.language.facts import Fact, Reading
 from bt_llm.language.trees import Node
 from bt_llm.reasoning import failures, turns
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
-from bt_llm.reasoning.expansion import Expander, Impasse, is_the_engines
+from bt_llm.reasoning.expansion import is_the_engines
 from bt_llm.reasoning.failures import Failure
 from bt_llm.reasoning.formulas import Formula, Literal
+from bt_llm.reasoning.imagination import (
+    OWES_A_CLEAN_UP,
+    Explorer,
+    Hazard,
+    Imagination,
+    Outcome,
+    Running,
+)
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.supposing import come_true
 
 _SENSED_FACTS_SPLIT = 6
 _ANY_TIME = 1e12  # seconds, beyond every timeout
-
-_OWES_A_CLEAN_UP = object()
-
-
-class Running(NamedTuple):
-    memory: Any
-    actions: tuple[Action, ...] = ()  # started, and not yet ended
-
-
-Outcome = Running | Failure | None  # None is success
-
-
-class Hazard(Exception):
-    """A step that must never be tried, on whichever branch it lies."""
-
-    def __init__(self, node: Node, message: str) -> None:
-        self.failure = Failure("hazard", message, where=node.where)
-
-
-class Explorer(Protocol):
-    expander: Expander
-
-    def choose(self, options: int) -> int: ...
-
-    def goes_wrong(self) -> bool:
-        """Whether something that should work does not, this time."""
-
-    def doubt(self, *causes: object, unexplored: bool = False) -> None:
-        """Note what the outcome turns on, and whether some of the cases are left out."""
-
-    def turns_on(self, condition: Condition) -> None:
-        """Note that only the world can tell whether and when this comes true."""
-
-    def note(self, text: str) -> None: ...
-
-    def how(
-        self, node: trees.Achieve, belief: Belief, guards: tuple[Condition, ...]
-    ) -> Node | Impasse: ...
 
 
 class Scope(NamedTuple):
@@ -73,12 +42,9 @@ class Scope(NamedTuple):
     resumed: bool = False  # an interrupt's handler has just ended
 
 
-class Tick:
+class Tick(Imagination):
     def __init__(self, scene: Scene, belief: Belief, explorer: Explorer) -> None:
-        self.belief = belief
-        self._scene = scene
-        self._explorer = explorer
-        self._settled = True  # no action has ended in this tick
+        super().__init__(scene, belief, explorer)
         self._spent = 0.0
         self.has_lapped = False  # a lap of a repeat that nothing will end has succeeded
         self.starts_over = False  # by such a lap, or by the world's doing
@@ -293,11 +259,11 @@ class Tick:
         if not has_ended:
             result = self.node(node.children[0], inner, scope._replace(handled=True))
             if isinstance(result, Running):
-                return Running((_OWES_A_CLEAN_UP, False, None, result), result.actions)
+                return Running((OWES_A_CLEAN_UP, False, None, result), result.actions)
             inner = None
         outcome = self.node(node.children[1], inner, scope._replace(handled=False))
         if isinstance(outcome, Running):
-            return Running((_OWES_A_CLEAN_UP, True, result, outcome), outcome.actions)
+            return Running((OWES_A_CLEAN_UP, True, result, outcome), outcome.actions)
         if outcome:
             self._explorer.note(f"a clean-up may fail: {outcome.message}")
         return cast(Outcome, result)
@@ -344,54 +310,3 @@ class Tick:
         if isinstance(outcome, Running):
             return Running((min(elapsed + self._spent, node.seconds), outcome), outcome.actions)
         return outcome
-
-    def _halt(self, running: Running | None, outcome: Outcome) -> Outcome:
-        if _owes_a_clean_up(running):
-            self._explorer.doubt("the clean-up of a finally that is halted", unexplored=True)
-        self._stop_actions(running)
-        return outcome
-
-    def _stop_actions(self, running: Running | None) -> None:
-        """A halted action has done nothing yet, or all, or nobody knows how much."""
-        for action in running.actions if running else ():
-            self._settled = False
-            self._explorer.doubt(f"how far {action} gets before it is halted")
-            if choice := self._explorer.choose(3):
-                done = choice == 1
-                self.belief = (action.foreseen if done else action.interrupted)(self.belief)
-
-    def _test(self, node: trees.Conditional) -> Failure | None:
-        value = self._decide(self._scene.formula(node.condition))
-        return None if value else failures.unmet_condition(node, value)
-
-    def _decide(self, formula: Formula) -> bool | None:
-        """An unknown condition stays unknown, or turns out either way."""
-        if (value := self._split(formula)) is not None:
-            return value
-        self._explorer.doubt(*self.belief.undecided(formula))
-        if self._explorer.choose(2):
-            while fact := next(self.belief.undecided(formula), None):
-                self._suppose(fact)
-        return self.belief.value(formula)
-
-    def _split(self, formula: Formula) -> bool | None:
-        """The formula's value, for each thing that the sensors may have reported."""
-        while (value := self.belief.value(formula)) is None:
-            sensed = filter(self.belief.is_sensed, self.belief.undecided(formula))
-            if not (fact := next(sensed, None)):
-                break
-            self._suppose(fact)
-        return value
-
-    def _suppose(self, fact: Fact) -> None:
-        self._explorer.doubt(fact)
-        value = isinstance(fact, Reading) or not self._explorer.choose(2)
-        self.belief = self.belief.learn([Literal(fact, value)])
-
-
-def _owes_a_clean_up(memory: Any) -> bool:
-    return (
-        any(map(_owes_a_clean_up, memory))
-        if isinstance(memory, tuple)
-        else memory is _OWES_A_CLEAN_UP
-    )
