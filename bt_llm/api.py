@@ -87,6 +87,8 @@ class Engine:
             raise InvalidInputError("a timeout is a number of seconds, above 0 and below 1,000,000")
         if not (isinstance(approve, bool | None) or callable(approve)):
             raise InvalidInputError("approve is True, False or a function")
+        if not (answer is None or callable(answer)):
+            raise InvalidInputError("answer is a function from the model's question to text")
         loaded = load_world(world, domain)
         folders = [subtrees] if isinstance(subtrees, str | os.PathLike) else subtrees
         library = Library(map(Path, folders))
@@ -177,7 +179,7 @@ class Engine:
                 actions=tuple(call.record() for call in running.context.calls) if running else (),
                 replans=tuple(running.context.replans) if running else (),
                 facts=self.facts(),
-                branches=tuple(running.context.branches.values()) if running else (),
+                branches=tuple(filter(None, running.context.branches.values())) if running else (),
                 undone=tuple(running.context.undone) if running else (),
             )
             self._events.emit("result", status=status, reason=ended.reason)
@@ -266,10 +268,14 @@ class Engine:
         try:
             return self._think(partial(write, words, self._situation(), self._talk), between)
         except RefusedError as refusal:
-            if not (answer := refusal.question and (self._answer(refusal.question) or "").strip()):
+            if not (question := refusal.question):
                 raise
-            words += f"\nQuestion: {refusal.question}\nAnswer: {answer}"
+            self._events.emit("question", text=question)
+            if not (answer := (self._answer(question) or "").strip()):
+                raise
         _check_instruction(answer)
+        self._events.emit("answer", text=answer)
+        words += f"\nQuestion: {question}\nAnswer: {answer}"
         talk = replace(self._talk, may_ask=False)
         return self._think(partial(write, words, self._situation(), talk), between)
 

@@ -24,7 +24,7 @@ class Result:
     replans: tuple[Mapping[str, Any], ...] = ()
     facts: tuple[str, ...] = ()
     branches: tuple[str, ...] = ()
-    undone: tuple[str, ...] = ()
+    undone: tuple[Mapping[str, Any], ...] = ()
     question: str | None = None
     may_be_moving: bool = False
 

@@ -52,7 +52,7 @@ class Reference:
     def node(self, node):
         """Whatever it halts as it ends, it runs the clean-ups of first."""
         kind, scopes, owed = next(iter(node)), (*self.scopes, object()), []
-        inner = getattr(self, kind.replace("finally", "finally_"))(node, node[kind])
+        inner = getattr(self, f"{kind}_" if kind in ("finally", "for") else kind)(node, node[kind])
         result = RUNNING
         try:
             while True:
@@ -248,7 +248,10 @@ class Reference:
                 yield
         return result
 
-    def timeout(self, node, seconds):
+    def for_(self, node, seconds):
+        return self.timeout(node, seconds, at_the_end=SUCCESS)
+
+    def timeout(self, node, seconds, at_the_end=FAILURE):
         end = self.now + seconds
         with closing(self.node(node["child"])) as child:
             while True:
@@ -256,14 +259,25 @@ class Reference:
                 if (result := step(child)) != RUNNING:
                     return result
                 if self.now >= end:
-                    return FAILURE
+                    return at_the_end
                 yield
 
     def retry(self, node, attempts):
         return self.loop(node["child"], attempts, goes_on=(FAILURE, UNKNOWN))
 
     def repeat(self, node, times):
+        if "until" in node:
+            return self.repeat_until(node["child"], times, node["until"])
         return self.loop(node["child"], times, goes_on=(SUCCESS,))
+
+    def repeat_until(self, child, times, condition):
+        for _ in range(times):
+            if self.test(condition) == SUCCESS:
+                break
+            if (result := (yield from self.node(child))) != SUCCESS:
+                return result
+            yield
+        return self.test(condition)
 
     def loop(self, child, times, goes_on):
         for lap in range(1000 if times == "forever" else times):

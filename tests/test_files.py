@@ -177,7 +177,7 @@ def test_every_kind_of_node_survives_saving(tmp_path):
             "achieve": 'at(x, "x")',
             "how": do("say", text="$$5", to="$x"),
         },
-        fallback({"invert": {"check": "open(a)"}}, {"subtree": "s", "args": {}}, reactive=True),
+        fallback({"invert": {"check": "open(a)"}}, {"subtree": "s"}, reactive=True),
         {"need": 1, "parallel": [{"guard": "on(a)", "child": {"retry": 2, "child": go("水杯")}}]},
         {"repeat": 2, "child": {"timeout": 1.5, "child": go("a")}},
     )

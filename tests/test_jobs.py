@@ -5,7 +5,7 @@ import itertools
 import sys
 
 import pytest
-from helpers import achieve, do, fault, go, sequence, steps
+from helpers import achieve, do, fault, go, sequence, steps, tree
 from jobs import ANOTHER_CUP, GATHER, MISHAPS, PATROL, ROOMS, TIDY, deliver, office, press
 
 from bt_llm import Engine, draw_tree
@@ -84,7 +84,8 @@ def test_tidying_shows_its_rule_and_reports_what_that_left_undone(robot):
     proposals = []
     result = robot(*MISHAPS, approve=lambda p: not proposals.append(p)).run(TIDY)
     assert "keep: not robot_at(clean_room)" in draw_tree(proposals[0].tree)
-    assert result.undone == ("at(screwdriver, storage_shelf), to keep not robot_at(clean_room)",)
+    what, reason = "at(screwdriver, storage_shelf)", "to keep not robot_at(clean_room)"
+    assert result.undone == ({"what": what, "code": "rule", "reason": reason},)
     assert result and {"at(stapler, storage_shelf)", "at(folder, storage_shelf)"} <= set(
         result.facts
     )
@@ -97,5 +98,28 @@ def test_neither_a_search_nor_a_model_is_let_into_the_clean_room(robot, server):
     result = robot(moved, replan="auto", **server.settings).run(TIDY)
     assert "would break the rule not robot_at(clean_room)" in server.questions[1]
     assert "navigate clean_room" not in steps(result) and "detect workshop" in steps(result)
-    assert [what.split(",")[0] for what in result.undone] == ["at(stapler", "at(screwdriver"]
+    assert [entry["code"] for entry in result.undone] == ["not_found", "rule"]
     assert "at(folder, storage_shelf)" in result.facts
+
+
+@pytest.mark.parametrize("seen", [True, False])
+def test_a_cup_that_is_put_back_on_a_table_is_gathered_again(robot, seen):
+    result = robot({"time": 150, "set": ["at(cup_1, small_table)"], "seen": seen}).run(GATHER)
+    assert result and "at(cup_1, sink)" in result.facts
+
+
+@pytest.mark.parametrize(
+    ("task", "faults"),
+    [
+        (
+            tree({"for": 7200, "child": {"subtree": "patrol", "args": {"places": "room"}}}),
+            [fault("navigate", "blocked", place="workshop")],
+        ),
+        (TIDY, [fault("navigate", "blocked", place="meeting_room")]),
+        (deliver(), [*press(time=100), fault("place", "blocked", place="reception")]),
+    ],
+    ids=["patrol", "tidy", "deliver"],
+)
+def test_no_job_hides_a_lasting_failure(robot, task, faults):
+    result = robot(*faults).run(task)
+    assert result.status == "failure" and "blocked" in result.reason

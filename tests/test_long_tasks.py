@@ -21,7 +21,7 @@ from helpers import (
 )
 from test_properties import random_tree
 
-from bt_llm import InvalidInputError, RefusedError, load_tree, save_tree
+from bt_llm import Engine, InvalidInputError, RefusedError, load_tree, save_tree
 from bt_llm.planners.repair import RepairPlanner
 
 LAMP_ON = {"time": 5, "set": ["on(lamp)"], "seen": True}
@@ -40,9 +40,11 @@ def test_the_new_nodes_are_saved_as_they_were_written(tmp_path):
     body = each(
         "things", sequence({"wait": "$seconds"}, {"wait": "at(x, user)"}), where="holding(x)"
     )
-    root = {"repeat": "forever", "child": interrupt({"child": body, "finally": HOME})}
+    child = {"for": 5, "child": interrupt({"child": body, "finally": HOME})}
+    root = {"repeat": "forever", "until": "on(lamp)", "child": child}
     params = {"things": {"kind_of": "item"}, "seconds": {"type": "number"}}
-    data = {"version": 1, "params": params, "keep": ["not open(fridge)"], "root": root}
+    data = {"$schema": "tree.json", "version": 1, "params": params, "root": root}
+    data["keep"] = ["not open(fridge)"]
     save_tree(load_tree(data), tmp_path / "t.json")
     assert json.loads((tmp_path / "t.json").read_text()) == data
 
@@ -54,6 +56,11 @@ def test_the_new_nodes_are_saved_as_they_were_written(tmp_path):
         ({"wait": "5"}, {}, "is no condition"),
         ({"wait": "False"}, {}, "waits for what is never true"),
         ({"repeat": "always", "child": HOME}, {}, '"forever"'),
+        (
+            {"repeat": "forever", "child": sequence(go("table"), do("pick", item="coke"))},
+            {},
+            r"pick\(coke\) needs",
+        ),
         ({"interrupt": "on(lamp)", "child": HOME}, {}, "handler"),
         (each("drinks", HOME), {}, "did you mean 'drink'"),
         (each("drink", go("$x")), {}, "must be of the type place"),
@@ -124,7 +131,9 @@ def test_a_clean_up_that_fails_is_retried_and_then_reported(kitchen):
     engine = kitchen({"faults": [fault("navigate", "blocked", place="user")]}, replan="engine")
     result = engine.run(tree(fallback({"finally": HOME, "child": go("table")}, HOME)))
     assert result and steps(result).count("navigate user !blocked") == 3
-    assert result.undone[0].startswith("a clean-up, after blocked")
+    assert [(x["what"], x["code"]) for x in result.undone] == [
+        ("achieve robot_at(user)", "blocked")
+    ]
 
 
 def test_each_does_not_take_an_unknown_filter_for_false(kitchen):
@@ -158,8 +167,33 @@ def test_a_replacement_never_takes_the_place_of_a_wait_or_a_clean_up(kitchen, se
 
 def test_an_endless_loop_with_nothing_to_do_lets_time_pass(kitchen):
     endless = {"repeat": "forever", "child": HOME}
-    assert kitchen().run(tree({"parallel": [{"wait": 60}, endless], "need": 1}))
+    assert kitchen().run(tree({"for": 60, "child": endless}))
     assert kitchen().check(tree({"timeout": 60, "child": endless})).verdict == "refuted"
+
+
+def test_a_repeat_fails_if_its_laps_run_out_before_its_condition(kitchen):
+    laps = {"repeat": 2, "until": "on(lamp)", "child": {"wait": 2}}
+    engine = kitchen({"faults": [LAMP_ON]}, replan="engine")
+    assert engine.run(tree(laps)).reason.startswith("not_reached") and engine.run(tree(laps))
+
+
+def test_each_passes_over_a_forbidden_thing_whatever_wraps_its_goal(kitchen):
+    root = each("drink", {"finally": HOME, "child": achieve("at(x, counter)")})
+    result = kitchen().run(tree(root, keep=["not open(fridge)"]))
+    assert result and [entry["what"] for entry in result.undone] == ["at(milk, counter)"]
+
+
+@pytest.mark.parametrize(
+    ("root", "rules", "note"),
+    [
+        ({"wait": 1}, ["battery() > 50"], "the world can break the rule"),
+        ({"wait": 1}, ["not robot_at(lobby)"], "is broken already"),
+        (sequence({"repeat": "forever", "child": {"wait": 1}}, go("dock")), [], "no step after"),
+    ],
+)
+def test_the_gate_warns_of_what_does_less_than_it_seems_to(root, rules, note):
+    (warning,) = Engine("office").check(tree(root, keep=rules)).notes
+    assert note in warning
 
 
 def test_no_fault_and_no_hostile_replacement_breaks_a_rule(kitchen, monkeypatch):

@@ -77,7 +77,11 @@ def lights_tree(rng, with_jobs=False):
         over,
         lambda child: {"interrupt": condition(), "handler": child(), "child": child()},
         lambda child: {"finally": child(), "child": child()},
-        lambda child: {"timeout": 12, "child": {"repeat": "forever", "child": child()}},
+        lambda child: {
+            rng.choice(["timeout", "for"]): 12,
+            "child": {"repeat": "forever", "child": child()},
+        },
+        lambda child: {"repeat": 2, "until": condition(), "child": child()},
     ]
     return random_tree(rng, leaf, condition, more=more if with_jobs else ())
 

@@ -80,7 +80,7 @@ def test_a_reply_may_have_every_node_for_long_jobs(kitchen, server, plan):
     server.replies = [plan]
     drawing = draw_tree(kitchen(**server.settings).plan("Work."))
     key = next(iter(plan))
-    assert {"never": "keep: not robot_at(counter)", "for": "wait 60 s"}.get(key, key) in drawing
+    assert {"never": "keep: not robot_at(counter)"}.get(key, key) in drawing
     assert allows(server.requests[0], plan)
 
 

@@ -40,8 +40,8 @@ class Session:
             count = len(result.actions)
             ways = f", by way of: {listing(result.branches)}" if result.branches else ""
             self._view.say(f"success: {count} action{'s' * (count != 1)}{ways}", "bold green")
-        for what in result.undone:
-            self._view.say(f"left undone: {what}", "yellow")
+        for entry in result.undone:
+            self._view.say(f"left undone: {entry['what']}", "yellow")
         return result
 
     def prompt_loop(self) -> Result:

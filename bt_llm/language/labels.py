@@ -8,6 +8,8 @@ from bt_llm.language.conditions import Constant, Variable
 from bt_llm.language.names import quoted, written
 from bt_llm.language.trees import Node
 
+SECOND_CHILD: dict[type, str] = {trees.Interrupt: "handler", trees.Finally: "clean-up"}
+
 
 def call_text(callee: str, args: Mapping[str, Any]) -> str:
     def text(value: Any) -> str:
@@ -31,7 +33,8 @@ def meaning(node: Node) -> str:
         case trees.Parallel():
             return f"{word}, need {node.need} of {len(node.children)}"
         case trees.Loop():
-            return f"{word} {'forever' if trees.is_endless(node) else node.times}"
+            until = f" until {node.condition}" if node.condition else ""
+            return f"{word} {'forever' if trees.is_endless(node) else node.times}{until}"
         case trees.Timed(seconds=Variable(name)):
             return f"{word} ${name} s"
         case trees.Timed():

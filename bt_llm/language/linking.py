@@ -50,7 +50,7 @@ def link(
     linker = _Linker(domain, vocabulary, library)
     linker.keep(tree, values)
     root = linker.node(tree.root, values, (), 0)
-    return replace(tree, root=root, params={}, keep=tuple(linker.rules))
+    return replace(tree, root=root, params={}, keep=tuple(linker.rules), schema=None)
 
 
 class _Linker:

@@ -10,26 +10,23 @@ from bt_llm.language.schemas import VERSION
 def longhand(plan: Any) -> dict[str, Any]:
     """A tree file's data. Asked to negate a condition itself, a small model forgets to.
 
-    So `stop_if` stands for a guard, and `never`, around the whole plan, for a rule to keep. `for`
-    ends its child after some seconds, which unlike a timeout is a success.
+    So `stop_if` stands for a guard, and `never`, around the whole plan, for a rule to keep.
     """
     rules = []
     while isinstance(plan, dict) and plan.keys() == {"never", "child"}:
         rules.append(_negated(plan["never"]))
         plan = plan["child"]
-    return {"version": VERSION, "keep": rules, "root": _spelt_out(plan)}
+    return {"version": VERSION, "keep": rules, "root": _with_guards(plan)}
 
 
-def _spelt_out(plan: Any) -> Any:
+def _with_guards(plan: Any) -> Any:
     if isinstance(plan, list):
-        return [_spelt_out(node) for node in plan]
+        return [_with_guards(node) for node in plan]
     if not isinstance(plan, dict):
         return plan
-    node = {key: value if key == "args" else _spelt_out(value) for key, value in plan.items()}
+    node = {key: value if key == "args" else _with_guards(value) for key, value in plan.items()}
     if "stop_if" in node and "guard" not in node:
         node["guard"] = _negated(node.pop("stop_if"))
-    if node.keys() == {"for", "child"}:
-        return {"parallel": [{"wait": node["for"]}, node["child"]], "need": 1}
     return node
 
 

@@ -24,6 +24,7 @@ _CONDITIONAL = {
     "wait": trees.Wait,
     "interrupt": trees.Interrupt,
 }
+_TIMED = {"timeout": trees.Timeout, "for": trees.For, "wait": trees.Pause}
 _OVER = {"each": trees.Each, "choose": trees.Choose}
 _SERIES = {"sequence": trees.Sequence, "fallback": trees.Fallback}
 _LOOPS = {"retry": trees.Retry, "repeat": trees.Repeat}
@@ -63,7 +64,8 @@ def read_tree(document: Document, by: Author | None = None) -> Tree:
     for index, text in enumerate(data.get("keep", ())):
         with document.at("keep", index):
             keep.append(parse_condition(text, params))
-    return Tree(root, data.get("instruction"), params, document.source, tuple(keep))
+    instruction, schema = data.get("instruction"), data.get("$schema")
+    return Tree(root, instruction, params, document.source, tuple(keep), schema)
 
 
 def read_node(
@@ -88,9 +90,8 @@ def read_node(
     with document.at(*location):
         args = {name: _argument(value, params) for name, value in data.get("args", {}).items()}
         for key, value in data.items():
-            if key == "timeout" or (key == "wait" and _is_duration(value)):
-                timed = trees.Timeout if key == "timeout" else trees.Pause
-                return timed(seconds=_argument(value, params), **common)
+            if key in _TIMED and _is_duration(value):
+                return _TIMED[key](seconds=_argument(value, params), **common)
             if key in _OVER:
                 return _read_over(key, data, params, common)
             if key in _CONDITIONAL:
@@ -99,7 +100,8 @@ def read_node(
                 return _SERIES[key](reactive=data.get("reactive", False), **common)
             if key in _LOOPS:
                 times = trees.FOREVER if value == "forever" else int(value)
-                return _LOOPS[key](times=times, **common)
+                until = parse_condition(data["until"], params) if "until" in data else None
+                return _LOOPS[key](times=times, condition=until, **common)
         if "do" in data:
             return trees.Do(skill=normal(data["do"]), args=args, **common)
         if "subtree" in data:
@@ -131,7 +133,8 @@ def _read_over(
 
 
 def tree_data(tree: Tree) -> dict[str, Any]:
-    data: dict[str, Any] = {"version": VERSION}
+    data: dict[str, Any] = {"$schema": tree.schema} if tree.schema else {}
+    data["version"] = VERSION
     if tree.instruction is not None:
         data["instruction"] = tree.instruction
     if tree.params:
@@ -149,7 +152,8 @@ def node_data(node: Node, params: frozenset[str] = frozenset()) -> dict[str, Any
         data["by"] = node.by
     match node:
         case trees.Do(skill=callee, args=args) | trees.Subtree(tree=callee, args=args):
-            data |= {key: callee, "args": {name: _escaped(v) for name, v in args.items()}}
+            data[key] = callee
+            data |= {"args": {name: _escaped(v) for name, v in args.items()}} if args else {}
         case trees.Conditional():
             data[key] = spell(node.condition, params)
             keys = ["how"] if isinstance(node, trees.Achieve) else ["child", "handler"]
@@ -170,6 +174,7 @@ def node_data(node: Node, params: frozenset[str] = frozenset()) -> dict[str, Any
             data |= {"need": node.need, key: children}
         case trees.Loop(times=limit) | trees.Timeout(seconds=limit):
             data[key] = "forever" if trees.is_endless(node) else _escaped(limit)
+            data |= {"until": spell(node.condition, params)} if node.condition else {}
             data["child"] = children[0]
         case trees.Invert():
             data[key] = children[0]

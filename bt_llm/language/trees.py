@@ -103,7 +103,7 @@ class Retry(Loop):
 
 
 class Repeat(Loop):
-    pass
+    """Its condition, if it has one, is `until`."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -113,6 +113,10 @@ class Timed(Node):
 
 class Timeout(Timed):
     pass
+
+
+class For(Timeout):
+    """To it, the end of the time is a success."""
 
 
 class Pause(Timed):
@@ -154,6 +158,7 @@ class Tree:
     params: Parameters = field(default_factory=dict)
     source: str = "the tree"
     keep: tuple[Condition, ...] = ()
+    schema: str | None = None  # the file's "$schema", for editors
 
 
 def keyword(node: Node) -> str:
@@ -165,9 +170,22 @@ def is_endless(node: Node) -> bool:
     return isinstance(node, Repeat) and node.times == FOREVER
 
 
+def has_unknown_laps(node: Node) -> bool:
+    """How often its child will run cannot be told from the tree."""
+    is_conditional = isinstance(node, Repeat) and node.condition is not None
+    return is_conditional or is_endless(node) or isinstance(node, Over)
+
+
 def never_succeeds(node: Node) -> bool:
     """It runs until it fails or is halted."""
+    if isinstance(node, For) or (isinstance(node, Repeat) and node.condition):
+        return False
     if isinstance(node, Sequence):
         return any(map(never_succeeds, node.children))
     is_wrapper = isinstance(node, Guard | Interrupt | Finally | Loop | Timeout)
     return is_endless(node) or (is_wrapper and never_succeeds(node.children[0]))
+
+
+def has_unreachable_step(root: Node) -> bool:
+    sequences = (node for node in root.walk() if isinstance(node, Sequence))
+    return any(never_succeeds(step) for node in sequences for step in node.children[:-1])

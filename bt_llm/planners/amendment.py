@@ -10,7 +10,7 @@ from bt_llm.events import Events
 from bt_llm.language import trees
 from bt_llm.language.documents import Document
 from bt_llm.language.domains import Domain
-from bt_llm.language.labels import meaning
+from bt_llm.language.labels import SECOND_CHILD, meaning
 from bt_llm.language.tree_file import node_data, read_node
 from bt_llm.language.trees import Node, Tree
 from bt_llm.planners import edits, prompt
@@ -110,14 +110,17 @@ def _with_steps(tree: Tree, new: Node | None, expanded: Tree) -> Tree:
 
 
 def _question(root: Node, instruction: str) -> str:
-    rows = enumerate(edits.outline(root), 1)
-    lines = [f"{number}. {'  ' * depth}{_shown(node)}" for number, (depth, node) in rows]
+    roles = {n.children[1]: f"{role}: " for n in root.walk() if (role := SECOND_CHILD.get(type(n)))}
+    lines = [
+        f"{number}. {'  ' * depth}{roles.get(node, '')}{_shown(node)}"
+        for number, (depth, node) in enumerate(edits.outline(root), 1)
+    ]
     return "\n".join(["The plan:", *lines, f"Change: {instruction}"])
 
 
 def _shown(node: Node) -> str:
     """A step that the model may want to copy is shown as it would write it."""
-    if isinstance(node, trees.Achieve | trees.Subtree | trees.Do):
+    if isinstance(node, trees.Achieve | trees.Subtree | trees.Do | trees.Over):
         bare = replace(node, children=(), name=None, by="person")
         return json.dumps(node_data(bare), ensure_ascii=False)
     return meaning(node)

@@ -58,7 +58,8 @@ def _read(reply: Reply, may_ask: bool) -> tuple[str, Plan]:
     if "refuse" in plan:
         raise RefusedError(str(plan["refuse"]))
     if "ask" in plan:
-        if not may_ask or not (question := str(plan["ask"]).strip()):
+        question = plan["ask"].strip() if isinstance(plan["ask"], str) else ""
+        if not may_ask or not question:
             raise InvalidInputError("no question can be asked now; write a plan, or refuse")
         raise RefusedError(f"the instruction needs an answer to: {question}", question)
     return str(data.get("restatement", "")), plan

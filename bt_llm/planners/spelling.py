@@ -10,7 +10,17 @@ from typing import Any
 
 from bt_llm.language.names import is_plain, quoted
 
-_CONDITION_KEYS = ("achieve", "check", "guard", "stop_if", "never", "wait", "interrupt", "where")
+_CONDITION_KEYS = (
+    "achieve",
+    "check",
+    "guard",
+    "stop_if",
+    "never",
+    "wait",
+    "interrupt",
+    "where",
+    "until",
+)
 
 
 def spellings(name: str) -> list[str]:

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
-from bt_llm.language.trees import Do, Over, Pause, Sequence, Tree, never_succeeds
+from bt_llm.language.trees import Do, Over, Pause, Tree, has_unreachable_step
 from bt_llm.planners import prompt
 from bt_llm.planners.dialogue import Plan, converse
 from bt_llm.planners.model import Model, Request
 from bt_llm.planners.reading import read_plan
 from bt_llm.planners.reply_schema import reply_schema
 from bt_llm.planners.talk import Talk
-from bt_llm.reasoning.gate import Report
+from bt_llm.reasoning.gate import UNREACHABLE_STEP, Report
 from bt_llm.reasoning.situation import Situation
 
 _IDLE = (
@@ -53,9 +53,8 @@ def passed(tree: Tree, situation: Situation) -> Report:
     """Or else it raises what the model should hear."""
     if not (report := situation.check(tree, {})):
         raise InvalidInputError(report.reason)
-    for node in report.tree.root.walk():
-        if isinstance(node, Sequence) and any(map(never_succeeds, node.children[:-1])):
-            raise InvalidInputError("a step that goes on for ever can have no step after it")
+    if has_unreachable_step(report.tree.root):
+        raise InvalidInputError(UNREACHABLE_STEP)
     return report
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bt_llm.language.conditions import Condition, Constant
-from bt_llm.language.trees import Check, Conditional, Guard, Timeout
+from bt_llm.language.trees import Check, For, Guard, Node, Timeout
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import AtLeast, Formula, Literal, conjuncts
@@ -25,7 +25,7 @@ class Failure(NamedTuple):
 INVERTED = Failure("inverted", "the child of an invert succeeded")
 
 
-def unmet_condition(node: Conditional, value: bool | None) -> Failure:
+def unmet_condition(node: Node, value: bool | None) -> Failure:
     state = "unknown" if value is None else "false"
     if isinstance(node, Check):
         return Failure(state, f"the check {node.condition} is {state}", value is None)
@@ -70,7 +70,9 @@ def misfit(thing: str, error: Exception) -> Failure:
     return Failure("no_way", f"the child does not fit {thing}: {error}")
 
 
-def timed_out(node: Timeout) -> Failure:
+def timed_out(node: Timeout) -> Failure | None:
+    if isinstance(node, For):
+        return None
     return Failure("timeout", f"not done within {node.seconds:g} s")
 
 

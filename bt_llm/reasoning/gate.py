@@ -2,15 +2,18 @@
 
 import graphlib
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from bt_llm.language.conditions import Atom, Condition, Junction, Quantified
+from bt_llm.language.facts import readings_of
 from bt_llm.language.names import listing
-from bt_llm.language.trees import Achieve, Interrupt, Node, Tree
+from bt_llm.language.trees import Achieve, Interrupt, Node, Tree, has_unreachable_step
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.expansion import Expander, Impasse
 from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.formulas import literals
 from bt_llm.reasoning.imagination import Hazard, Running
 from bt_llm.reasoning.rehearsal import Scope, Tick
 from bt_llm.reasoning.scene import Scene
@@ -18,6 +21,7 @@ from bt_llm.reasoning.scene import Scene
 MAX_TICKS = 50_000
 MAX_TICKS_AFTER_FAULTS = 5_000
 _TICKS_PER_EXPANSION = 25
+UNREACHABLE_STEP = "a step that goes on for ever can have no step after it"
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,14 @@ class _State(NamedTuple):
     faulted: bool
 
 
+def _has_cycle(successors: dict[_State, list[_State]]) -> bool:
+    try:
+        graphlib.TopologicalSorter(successors).prepare()
+    except graphlib.CycleError:
+        return True
+    return False
+
+
 class _Exploration:
     """Ticks every reachable state once for each combination of choices within that tick."""
 
@@ -73,6 +85,8 @@ class _Exploration:
         self._scene = scene
         self.expander = expander
         self._successors: dict[_State, list[_State]] = {}
+        self._ways_round: dict[_State, list[_State]] = {}  # also those that were asked for
+        self._laps: set[bool] = set()  # of an endless repeat, by whether a fault led there
         # Ticks still to try, as a state and the first choices to make: without a fault, and with.
         self._pending: dict[bool, deque[tuple[_State, tuple[int, ...]]]] = {
             False: deque(),
@@ -94,10 +108,9 @@ class _Exploration:
                 self._unexplored = True
                 self._doubts[f"what follows the {MAX_TICKS:,} ticks that the gate tries"] = None
             self._explore(faulted=True, limit=self._ticks + MAX_TICKS_AFTER_FAULTS)
-            graphlib.TopologicalSorter(self._successors).prepare()
         except Hazard as hazard:
             return self._refuted(hazard.failure)
-        except graphlib.CycleError:
+        if _has_cycle(self._successors):
             nodes = self._tree.root.walk()
             restarting = (n for n in nodes if getattr(n, "reactive", isinstance(n, Interrupt)))
             node = next(restarting, self._tree.root)
@@ -107,28 +120,39 @@ class _Exploration:
             return self._refuted(
                 Failure("loop", f"it can go round for ever: {cause}", where=node.where)
             )
+        if self._laps and _has_cycle(self._ways_round):  # or else some lap is sure to fail
+            self._successes |= self._laps
         if not self._successes and not self._unexplored:
             return self._refuted(
                 self._failure or Failure("no_way", "it waits for what is never true")
             )
         tree = replace(self._tree, root=self._expanded(self._tree.root))
-        notes = tuple(
-            f"the engine's stored steps for {node.condition} do not fit here, and were written anew"
-            for node, how in self._hows.items()
-            if node.children and node.children[0] is not how
-        )
-        notes += tuple(
-            f"the `if` in {node.condition} is about the end state, not about how things are now"
-            for node in self._tree.root.walk()
-            if isinstance(node, Achieve) and _filters_by_facts(node.condition)
-        )
-        notes += tuple(self._notes)
+        notes = tuple(self._remarks(belief))
         if not (self._failure or self._unexplored or self._is_open):
             return Report("proved", tree, notes=notes)
         doubts = tuple(map(str, self._doubts))
         if False not in self._successes and not self._unexplored:
             doubts = ("a skill that fails", *doubts)
-        return Report("depends", tree, None, doubts or ("which parallel step ends first",), notes)
+        return Report("depends", tree, None, doubts or ("the order in which things happen",), notes)
+
+    def _remarks(self, belief: Belief) -> Iterator[str]:
+        for node, how in self._hows.items():
+            if node.children and node.children[0] is not how:
+                steps = f"the engine's stored steps for {node.condition}"
+                yield f"{steps} do not fit here, and were written anew"
+        for node in self._tree.root.walk():
+            if isinstance(node, Achieve) and _filters_by_facts(node.condition):
+                subject = f"the `if` in {node.condition}"
+                yield f"{subject} is about the end state, not about how things are now"
+        for rule in self._tree.keep:
+            formula = self._scene.formula(rule)
+            subjects = (key for fact, _ in literals(formula) for key in readings_of(fact) or [fact])
+            if belief.value(formula) is False:
+                yield f"the rule {rule} is broken already"
+            elif any(subject in self._scene.live for subject in subjects):
+                yield f"the world can break the rule {rule}, and only a guard would stop the robot"
+        yield from [UNREACHABLE_STEP] * has_unreachable_step(self._tree.root)
+        yield from self._notes
 
     def _refuted(self, failure: Failure) -> Report:
         where = f"{failure.where}: " if failure.where else ""
@@ -164,8 +188,10 @@ class _Exploration:
             if successor != state and not tick.starts_over:
                 self._successors[state].append(successor)
             self._reach(successor)
+            if successor != state or tick.has_lapped:
+                self._ways_round.setdefault(state, []).append(successor)
             if tick.has_lapped:
-                self._successes.add(self._faulted)
+                self._laps.add(self._faulted)
         elif outcome is None:
             self._successes.add(self._faulted)
         elif not self._faulted and not (self._failure and outcome.unknown):

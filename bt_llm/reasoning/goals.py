@@ -82,7 +82,7 @@ def _branches(node: Node) -> list[list[Node]]:
         return [[]]
     if isinstance(node, trees.Wait):
         return [[trees.Check(condition=node.condition)]]
-    if isinstance(node, trees.Over) or trees.is_endless(node):  # nothing can stand in for these
+    if trees.has_unknown_laps(node):  # nothing can stand in for these
         return [[trees.Check(condition=Constant(False))]]
     if isinstance(node, trees.Interrupt):
         return _branches(node.children[0])

@@ -77,7 +77,8 @@ class Imagination:
                 done = choice == 1
                 self.belief = (action.foreseen if done else action.interrupted)(self.belief)
 
-    def _test(self, node: trees.Conditional) -> Failure | None:
+    def _test(self, node: Node) -> Failure | None:
+        assert node.condition is not None
         value = self._decide(self._scene.formula(node.condition))
         return None if value else failures.unmet_condition(node, value)
 

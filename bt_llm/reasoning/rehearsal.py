@@ -200,16 +200,22 @@ class Tick(Imagination):
 
     def _loop(self, node: trees.Loop, running: Running | None, scope: Scope) -> Outcome:
         lap, inner = running.memory if running else (1, None)
-        is_retry = isinstance(node, trees.Retry)
+        is_retry, until = isinstance(node, trees.Retry), node.condition
+        if until and not inner:
+            self._explorer.turns_on(until)
+            if self._split(self._scene.formula(until)) or (running and self._comes_true(until)):
+                return None
+            if lap > node.times:
+                return self._test(node)
         if is_retry and lap < node.times:
             scope = scope._replace(handled=True)
         outcome = self.node(node.children[0], inner, scope)
         if isinstance(outcome, Running):
             return Running((lap, outcome), outcome.actions)
-        again = lap < node.times and (outcome is not None) == is_retry
+        again = (lap < node.times or until) and (outcome is not None) == is_retry
         if again and trees.is_endless(node):
             self._spent += _ANY_TIME
-            self.has_lapped |= not scope.timed
+            self.has_lapped |= not (scope.timed or until)
             self.starts_over = True
             return Running((lap, None))
         return Running((lap + 1, None)) if again else outcome
@@ -220,16 +226,24 @@ class Tick(Imagination):
             is_over = running and not (scope.parallel and self._explorer.choose(2))
             return None if is_over else Running("waiting")
         assert node.condition is not None
-        formula = self._scene.formula(node.condition)
-        if self._split(formula):
+        if self._split(self._scene.formula(node.condition)):
             return None
         if not running:
             self._spent += _ANY_TIME
-        elif self._explorer.choose(2) and (after := come_true(formula, self.belief)).holds(formula):
-            self._explorer.turns_on(node.condition)
-            self.belief, self.starts_over = after, True
+        elif self._comes_true(node.condition):
             return None
         return Running("waiting")
+
+    def _comes_true(self, condition: Condition) -> bool:
+        """Whether the world brings it about, this time."""
+        formula = self._scene.formula(condition)
+        if not self._explorer.choose(2):
+            return False
+        if not (after := come_true(formula, self.belief)).holds(formula):
+            return False
+        self._explorer.turns_on(condition)
+        self.belief, self.starts_over = after, True
+        return True
 
     def _interrupt(self, node: trees.Interrupt, running: Running | None, scope: Scope) -> Outcome:
         inner, handling, was_true = running.memory if running else (None, None, False)
@@ -291,16 +305,17 @@ class Tick(Imagination):
         return Running((taken, None, None, outcome))
 
     def _is_forbidden(self, child: Node, is_choice: bool) -> bool:
-        note = turns.left_undone(child, self._scene, self._explorer.expander, self.belief)
-        if note and not is_choice:
-            self._explorer.note(f"it will leave undone {note}")
-        return bool(note)
+        goal = turns.forbidden_goal(child, self._scene, self._explorer.expander, self.belief)
+        if goal and not is_choice:
+            self._explorer.note(f"to keep its rules, it will leave undone {goal}")
+        return bool(goal)
 
     def _timeout(self, node: trees.Timeout, running: Running | None, scope: Scope) -> Outcome:
         """Time is at most the sum of the usual durations of the actions started so far."""
         elapsed, inner = running.memory if running else (0, None)
         if elapsed >= node.seconds:
-            self._explorer.doubt(f"whether its steps take under {node.seconds:g} s")
+            if not isinstance(node, trees.For):
+                self._explorer.doubt(f"whether its steps take under {node.seconds:g} s")
             if self._explorer.choose(2):
                 return self._halt(inner, failures.timed_out(node))
         elif inner and inner.actions and scope.handled and self._explorer.goes_wrong():

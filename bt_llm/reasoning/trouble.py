@@ -64,7 +64,7 @@ class Trouble:
         if tree.keep:
             raise InvalidInputError("a replacement cannot call a subtree that has rules")
         linked = _marked(tree.root, stand_in=True)
-        if any(isinstance(node, trees.Over) or trees.is_endless(node) for node in linked.walk()):
+        if any(map(trees.has_unknown_laps, linked.walk())):
             raise InvalidInputError("a replacement names its things, and comes to an end")
         self._reject_repeats(linked)
         self._reject_idle(linked)

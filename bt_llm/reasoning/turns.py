@@ -7,7 +7,7 @@ from bt_llm.language import trees
 from bt_llm.language.conditions import Condition, substitute
 from bt_llm.language.names import written
 from bt_llm.reasoning.belief import Belief
-from bt_llm.reasoning.expansion import Expander
+from bt_llm.reasoning.expansion import Expander, Limits
 from bt_llm.reasoning.failures import Failure
 from bt_llm.reasoning.formulas import Formula
 from bt_llm.reasoning.scene import Scene
@@ -37,20 +37,26 @@ def ending(node: trees.Over, unsure: str | None, last: Failure | None) -> Failur
     return None
 
 
-def left_undone(child: trees.Node, scene: Scene, expander: Expander, belief: Belief) -> str | None:
-    """A goal of the child that would be within reach, but for the task's rules."""
+def forbidden_goal(
+    child: trees.Node, scene: Scene, expander: Expander, belief: Belief
+) -> Condition | None:
+    """A goal of the child that the task's rules put out of reach, even if no action had failed."""
     if rules := expander.limits.keep:
-        free = expander.within(replace(expander.limits, keep=()))
+        free = Limits(skills=expander.limits.skills)
+        bound, unbound = expander.within(replace(free, keep=rules)), expander.within(free)
         for goal in _goals(child):
             formula = scene.formula(goal)
-            if not expander.may_reach(formula, belief) and free.may_reach(formula, belief):
-                return f"{goal}, to keep {' and '.join(map(str, rules))}"
+            if not bound.may_reach(formula, belief) and unbound.may_reach(formula, belief):
+                return goal
     return None
 
 
 def _goals(node: trees.Node) -> Iterator[Condition]:
+    """Those without which it cannot succeed."""
     if isinstance(node, trees.Achieve):
         yield node.condition
-    elif isinstance(node, trees.Sequence | trees.Guard | trees.Timeout | trees.Loop):
-        for child in node.children:
+    elif isinstance(node, trees.Interrupt | trees.Finally):
+        yield from _goals(node.children[0])
+    elif not isinstance(node, trees.Fallback | trees.Invert):
+        for child in node.children if getattr(node, "need", 0) in (0, len(node.children)) else ():
             yield from _goals(child)

@@ -41,7 +41,7 @@ class Approval:
             return Answer(True)
         if self.trusted_skills and all(map(self._is_trusted, proposal.tree.root.walk())):
             return Answer(True, self.trusted_skills)
-        events.emit("question", tree=tree_data(proposal.tree))
+        events.emit("proposal", tree=tree_data(proposal.tree))
         granted = False
         try:
             granted = yield from background.run(lambda: ask(proposal) is True, self.seconds)
@@ -49,7 +49,7 @@ class Approval:
             events.say(f"No answer came within {self.seconds:g} s.")
         finally:
             proposal.withdrawn.set()
-            events.emit("answer", granted=granted)
+            events.emit("decision", granted=granted)
         return Answer(granted)
 
     def _is_trusted(self, node: Node) -> bool:

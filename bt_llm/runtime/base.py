@@ -48,8 +48,8 @@ class Context:
         self.calls: list[Call] = []
         self.replans: list[dict[str, str]] = []
         self.keep: tuple[Condition, ...] = ()
-        self.branches: dict[Path, str] = {}  # by which child each fallback last succeeded
-        self.undone: list[str] = []
+        self.branches: dict[Path, str | None] = {}  # by which child each fallback last succeeded
+        self.undone: list[dict[str, str]] = []
         self.due: list[Behaviour] = []  # they have work for the very next tick
         self.changed: dict[Compiled[Any], None] = {}
 
@@ -66,6 +66,12 @@ class Context:
     def eager(self) -> bool:
         """A node that was halted in the same tick must not keep simulated time from passing."""
         return any(behaviour.status == Status.RUNNING for behaviour in self.due)
+
+    def leave_undone(self, what: str, cause: Failure) -> None:
+        entry = {"what": what, "code": cause.code, "reason": cause.message}
+        if entry not in self.undone:
+            self.undone.append(entry)
+            self.events.emit("undone", **entry)
 
     def note_replan(self, by: str, behaviour: Compiled[Any], cause: Failure) -> None:
         self.replans.append({"by": by, "cause": str(cause)})

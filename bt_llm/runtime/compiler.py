@@ -31,6 +31,7 @@ _DECORATORS: dict[type, Any] = {
     trees.Retry: decorators.Loop,
     trees.Repeat: decorators.Loop,
     trees.Timeout: decorators.Timeout,
+    trees.For: decorators.Timeout,
     trees.Invert: decorators.Invert,
 }
 

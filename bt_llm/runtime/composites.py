@@ -57,7 +57,7 @@ class Fallback(Compiled[trees.Series], composites.Selector):
                 if previous is not child:
                     previous.halt()
                 if result == Status.SUCCESS:
-                    self.context.branches[self.path] = label(child.node)
+                    self.context.branches[self.path] = child.node.name
                 return result
             self._failures[index] = result
             self._attempts[index] += was_running
@@ -107,8 +107,7 @@ class Finally(Compiled[trees.Finally], composites.Composite):
         result = yield from self.run(self.children[1])
         self.owes_a_clean_up = result == Status.RUNNING
         if isinstance(result, Failure):
-            self.context.undone.append(f"a clean-up, after {result}")
-            self.context.events.say(f"Left undone: {self.context.undone[-1]}")
+            self.context.leave_undone(label(self.children[1].node), result)
         return result
 
 

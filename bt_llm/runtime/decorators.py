@@ -9,7 +9,7 @@ from bt_llm.language import trees
 from bt_llm.reasoning import failures
 from bt_llm.reasoning.failures import Failure
 from bt_llm.runtime.base import Compiled, Step
-from bt_llm.runtime.leaves import evaluate
+from bt_llm.runtime.leaves import evaluate, holds
 
 
 class Guard(Compiled[trees.Guard], Decorator):
@@ -33,7 +33,10 @@ class Loop(Compiled[trees.Loop], Decorator):
 
     def step(self) -> Step:
         is_retry = isinstance(self.node, trees.Retry)
+        until = self.node.condition
         if not self._is_mid_lap:
+            if until and (holds(self.node, self.context) or self.lap == self.node.times):
+                return evaluate(self.node, self.context)
             if self.lap and not is_retry and self.context.ladder:
                 self.context.ladder.new_lap(self)
             if trees.is_endless(self.node):
@@ -42,7 +45,7 @@ class Loop(Compiled[trees.Loop], Decorator):
         result = yield from self.run(self.children[0])
         self._is_mid_lap = result == Status.RUNNING
         again = isinstance(result, Failure) if is_retry else result == Status.SUCCESS
-        if not again or self.lap == self.node.times:
+        if not again or (self.lap == self.node.times and not until):
             return result
         # An endless loop with nothing to do must let time pass.
         if not trees.is_endless(self.node) or self._calls != self.context.executor.started:
@@ -51,7 +54,7 @@ class Loop(Compiled[trees.Loop], Decorator):
 
 
 class Timeout(Compiled[trees.Timeout], Decorator):
-    """Halts its child and fails once the time is up, by the engine's clock."""
+    """Halts its child once the time is up. `timeout` fails, `for` succeeds."""
 
     def initialise(self) -> None:
         clock = self.context.executor.clock
@@ -64,7 +67,9 @@ class Timeout(Compiled[trees.Timeout], Decorator):
         if expired:
             executor.settled = False  # the child may still report its end, but start nothing
         result = yield from self.run(self.children[0])
-        return failures.timed_out(self.node) if expired and result == Status.RUNNING else result
+        if expired and result == Status.RUNNING:
+            return failures.timed_out(self.node) or Status.SUCCESS
+        return result
 
 
 class Invert(Compiled[trees.Invert], Decorator):

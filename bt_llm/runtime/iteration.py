@@ -54,7 +54,7 @@ class Over(Compiled[trees.Over], Composite):
         if result == Status.RUNNING or (is_choice and result == Status.SUCCESS):
             return result
         if isinstance(result, Failure):
-            if not (self.has_answer(self) if is_choice else self._is_forbidden(self._turn)):
+            if not (self.has_answer(self) if is_choice else self._is_forbidden(self._turn, result)):
                 return result
             self._failure = result
         self.is_mid_turn = False
@@ -65,13 +65,17 @@ class Over(Compiled[trees.Over], Composite):
         knowledge = self.context.knowledge
         return turns.next_thing(self.node, self.taken, knowledge.scene, knowledge.belief.value)
 
-    def _is_forbidden(self, child: trees.Node) -> bool:
+    def _is_forbidden(self, child: trees.Node, failure: Failure | None = None) -> bool:
+        """After a failure, such as a search in vain, only ways that break a rule may be left."""
         situation = self.context.knowledge.situation(self.limits)
-        note = turns.left_undone(child, situation.scene, situation.expander, situation.belief)
-        if note and isinstance(self.node, trees.Each) and note not in self.context.undone:
-            self.context.undone.append(note)
-            self.context.events.say(f"Left undone: {note}")
-        return bool(note)
+        goal = turns.forbidden_goal(child, situation.scene, situation.expander, situation.belief)
+        if goal and isinstance(self.node, trees.Each):
+            rules = f"to keep {' and '.join(map(str, self.context.keep))}"
+            cause = Failure("rule", rules)
+            if failure:
+                cause = failure._replace(message=f"{failure.message}; it tries no more, {rules}")
+            self.context.leave_undone(str(goal), cause)
+        return bool(goal)
 
     def _adopt(self, child: trees.Node) -> None:
         if self.children and self.context.ladder:

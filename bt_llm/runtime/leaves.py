@@ -14,11 +14,12 @@ from bt_llm.runtime.base import Compiled, Context, Result, Step
 from bt_llm.runtime.executor import Call
 
 
-def holds(node: trees.Conditional, context: Context) -> bool | None:
+def holds(node: trees.Node, context: Context) -> bool | None:
+    assert node.condition is not None
     return context.knowledge.belief.value(context.knowledge.scene.formula(node.condition))
 
 
-def evaluate(node: trees.Conditional, context: Context) -> Result:
+def evaluate(node: trees.Node, context: Context) -> Result:
     value = holds(node, context)
     return Status.SUCCESS if value else failures.unmet_condition(node, value)
 

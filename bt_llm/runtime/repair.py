@@ -178,8 +178,8 @@ def _is_condition(behaviour: Compiled[Any]) -> bool:
 
 
 def _is_irreplaceable(node: Node) -> bool:
-    kinds = trees.Wait | trees.Pause | trees.Interrupt | trees.Finally | trees.Over
-    return isinstance(node, kinds) or trees.is_endless(node)
+    kinds = trees.Wait | trees.Pause | trees.Interrupt | trees.Finally | trees.For
+    return isinstance(node, kinds) or trees.has_unknown_laps(node)
 
 
 def _scopes(origin: Compiled[Any]) -> Iterator[Compiled[Any]]:

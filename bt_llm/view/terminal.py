@@ -55,9 +55,11 @@ class TerminalView:
                     self.say(f"A rule for the whole task: {rule}")
                 self.say(f"The gate's verdict: {data['verdict']}")
                 self._show_live(True)
-            case "question" | "answer":
-                self.is_asking = event.kind == "question"
+            case "proposal" | "decision":
+                self.is_asking = event.kind == "proposal"
                 self._show_live(not self.is_asking)
+            case "undone":
+                self.say(f"Leaving {data['what']} undone: {data['reason']}", "yellow")
             case "things":
                 self.say(f"New things: {', '.join(data['things'])}")
             case "replanned":

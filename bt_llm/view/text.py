@@ -5,10 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from bt_llm.language.labels import meaning
-from bt_llm.language.trees import Finally, Interrupt, Node, Over, Tree
-
-_SECOND_CHILD = {Interrupt: "handler", Finally: "clean-up"}
+from bt_llm.language.labels import SECOND_CHILD, meaning
+from bt_llm.language.trees import Node, Over, Tree
 
 
 @dataclass
@@ -28,7 +26,7 @@ def drawn(node: Node, parent_author: str = "person") -> Drawn:
     children = [drawn(child, node.by) for child in node.children]
     if isinstance(node, Over):
         children = [drawn(node.template, node.by)]
-    elif role := _SECOND_CHILD.get(type(node)):
+    elif role := SECOND_CHILD.get(type(node)):
         children[1].text = f"{role}: {children[1].text}"
     return Drawn(harmless(text), children)
 
