@@ -147,6 +147,20 @@ def test_a_bad_edit_goes_back_to_the_model(kitchen, server, edit, cause):
         kitchen(world, **server.settings).plan("Change it.", amend=old)
 
 
+@pytest.mark.parametrize(
+    ("edit", "goal"),
+    [
+        ({"replace": 2, "with": achieve("at(pie, user)")}, "at(coke, fridge) and at(pie, user)"),
+        ({"remove": 1}, "at(apple, user)"),
+    ],
+)
+def test_each_part_of_a_goal_is_a_step_of_its_own(kitchen, server, edit, goal):
+    server.replies, engine = [edit], kitchen(**server.settings)
+    old = engine.check(tree(achieve("at(coke, fridge) and at(apple, user)"))).tree
+    root = tree_data(engine.plan("Change it.", amend=old))["root"]
+    assert root["achieve"] == goal and root["how"]["by"] == "engine"
+
+
 def test_amend_shows_the_difference_and_keeps_the_file(cli, server, tmp_path):
     old, new = tmp_path / "old.json", tmp_path / "new.json"
     save_tree(Engine().check(tree(COKE)).tree, old)

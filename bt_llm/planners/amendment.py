@@ -1,7 +1,7 @@
 """A change to a tree, in a person's words. The model names one edit, and the engine makes it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,12 +11,13 @@ from bt_llm.language import trees
 from bt_llm.language.documents import Document
 from bt_llm.language.domains import Domain
 from bt_llm.language.labels import SECOND_CHILD, meaning
+from bt_llm.language.shorthand import longhand
 from bt_llm.language.tree_file import node_data, read_node
 from bt_llm.language.trees import Node, Tree
 from bt_llm.planners import edits, prompt
 from bt_llm.planners.dialogue import Plan, converse
 from bt_llm.planners.model import Model, Request
-from bt_llm.planners.reading import read_plan
+from bt_llm.planners.reading import SOURCE, read_plan
 from bt_llm.planners.reply_schema import amendment_schema
 from bt_llm.planners.talk import Talk
 from bt_llm.planners.tree import offered_subtrees, passed
@@ -44,7 +45,7 @@ class AmendmentPlanner:
         self._events = events
 
     def amend(self, tree: Tree, instruction: str, situation: Situation, talk: Talk) -> Tree:
-        scene, steps = situation.scene, [node for _, node in edits.outline(tree.root)]
+        scene, steps = situation.scene, list(edits.outline(tree.root))
         if len(steps) > MAX_STEPS:
             raise InvalidInputError(
                 f"{tree.source}: a tree to amend has at most {MAX_STEPS} nodes down to its goals"
@@ -71,34 +72,41 @@ class AmendmentPlanner:
 
 
 def _edited(
-    tree: Tree, steps: list[Node], plan: Plan, situation: Situation
+    tree: Tree, steps: list[edits.Step], plan: Plan, situation: Situation
 ) -> tuple[Tree, Node | None]:
     """With the node that is new in it."""
 
-    def step(key: str) -> Node:
+    def step(key: str) -> edits.Step:
         if type(plan.get(key)) is not int or not 1 <= plan[key] <= len(steps):
             raise InvalidInputError(f"{key!r} must be a step's number, from 1 to {len(steps)}")
         return steps[int(plan[key]) - 1]
 
     if plan.keys() == {"remove"}:
-        if not (root := edits.removed(tree.root, step("remove"))):
-            raise InvalidInputError("nothing would be left of the plan")
-        return replace(tree, root=root), None
+        return _swapped(tree, step("remove"), None)
     if plan.keys() == {"never"}:
         rules = read_plan({**plan, "child": {"check": "True"}}, situation).keep
         return replace(tree, keep=(*tree.keep, *rules)), None
     if not (key := next((key for key in ("append", "insert", "with") if key in plan), None)):
         raise InvalidInputError(_EDITS)
     part = read_plan(plan[key], situation)
+    tree = replace(tree, keep=(*tree.keep, *part.keep))
     if key == "append":
-        root = edits.appended(tree.root, part.root)
-    elif key == "insert":
-        root = edits.inserted(tree.root, part.root, step("before"))
-    elif _shown(step("replace")) == _shown(part.root) and not part.root.children:
+        return replace(tree, root=edits.appended(tree.root, part.root)), part.root
+    if key == "insert":
+        root = edits.inserted(tree.root, part.root, step("before").node)
+        return replace(tree, root=root), part.root
+    if _shown(step("replace").shown) == _shown(part.root) and not part.root.children:
         raise InvalidInputError("that is the same step, so nothing would change")
-    else:
-        root = edits.replaced(tree.root, step("replace"), part.root)
-    return replace(tree, root=root, keep=(*tree.keep, *part.keep)), part.root
+    return _swapped(tree, step("replace"), part.root)
+
+
+def _swapped(tree: Tree, step: edits.Step, new: Node | None) -> tuple[Tree, Node | None]:
+    if new := step.successor(new):
+        new = replace(new, where=f"{SOURCE}: $.root")
+        return replace(tree, root=edits.replaced(tree.root, step.node, new)), new
+    if not (root := edits.removed(tree.root, step.node)):
+        raise InvalidInputError("nothing would be left of the plan")
+    return replace(tree, root=root), None
 
 
 def _with_steps(tree: Tree, new: Node | None, expanded: Tree) -> Tree:
@@ -112,8 +120,8 @@ def _with_steps(tree: Tree, new: Node | None, expanded: Tree) -> Tree:
 def _question(root: Node, instruction: str) -> str:
     roles = {n.children[1]: f"{role}: " for n in root.walk() if (role := SECOND_CHILD.get(type(n)))}
     lines = [
-        f"{number}. {'  ' * depth}{roles.get(node, '')}{_shown(node)}"
-        for number, (depth, node) in enumerate(edits.outline(root), 1)
+        f"{number}. {'  ' * step.depth}{roles.get(step.node, '')}{_shown(step.shown)}"
+        for number, step in enumerate(edits.outline(root), 1)
     ]
     return "\n".join(["The plan:", *lines, f"Change: {instruction}"])
 
@@ -128,7 +136,9 @@ def _shown(node: Node) -> str:
 
 def _examples(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each kind of edit, made from the domain's example tasks."""
-    goals = [task for task in domain.examples.tasks if task.plan.keys() == {"achieve"}]
+    tasks = domain.examples.tasks
+    goals = [task for task in tasks if task.plan.keys() == {"achieve"}]
+    goals = [task for task in goals if len(list(edits.outline(_node(task.plan)))) == 1]
     if not goals:
         return
     a, b, c, d, e = (goals[-index % len(goals)] for index in range(1, 6))
@@ -150,5 +160,11 @@ def _examples(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
         ),
         (two, f"And then: {e.instruction}", f"Add: {e.restatement}", {"append": e.plan}),
     ):
-        root = read_node(dict(plan), Document(""), ())
-        yield _question(root, words), {"restatement": restatement, "plan": edit}
+        yield _question(_node(plan), words), {"restatement": restatement, "plan": edit}
+    for task in [task for task in tasks if "never" in task.plan][:1]:
+        reply = {"restatement": task.restatement, "plan": {"never": task.plan["never"]}}
+        yield _question(_node(longhand(task.plan)["root"]), task.instruction), reply
+
+
+def _node(data: Mapping[str, Any]) -> Node:
+    return read_node(dict(data), Document(""), ())

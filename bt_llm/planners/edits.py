@@ -2,14 +2,39 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from bt_llm.language import trees
+from bt_llm.language.conditions import Condition, Junction, conjunction
 from bt_llm.language.trees import Node
+from bt_llm.reasoning.expansion import is_the_engines
 
 
-def outline(node: Node, depth: int = 0) -> Iterator[tuple[int, Node]]:
-    """The nodes down to the goals, each with its depth."""
-    yield depth, node
+class Step(NamedTuple):
+    """A node, or one part of a goal that is joined by `and`."""
+
+    depth: int
+    node: Node
+    part: Condition | None = None
+
+    @property
+    def shown(self) -> Node:
+        return trees.Achieve(condition=self.part) if self.part else self.node
+
+    def successor(self, new: Node | None) -> Node | None:
+        """What takes the node's place when this step is replaced or, with None, removed."""
+        if not self.part:
+            return new
+        is_goal = isinstance(new, trees.Achieve) and not new.children
+        swap = new.condition if new and is_goal else None
+        parts = [swap if part is self.part else part for part in _parts(self.node)]
+        goal = trees.Achieve(condition=conjunction(list(filter(None, parts))), by=self.node.by)
+        return goal if is_goal or not new else _in_turn(goal, new)
+
+
+def outline(node: Node, depth: int = 0) -> Iterator[Step]:
+    """Down to the goals."""
+    yield from [Step(depth, node, part) for part in _parts(node)] or [Step(depth, node)]
     for child in () if isinstance(node, trees.Achieve) else node.children:
         yield from outline(child, depth + 1)
 
@@ -48,6 +73,12 @@ def removed(root: Node, old: Node) -> Node | None:
     if isinstance(root, trees.Parallel):
         return replace(root, children=left, need=min(root.need, len(left)))
     return replace(root, children=left)
+
+
+def _parts(node: Node) -> tuple[Condition, ...]:
+    is_open = isinstance(node, trees.Achieve) and is_the_engines(node.how)
+    goal = node.condition
+    return goal.parts if is_open and isinstance(goal, Junction) and goal.word == "and" else ()
 
 
 def _is_plain_sequence(node: Node) -> bool:

@@ -37,6 +37,12 @@ def condition_pattern(scene: Scene, belief: Belief) -> str:
     return f"^{term}(( and {term}){{0,{_MAX_TERMS - 1}}}|( or {term}){{1,3}})$"
 
 
+def forbidden_pattern(scene: Scene) -> str:
+    """With an `and`, a small model adds its goal to what is forbidden, and so voids the rule."""
+    fact = _literal_pattern(scene)
+    return f"^{fact}( or {fact}){{0,3}}$"
+
+
 def pattern_about_x(scene: Scene) -> str:
     """For the child of an `each`."""
     fact = _either(_literal_pattern(scene, role) for role in _roles(scene))

@@ -9,7 +9,7 @@ from typing import Any
 from bt_llm.language.sections import is_kind
 from bt_llm.language.trees import Tree
 from bt_llm.language.vocabulary import Parameters
-from bt_llm.planners.patterns import condition_pattern, pattern_about_x
+from bt_llm.planners.patterns import condition_pattern, forbidden_pattern, pattern_about_x
 from bt_llm.planners.prompt import direct_skills
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.scene import Scene
@@ -28,7 +28,7 @@ _NODE = {"$ref": f"#/$defs/node{_CONTROL_LEVELS}"}
 def reply_schema(
     scene: Scene, belief: Belief, subtrees: Mapping[str, Tree], may_ask: bool = True
 ) -> Schema:
-    plans = [_NODE, _record(never=_CONDITION, child=_NODE), *[_record(ask=_TEXT)] * may_ask]
+    plans = [_NODE, _record(never=_ref("forbidden"), child=_NODE), *[_record(ask=_TEXT)] * may_ask]
     return _reply({}, plans, _nodes(scene, belief, subtrees, for_tasks=True))
 
 
@@ -47,7 +47,7 @@ def amendment_schema(
         _record(insert=_NODE, before=step),
         _object({"replace": step, "with": _NODE}),
         _record(remove=step),
-        _record(never=_CONDITION),
+        _record(never=_ref("forbidden")),
         *[_record(ask=_TEXT)] * may_ask,
     ]
     return _reply({}, edits, _nodes(scene, belief, subtrees, for_tasks=True))
@@ -72,6 +72,7 @@ def _nodes(
         "node0": {"anyOf": leaves},
     }
     if for_tasks:
+        definitions["forbidden"] = {"type": "string", "pattern": forbidden_pattern(scene)}
         definitions["about_x"] = {"type": "string", "pattern": pattern_about_x(scene)}
         leaves += [_record(wait={"anyOf": [_SECONDS, _CONDITION]}), *_loops_over_things(scene)]
     laps = {"anyOf": [_COUNT, _enum(["forever"])]} if for_tasks else _COUNT

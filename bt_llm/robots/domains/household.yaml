@@ -272,6 +272,9 @@ examples:
         fallback:
           - achieve: at(cider, user)
           - achieve: at(pear, user)
+    - instruction: "Clear that one away.\nQuestion: Which thing, and where to?\nAnswer: the tape, in the bin"
+      restatement: Put the tape in the bin.
+      plan: {achieve: "at(tape, bin)"}
   repairs:
     - instruction: Bring me the cocoa.
       failed: {achieve: "at(cocoa, user)"}
