@@ -1,6 +1,7 @@
 """Numbers, text and poses: in conditions, the belief, the gate and the simulator."""
 
 import re
+import time
 
 import pytest
 from helpers import FACTS, achieve, check, do, fallback, guard, seeds, sequence, steps, tree
@@ -194,3 +195,13 @@ def test_random_comparisons_agree_with_python_and_a_verdict_is_never_wrong(store
         verdict = engine.check(task).verdict
         assert verdict != ("refuted" if is_true else "proved"), seed
         assert verdict == "refuted" or bool(engine.run(task)) == is_true, seed
+
+
+def test_a_live_reading_leaves_no_trail_of_alarms():
+    """It is renewed on each tick, also on the many that pass while a person approves."""
+    ticks, moved = [], []
+    engine = Engine(
+        "office", approve=lambda proposal: time.sleep(0.3) or not moved.append(len(ticks))
+    )
+    assert engine.run(tree({"wait": 40}), before_tick=lambda: ticks.append(1))
+    assert len(ticks) - moved[0] < 10

@@ -28,6 +28,7 @@ class Freshness:
         self._quantities = quantities
         self._clock = clock
         self._expiry: dict[Fact, float] = {}
+        self._alarm = math.inf  # one at a time, since a live reading is renewed on every tick
 
     def note(self, fact: Fact, until: float = math.inf) -> None:
         if isinstance(fact, Comparison) and fact.given is not None:
@@ -38,13 +39,21 @@ class Freshness:
             self.last.pop(fact, None)
         if until == math.inf:
             self._expiry.pop(fact, None)
-        elif self._expiry.get(fact) != until:
+        else:
             self._expiry[fact] = until
-            self._clock.alarm(until)
+            self._wake_by(until)
 
     def expire(self) -> frozenset[Fact]:
         now = self._clock.now()
         stale = frozenset(fact for fact, until in self._expiry.items() if until <= now)
         for fact in stale:
             del self._expiry[fact]
+        if self._alarm <= now:
+            self._alarm = math.inf
+            self._wake_by(min(self._expiry.values(), default=math.inf))
         return stale
+
+    def _wake_by(self, time: float) -> None:
+        if time < self._alarm:
+            self._alarm = time
+            self._clock.alarm(time)
