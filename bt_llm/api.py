@@ -6,6 +6,7 @@ import inspect
 import math
 import os
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -169,6 +170,7 @@ class Engine:
         def prepare_tick() -> None:
             self._heed_cancel()
             before_tick()
+            self._heed_cancel()  # it may have waited long
 
         def result(status: Status, reason: object = None) -> Result:
             ended = Result(
@@ -188,6 +190,7 @@ class Engine:
         try:
             if isinstance(task, str):
                 _check_instruction(task)
+                self._events.emit("task", text=task.strip())
             elif self._remote:  # bad input is named even if the robot does not answer
                 self._situation().link(_require_tree(task), args or {})
             if self._remote:
@@ -225,6 +228,10 @@ class Engine:
     def cancel(self) -> None:
         """Have the `run` under way stop the robot and end as cancelled. Any thread may call it."""
         self._cancel.set()
+
+    def hold(self, is_held: bool = True) -> None:
+        """Start no more actions until `hold(False)`. Ticks go on. Any thread may call it."""
+        self._executor.is_holding = is_held
 
     def behaviour(self, tree: Tree, args: Mapping[str, Any] | None = None) -> Behaviour:
         """The tree as a behaviour to mount in a py_trees tree. It passes the gate as it starts."""
@@ -280,11 +287,12 @@ class Engine:
         return self._think(partial(write, words, self._situation(), talk), between)
 
     def _think(self, work: Callable[[], Tree], between: Callable[[], None]) -> Tree:
-        if not (remote := self._remote):
+        """Aside, if a network must be served meanwhile, or if Ctrl-C cannot reach this thread."""
+        if not self._remote and threading.current_thread() is threading.main_thread():
             return work()
 
-        def rest() -> None:  # a network must be served while the model thinks
-            remote.rest(_PLANNING_REST_SECONDS)
+        def rest() -> None:
+            (self._remote.rest if self._remote else time.sleep)(_PLANNING_REST_SECONDS)
             between()
 
         return Background(self._events).wait(work, rest)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from bt_llm.errors import InvalidInputError, RefusedError, UnreachableError
+from bt_llm.view.notebook import result_html
 
 STOPPED_BY_THE_USER = "stopped by the user"
 
@@ -30,6 +31,9 @@ class Result:
 
     def __bool__(self) -> bool:
         return self.status == "success"
+
+    def _repr_html_(self) -> str:
+        return result_html(vars(self))
 
 
 class Cancelled(KeyboardInterrupt):

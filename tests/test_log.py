@@ -40,7 +40,7 @@ def test_a_log_fits_its_schema_and_tells_the_whole_run(log):
 def test_replay_prints_what_the_run_did(cli, server, command):
     server.replies = list(REPLIES)
     live = cli(*command)[1]
-    code, replayed, _ = cli("replay", command[-1])
+    code, replayed, _ = cli("replay", command[-1], "--text")
     assert "The model re-planned after locked" in live
     assert code == 0 and replayed.startswith(live)
     assert replayed.splitlines()[-1].startswith("substituted: ")
@@ -64,7 +64,7 @@ def test_the_log_of_a_killed_run_opens(cli, server, command):
     server.replies = [REPLIES[0], lambda: process.kill()]
     process = subprocess.Popen([*BT_LLM, *map(str, command)], stdout=subprocess.DEVNULL)
     assert process.wait() == -signal.SIGKILL
-    out = cli("replay", command[-1])[1]
+    out = cli("replay", command[-1], "--text")[1]
     assert "open(fridge): failure (locked)" in out and "ends before the run did" in out
 
 

@@ -38,8 +38,16 @@ def parse(argv: list[str]) -> argparse.Namespace:
     plan.add_argument("--amend", metavar="FILE", help="the instruction is a change to this tree")
     check = command("check", "Validate and verify a tree.")
     show = command("show", "Draw a tree.")
-    show.add_argument("--format", choices=["text"], default="text")
-    replay = command("replay", "Print a recorded run.")
+    show.add_argument(
+        "--format",
+        choices=["text", "svg", "mermaid", "dot", "xml"],
+        help="default: by -o's suffix, or text",
+    )
+    ui = command("ui", "Plan, approve, run and watch tasks in a local page.")
+    ui.add_argument("--tree", metavar="FILE", help="open with this tree")
+    replay = command("replay", "Show a recorded run in a page.")
+    replay.add_argument("--text", action="store_true", help="print it instead")
+    replay.add_argument("-o", "--output", metavar="FILE", help="write the page as one HTML file")
     replay.add_argument("file", metavar="LOG", help="a file that run --log wrote")
     evaluate = command("eval", "Measure the engine on a suite of episodes.")
     evaluate.add_argument("suite", choices=["faults"])
@@ -49,7 +57,10 @@ def parse(argv: list[str]) -> argparse.Namespace:
         "--speed", type=float, default=10, help="of time while a skill runs; default: %(default)s"
     )
     serve = command("ros-serve", "Carry out the tasks that ROS 2 clients send, on a ROS 2 robot.")
-    for recorder in (run, serve):
+    for page in (ui, replay):
+        page.add_argument("--port", type=int, default=0, help="on loopback; default: a free one")
+        page.add_argument("--no-browser", action="store_true", help="only print the address")
+    for recorder in (run, serve, ui):
         recorder.add_argument("--log", metavar="FILE", help="record what happens, as JSON Lines")
     for reader in (check, show):
         reader.add_argument("file", metavar="FILE", help="a tree, in JSON or YAML")
@@ -57,7 +68,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
         writer.add_argument(
             "-o", "--output", metavar="FILE", type=_file, help="default: standard output"
         )
-    for caller in (run, check):
+    for caller in (run, check, ui):
         caller.add_argument(
             "--arg", action="append", default=[], metavar="NAME=VALUE", help="a tree's parameter"
         )

@@ -1,11 +1,14 @@
 """What a command prints at its end."""
 
 import json
+import os
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from bt_llm.language.documents import write_text
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.documents import read_document, write_text
 from bt_llm.result import Result
 from bt_llm.view.text import harmless
 
@@ -35,3 +38,13 @@ class Output:
 def complain(result: Result) -> None:
     if not result:
         print(harmless(f"{result.status}: {result.reason}"), file=sys.stderr)
+
+
+def spare_other_formats(file: str) -> None:
+    data = None
+    with suppress(InvalidInputError):
+        data = os.path.isfile(file) and read_document(file, default=".yaml").data
+    if isinstance(data, dict) and data.keys() & {"things", "skills", "include", "poses"}:
+        raise InvalidInputError(
+            f"{file} is a world, a domain or bindings, and would be overwritten"
+        )

@@ -53,16 +53,20 @@ def blame(where: str) -> Iterator[None]:
 
 
 def read_document(path: "str | os.PathLike[str]", *, default: str) -> Document:
-    """The suffix tells the syntax. `default` is the suffix assumed for any other file."""
-    source = os.fspath(path)
     try:
         with open(path, "rb") as file:
             content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InvalidInputError(f"{source}: the file is over the limit of {MAX_BYTES:,} bytes")
-        text = content.decode(json.detect_encoding(content))
     except OSError as error:
-        raise InvalidInputError(f"{source}: {error.strerror}") from None
+        raise InvalidInputError(f"{os.fspath(path)}: {error.strerror}") from None
+    return parse_bytes(content, os.fspath(path), default=default)
+
+
+def parse_bytes(content: bytes, source: str, *, default: str) -> Document:
+    """The suffix tells the syntax. `default` is the suffix assumed for any other file."""
+    if len(content) > MAX_BYTES:
+        raise InvalidInputError(f"{source}: the file is over the limit of {MAX_BYTES:,} bytes")
+    try:
+        text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InvalidInputError(f"{source}:{line}: the text is not UTF-8; save it so") from None

@@ -31,6 +31,10 @@ class Exclusion:
             for group in self._patterns
         )
 
+    def predicates_of_the_robot(self) -> list[str]:
+        lone = (group[0] for group in self._patterns if len(group) == 1)
+        return [atom.predicate for atom in lone if atom.args == (Variable("_"),)]
+
     def _groups_of(self, fact: Fact) -> Iterator[frozenset[Fact]]:
         for index, patterns in enumerate(self._patterns):
             for pattern in patterns:

@@ -52,6 +52,20 @@ def tree_json(tree: Tree) -> str:
     return json.dumps(tree_data(tree), indent=2, ensure_ascii=False) + "\n"
 
 
+def read_arguments(pairs: list[str], tree: Tree) -> dict[str, Any]:
+    """From NAME=VALUE, as a person types it."""
+    args = {}
+    for pair in pairs:
+        spelling, equals, text = pair.partition("=")
+        name = normal(spelling)
+        if not equals or name in args:
+            raise InvalidInputError(f"--arg {pair}: give each parameter once, as NAME=VALUE")
+        kind = tree.params.get(name, "")
+        is_text = isinstance(kind, str) or kind.get("type") == "string" or "kind_of" in kind
+        args[name] = text if is_text else parse_json(text, f"--arg {name}").data
+    return args
+
+
 def read_tree(document: Document, by: Author | None = None) -> Tree:
     """`by` overrules what the nodes say of their author."""
     data = document.data

@@ -160,6 +160,11 @@ class Tree:
     keep: tuple[Condition, ...] = ()
     schema: str | None = None  # the file's "$schema", for editors
 
+    def _repr_svg_(self) -> str:
+        from bt_llm.view.svg import as_svg
+
+        return as_svg(self)
+
 
 def keyword(node: Node) -> str:
     """The key that makes a node of this kind in a file."""

@@ -8,6 +8,7 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Condition
 from bt_llm.language.documents import blame
+from bt_llm.language.facts import stated
 from bt_llm.language.linking import Library, link
 from bt_llm.language.sections import is_kind
 from bt_llm.language.trees import Tree
@@ -31,6 +32,21 @@ class Situation:
     def at_start(cls, world: World, library: Library) -> "Situation":
         scene = Scene(world.domain, world.things)
         return cls(scene, scene.belief(world.facts, world.unknown), library, Expander(scene))
+
+    def overview(self) -> dict[str, Any]:
+        """The belief, with which things are places and which facts are about the robot."""
+        scene, belief, vocabulary = self.scene, self.belief, self.scene.vocabulary
+        pairs = (list(params.values()) for params in vocabulary.predicates.values())
+        places = (
+            thing for kinds in pairs if len(kinds) == 2 for thing in vocabulary.range(kinds[1])
+        )
+        return {
+            "things": {name: list(kinds) for name, kinds in scene.things.items()},
+            "facts": stated(belief.true),
+            "unknown": sorted(map(str, belief.unknown)),
+            "places": list(dict.fromkeys(places)),
+            "own": scene.exclusion.predicates_of_the_robot(),
+        }
 
     def may_reach(self, goal: Condition) -> bool:
         return self.expander.may_reach(self.scene.formula(goal), self.belief)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import heapq
 import math
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Member
 from bt_llm.language.facts import Comparison, Fact, Reading, readings_of, stated
 from bt_llm.language.worlds import Change, Values, World
@@ -77,6 +79,8 @@ class Simulator:
         self._ended = 0
         self._changes = sorted(world.changes, key=lambda change: change.time)
         self._seen: list[str] = []
+        self._moves: deque[Fact] = deque()  # from another thread
+        self._fails_next = False
         for change in self._changes:
             self.clock.alarm(change.time)
 
@@ -89,12 +93,34 @@ class Simulator:
         seen, self._seen = self._seen, []
         return seen + self._report(self.scene.live)
 
+    def movable(self) -> list[str]:
+        vocabulary = self.scene.vocabulary
+        pairs = (list(params.values()) for params in vocabulary.predicates.values())
+        things = (x for kinds in pairs if len(kinds) == 2 for x in vocabulary.members[kinds[0]])
+        return list(dict.fromkeys(things))
+
+    def move(self, thing: str, place: str) -> Fact:
+        """Behind the robot's back."""
+        vocabulary = self.scene.vocabulary
+        for name, params in vocabulary.predicates.items():
+            ranges = [vocabulary.members[kind] for kind in params.values()]
+            if len(ranges) == 2 and thing in ranges[0] and place in ranges[1]:
+                self._moves.append(fact := Fact(name, (thing, place)))
+                return fact
+        raise InvalidInputError(f"{thing[:80]} cannot be at {place[:80]}")
+
+    def fail_next(self) -> None:
+        """The next action that declares any failures fails with its first."""
+        self._fails_next = True
+
     def start(self, skill: str, args: Mapping[str, Any]) -> _Job:
         self._catch_up()
         action = self.scene.action(skill, args)
         end = self.clock.now() + action.skill.cost
         self.clock.alarm(end)
         code = self._faults.code_for(skill, args)
+        if self._fails_next and action.skill.failures:
+            code, self._fails_next = next(iter(action.skill.failures)), False
         return _Job(self, action, end, self._refusal(action) or (Outcome(code) if code else None))
 
     def finish(self, action: Action, doom: Outcome | None) -> Outcome:
@@ -155,6 +181,8 @@ class Simulator:
         return Outcome(IMPOSSIBLE, "things are not as the robot believed")
 
     def _catch_up(self) -> None:
+        while self._moves:
+            self.truth = self.truth.learn([Literal(self._moves.popleft(), True)])
         for change in list(self._changes):
             if self._ended >= change.after and (now := self.clock.now()) >= change.time:
                 self._changes.remove(change)

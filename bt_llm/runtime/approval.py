@@ -20,6 +20,8 @@ class Proposal:
     replaces: Tree | None = None
     """The failed subtree, or None before the first move."""
     cause: str | None = None
+    verdict: str | None = None
+    """The gate's, before the first move."""
     withdrawn: threading.Event = field(default_factory=threading.Event)
     """Set once an answer is no longer wanted."""
 
@@ -41,7 +43,13 @@ class Approval:
             return Answer(True)
         if self.trusted_skills and all(map(self._is_trusted, proposal.tree.root.walk())):
             return Answer(True, self.trusted_skills)
-        events.emit("proposal", tree=tree_data(proposal.tree))
+        events.emit(
+            "proposal",
+            tree=tree_data(proposal.tree),
+            replaces=proposal.replaces and tree_data(proposal.replaces),
+            cause=proposal.cause,
+            verdict=proposal.verdict,
+        )
         granted = False
         try:
             granted = yield from background.run(lambda: ask(proposal) is True, self.seconds)

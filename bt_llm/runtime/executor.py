@@ -60,6 +60,7 @@ class Executor:
         self._robot = robot
         self.remote = robot if isinstance(robot, Remote) else None
         self._under_way: list[Call] = []
+        self.is_holding = False  # no action may start
         self.started = 0  # calls so far
         self.settled = True  # while false, guards have yet to see what happened in this tick
 
@@ -101,7 +102,7 @@ class Executor:
             or action.spoils(other, belief)
             for other in (call.action for call in self._under_way)
         )
-        return self.settled and not self.stopping and not any(clashes)
+        return self.settled and not (self.stopping or self.is_holding) and not any(clashes)
 
     def start(self, call: Call) -> None:
         call.number = self.started = self.started + 1

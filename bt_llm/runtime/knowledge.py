@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bt_llm.events import Events
 from bt_llm.language.domains import Things
-from bt_llm.language.facts import Comparison, Fact, Reading, is_plain_fact, readings_of, stated
+from bt_llm.language.facts import Comparison, Fact, Reading, is_plain_fact, readings_of
 from bt_llm.language.readings import Pose, Value
 from bt_llm.language.reports import read_report
 from bt_llm.reasoning.actions import Action
@@ -63,12 +63,7 @@ class Knowledge:
 
     def announce(self) -> None:
         """All of it, so that the changes that follow can be understood."""
-        self._events.emit(
-            "start",
-            things={name: list(kinds) for name, kinds in self.scene.things.items()},
-            facts=stated(self.belief.true),
-            unknown=sorted(map(str, self.belief.unknown)),
-        )
+        self._events.emit("start", **self.situation().overview())
 
     def read(self, texts: Iterable[str]) -> list[Literal]:
         """The facts of a report. The things that it is the first to name join the scene."""

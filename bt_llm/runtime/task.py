@@ -135,7 +135,7 @@ class Task(Decorator):
         context.keep = self._tree.keep
         skills = None
         if self.report().verdict != "refuted":
-            proposal = Proposal(tree=self.report().tree)
+            proposal = Proposal(tree=self.report().tree, verdict=str(self.report()))
             granted, skills = yield from policy.approval.obtain(
                 proposal, context.background, context.events
             )

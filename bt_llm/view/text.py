@@ -5,14 +5,17 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from rich.cells import cell_len, chop_cells
+
 from bt_llm.language.labels import SECOND_CHILD, meaning
-from bt_llm.language.trees import Node, Over, Tree
+from bt_llm.language.trees import Node, Over, Tree, keyword
 
 
 @dataclass
 class Drawn:
     """A node as a view keeps it."""
 
+    kind: str
     text: str
     children: list["Drawn"] = field(default_factory=list)
     status: str = "idle"
@@ -28,16 +31,26 @@ def drawn(node: Node, parent_author: str = "person") -> Drawn:
         children = [drawn(node.template, node.by)]
     elif role := SECOND_CHILD.get(type(node)):
         children[1].text = f"{role}: {children[1].text}"
-    return Drawn(harmless(text), children)
+    return Drawn(keyword(node), harmless(text), children)
 
 
 def draw_tree(tree: Tree) -> str:
     """The tree as text, one node a line."""
-    lines = [harmless(tree.instruction)] if tree.instruction else []
-    if tree.params:
-        lines.append(harmless(f"parameters: {', '.join(tree.params)}"))
-    lines += [harmless(f"keep: {rule}") for rule in tree.keep]
-    return "\n".join(lines + [branch + node.text for branch, node in rows(drawn(tree.root))])
+    return "\n".join(heading(tree) + [stem + node.text for stem, node in rows(drawn(tree.root))])
+
+
+def heading(tree: Tree) -> list[str]:
+    lines = [tree.instruction, tree.params and f"parameters: {', '.join(tree.params)}"]
+    return [harmless(str(line)) for line in [*lines, *(f"keep: {x}" for x in tree.keep)] if line]
+
+
+def wrapped(text: str, columns: int) -> list[str]:
+    """A Chinese character takes two columns."""
+    lines: list[str] = []
+    for piece in (piece for word in text.split() for piece in chop_cells(word, columns)):
+        fits = lines and cell_len(f"{lines[-1]} {piece}") <= columns
+        lines.append(f"{lines.pop()} {piece}" if fits else piece)
+    return lines
 
 
 def draw_difference(old: Tree, new: Tree) -> str:
@@ -70,4 +83,7 @@ def harmless(text: str) -> str:
 
 def _is_control(character: str) -> bool:
     overrides = "\u202a" <= character <= "\u202e" or "\u2066" <= character <= "\u2069"
-    return overrides or unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
+    is_no_character = character in "\ufffe\uffff"  # XML refuses these
+    return (
+        overrides or is_no_character or unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
+    )

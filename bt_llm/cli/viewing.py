@@ -1,0 +1,120 @@
+"""The commands that show a tree or a run: show, replay and ui."""
+
+import os
+import signal
+import sys
+import threading
+import webbrowser
+from argparse import Namespace
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+
+from bt_llm.cli.engine import make_engine, tree_and_arguments
+from bt_llm.cli.output import Output, spare_other_formats
+from bt_llm.cli.session import terminate
+from bt_llm.errors import InvalidInputError
+from bt_llm.events import Event
+from bt_llm.language.linking import Library
+from bt_llm.language.log_file import load_log
+from bt_llm.language.tree_file import load_tree
+from bt_llm.reasoning.situation import Situation
+from bt_llm.result import Result
+from bt_llm.robots.catalog import load_world
+from bt_llm.robots.simulator import Simulator
+from bt_llm.ui.desk import Desk
+from bt_llm.ui.server import PageServer
+from bt_llm.view.graphs import as_dot, as_mermaid
+from bt_llm.view.groot import as_xml
+from bt_llm.view.page.document import page_html
+from bt_llm.view.page.records import record_of
+from bt_llm.view.svg import as_svg
+from bt_llm.view.terminal import TerminalView
+from bt_llm.view.text import draw_tree
+
+_FORMAT_OF_SUFFIX = {".svg": "svg", ".mmd": "mermaid", ".dot": "dot", ".gv": "dot", ".xml": "xml"}
+_MISFITS = (InvalidInputError, LookupError, TypeError, AttributeError, ValueError, AssertionError)
+
+
+def show(options: Namespace, output: Output) -> Result:
+    tree = load_tree(options.file)
+    _spare(options.output, options.file, "tree")
+    suffix = Path(options.output or "").suffix.lower()
+    if (chosen := options.format or _FORMAT_OF_SUFFIX.get(suffix, "text")) == "xml":
+        text, caveats = as_xml(tree, Library(map(Path, options.subtrees)))
+        output.fields["caveats"] = caveats
+        for caveat in caveats.values():
+            print(f"In XML, {caveat}", file=sys.stderr)
+    else:
+        drawings = {"svg": as_svg, "mermaid": as_mermaid, "dot": as_dot}
+        text = drawings.get(chosen, lambda tree: draw_tree(tree) + "\n")(tree)
+    output.deliver(text, options.output)
+    output.fields["text"] = text
+    return Result(status="success")
+
+
+def replay(options: Namespace, output: Output) -> Result:
+    events = load_log(options.file)
+    _spare(options.output, options.file, "log")
+    output.fields["recorded"] = [event.data for event in events if event.kind == "result"]
+    if options.text and options.output is not None:
+        raise InvalidInputError("--text prints the run, and -o writes its page; give one of them")
+    as_text = options.text or (output.as_json and options.output is None)
+    view = TerminalView(sys.stderr if output.as_json else sys.stdout, animate=False, pace=False)
+    if not events or events[-1].kind != "result":
+        ending = {"status": "unknown", "reason": "the log ends before the run did"}
+        events.append(Event("result", events[-1].time if events else 0, ending))
+    records = []
+    for number, event in enumerate(events, 1):
+        try:
+            _print(event, view) if as_text else records.append(record_of(event))
+        except _MISFITS:
+            raise InvalidInputError(f"{options.file}: event {number} fits no tree") from None
+    if options.output is not None:
+        output.deliver(page_html(records), options.output)
+    elif not as_text:
+        with PageServer(options.port, page_html(records)) as server:
+            _serve(server, options, output)
+    return Result(status="success")
+
+
+def ui(options: Namespace, output: Output) -> Result:
+    tree, args = tree_and_arguments(options)
+    world = load_world(options.world, options.domain)
+    simulator = Simulator(world, options.seed) if options.robot == "sim" else None
+    desk = Desk(
+        partial(make_engine, options, robot=simulator),
+        Situation.at_start(world, Library()),
+        simulator,
+        is_simulated=options.robot in ("sim", "pyrobosim"),
+        log=options.log,
+    )
+    with closing(desk), PageServer(options.port, page_html(), desk) as server:
+        if tree:
+            desk.begin(tree, args)
+        _serve(server, options, output)
+    return desk.result
+
+
+def _print(event: Event, view: TerminalView) -> None:
+    view.on_event(event)
+    if event.kind == "result":
+        view.finish()
+        view.say(": ".join(filter(None, [event.data["status"], event.data["reason"]])))
+
+
+def _serve(server: PageServer, options: Namespace, output: Output) -> None:
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, terminate)
+    with suppress(KeyboardInterrupt):
+        output.say(f"The page is at {server.url}\nCtrl-C ends it.")
+        if not options.no_browser and sys.stdout.isatty():
+            threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+        server.serve_forever()
+
+
+def _spare(target: str | None, source: str, kind: str) -> None:
+    if target is not None and os.path.exists(target) and os.path.samefile(target, source):
+        raise InvalidInputError(f"{target}: the drawing would overwrite the {kind} itself")
+    if target is not None:
+        spare_other_formats(target)

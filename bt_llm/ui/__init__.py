@@ -1,0 +1,1 @@
+"""`bt-llm ui`: an engine behind a local page."""

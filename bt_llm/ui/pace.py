@@ -1,0 +1,61 @@
+"""What pausing and stepping do, on a simulator and on a robot that really moves."""
+
+import threading
+from collections.abc import Callable
+
+from bt_llm.events import Event
+
+_SECONDS_PER_ACTION = 0.5  # a simulator would be done before the eye could follow
+
+
+class TickPace:
+    """A simulator's time stands still between ticks, so a pause holds the next tick."""
+
+    def __init__(self) -> None:
+        self.is_paused = False
+        self._changed = threading.Condition()
+        self._steps = 0
+        self._is_asking = self._has_new_action = False
+
+    def pause(self, is_paused: bool, steps: int = 0) -> None:
+        with self._changed:
+            self.is_paused, self._steps = is_paused, (self._steps + steps if steps else 0)
+            self._changed.notify_all()
+
+    def on_event(self, event: Event) -> None:
+        if event.kind in ("proposal", "decision"):
+            self._is_asking = event.kind == "proposal"
+        elif event.kind == "action":
+            self._has_new_action = event.data["status"] == "running"
+
+    def before_tick(self) -> None:
+        if self._is_asking:  # only a tick delivers the answer
+            return
+        with self._changed:
+            if self._has_new_action and not self.is_paused:
+                self._changed.wait(_SECONDS_PER_ACTION)
+            self._has_new_action = False
+            self._changed.wait_for(lambda: self._steps or not self.is_paused)
+            self._steps = max(self._steps - 1, 0)
+
+
+class ActionPace:
+    """A real robot's guards need their ticks, so a pause holds the next action."""
+
+    def __init__(self, hold: Callable[[bool], None]) -> None:
+        self.is_paused = False
+        self._hold = hold
+        self._lock = threading.Lock()
+
+    def pause(self, is_paused: bool, steps: int = 0) -> None:
+        with self._lock:
+            self.is_paused = is_paused
+            self._hold(is_paused and not steps)
+
+    def on_event(self, event: Event) -> None:
+        if event.kind == "action" and event.data["status"] == "running":
+            with self._lock:
+                self._hold(self.is_paused)
+
+    def before_tick(self) -> None:
+        pass

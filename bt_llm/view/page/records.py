@@ -1,0 +1,74 @@
+"""Events as the page takes them, so that it need not know how to read a tree or a fact."""
+
+from functools import lru_cache
+from typing import Any
+
+from bt_llm.events import Event
+from bt_llm.language import trees
+from bt_llm.language.conditions import Compare
+from bt_llm.language.documents import Document
+from bt_llm.language.labels import SECOND_CHILD, call_text, meaning
+from bt_llm.language.parser import parse_literal, subject_of
+from bt_llm.language.readings import Pose
+from bt_llm.language.tree_file import read_node, read_tree
+from bt_llm.language.trees import Node
+from bt_llm.view.text import harmless
+
+Record = dict[str, Any]
+
+
+def record_of(event: Event) -> Record:
+    data = dict(event.data)
+    match event.kind:
+        case "tree" | "proposal":
+            for key in ("tree", "replaces"):
+                if data.get(key):
+                    tree = read_tree(Document("the tree", data[key]))
+                    rules = [harmless(str(rule)) for rule in tree.keep]
+                    says = tree.instruction and _one_line(tree.instruction)
+                    data[key] = {"root": _node(tree.root), "keep": rules, "says": says}
+        case "expanded" | "replaced":
+            data["node"] = _node(read_node(data.pop("how", None) or data["node"], Document(""), ()))
+        case "task" | "question" | "notice":
+            data["text"] = _one_line(data["text"])
+        case "action":
+            data["text"] = harmless(call_text(data["skill"], data["args"]))
+        case "start":
+            unknown = ((*_fact(text)[:2], None) for text in data.pop("unknown"))
+            data["facts"] = [*map(_fact, data["facts"]), *unknown]
+        case "belief":
+            changes = {**data["facts"], **data.pop("readings", {})}
+            data["facts"] = [(*_fact(text)[:2], value) for text, value in changes.items()]
+    return {**data, "kind": event.kind, "time": event.time}
+
+
+def _one_line(text: str) -> str:
+    return harmless(" ".join(text.split()))
+
+
+def _node(node: Node, role: str | None = None) -> Record:
+    children = [node.template] if isinstance(node, trees.Over) else node.children
+    return {
+        "kind": trees.keyword(node),
+        "name": node.name and harmless(node.name),
+        "text": harmless(meaning(node)),
+        "role": role,
+        "by": node.by,
+        "args": {
+            key: call_text("", {key: v})[1:-1] for key, v in getattr(node, "args", {}).items()
+        },
+        "children": [
+            _node(child, SECOND_CHILD.get(type(node)) if index == 1 else None)
+            for index, child in enumerate(children)
+        ],
+    }
+
+
+@lru_cache(maxsize=10_000)
+def _fact(text: str) -> tuple[str, tuple[str, ...], Any]:
+    """Its predicate, its things, and true or a reading's value."""
+    statement, _ = parse_literal(text)
+    atom = subject_of(statement)
+    value = statement.right if isinstance(statement, Compare) else True
+    shown = value.data if isinstance(value, Pose) else value
+    return atom.predicate, tuple(map(str, atom.args)), shown

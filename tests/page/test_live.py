@@ -1,0 +1,185 @@
+"""A person at the live page."""
+
+import json
+import signal
+
+import pytest
+from helpers import LOCKED_FRIDGE, achieve, do, go, sequence
+from playwright.sync_api import expect
+from ros_helpers import until
+
+from bt_llm import load_log
+
+expect.set_options(timeout=60_000)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def instruct(page, text):
+    page.get_by_label("Instruction").fill(text)
+    expect(page.locator("#plan")).to_be_enabled()
+    page.keyboard.press("Enter")
+
+
+def node(page, title):
+    return page.get_by_role("treeitem").filter(has=page.get_by_text(title, exact=True))
+
+
+def place(page, name):
+    return page.locator(".place").filter(has=page.locator("b", has_text=name))
+
+
+@pytest.fixture
+def actions(tmp_path):
+    def actions():
+        events = (
+            event.data for event in load_log(tmp_path / "run.jsonl") if event.kind == "action"
+        )
+        return [f"{data['skill']} {data['code'] or data['status']}" for data in events]
+
+    return actions
+
+
+def test_instruct_approve_step_upset_recover_and_scrub_back(page, ui, server, actions):
+    server.replies = [achieve("at(coke, user)")]
+    page.goto(ui().url)
+    expect(place(page, "table")).to_contain_text("coke")
+    instruct(page, "bring me the coke")
+    expect(page.locator("#verdict")).to_have_text("The gate: proved")
+    expect(node(page, "pick up coke")).to_have_attribute("aria-expanded", "false")
+    assert actions() == []
+
+    press(page, "Approve and step")
+    expect(node(page, "do navigate(table)")).to_have_attribute("data-status", "running")
+    assert actions() == []
+    press(page, "Step")
+    expect(page.locator("#pause")).to_have_text("Run")
+    page.get_by_label("Thing to move").select_option("coke")
+    page.get_by_label("Place to move it to").select_option("counter")
+    press(page, "Move")
+    expect(page.locator("#activity")).to_contain_text("You made at(coke, counter) true")
+    assert actions() == ["navigate running"]
+
+    press(page, "Run")
+    expect(page.locator("#outcome")).to_have_text("success")
+    expect(place(page, "user")).to_contain_text("coke")
+    replan = page.locator(".replan")
+    expect(replan).to_contain_text("By the engine")
+    expect(replan).to_contain_text("not_found")
+    expect(replan.locator(".change > div").last).to_contain_text("do detect(fridge)")
+
+    page.get_by_label("Timeline").press("Home")
+    for _ in range(2):
+        press(page, "Next action")
+    expect(node(page, "do pick(coke)")).to_have_attribute("data-status", "running")
+    expect(place(page, "table")).to_contain_text("coke")
+    expect(replan).to_have_count(0)
+    press(page, "Next action")
+    expect(place(page, "Whereabouts unknown")).to_contain_text("coke")
+
+
+def test_a_replacement_shows_the_models_request_and_reply(page, ui, server):
+    server.replies = [{"ask": "Which drink?"}, achieve("at(milk, user)"), achieve("at(coke, user)")]
+    page.goto(ui().url)
+    instruct(page, "bring a drink")
+    page.get_by_label("The model asks: Which drink?").fill("the milk")
+    press(page, "Answer")
+    press(page, "Approve and step")
+    press(page, "Step")
+    expect(page.locator("#pause")).to_have_text("Run")
+    press(page, "Fail the next action")
+    press(page, "Run")
+    expect(page.locator("#outcome")).to_contain_text("substituted")
+    replan = page.locator(".replan").first
+    expect(replan).to_contain_text("By the model")
+    for part, text in (("The request to", "Cause: open(fridge)"), ("The model's reply", "coke")):
+        replan.get_by_text(part).click()
+        expect(replan.locator("pre:visible").last).to_contain_text(text)
+
+
+def test_a_node_tells_its_arguments_and_why_it_failed(page, ui, write):
+    file = write("t.json", {"version": 1, "root": achieve("at(milk, user)")})
+    page.goto(ui("--tree", file, "--yes", "--replan", "off", faults=[LOCKED_FRIDGE]).url)
+    expect(page.locator("#outcome")).to_contain_text("failure")
+    node(page, "do open(fridge)").click()
+    for text in ("containerfridge", "Written bythe engine", "it is locked"):
+        expect(page.locator("#details")).to_contain_text(text)
+
+
+def test_a_reload_and_a_dropped_link_lose_nothing(page, ui, write):
+    file = write("t.json", {"version": 1, "root": sequence(go("table"), go("counter"))})
+    page.goto(ui("--tree", file).url)
+    expect(page.locator("#approval")).to_be_visible()
+    page.reload()
+    page.route("**/news?*", lambda route: route.abort())
+    press(page, "Approve and run")
+    expect(page.get_by_role("alert")).to_contain_text("No link")
+    page.unroute("**/news?*")
+    expect(page.locator("#outcome")).to_have_text("success")
+    seen = page.locator("aside").inner_text()
+    page.reload()
+    expect(page.locator("#outcome")).to_have_text("success")
+    assert page.locator("aside").inner_text() == seen and seen.count("navigate(") == 2
+
+
+@pytest.mark.parametrize("how", ["Decline", "Stop", "thinking", "paused"])
+def test_nothing_moves_after_a_no(page, ui, server, actions, how):
+    server.replies = [server.hang if how == "thinking" else go("table")]
+    page.goto(ui().url)
+    instruct(page, "go")
+    expect(page.locator("#outcome" if how == "thinking" else "#approval")).to_contain_text("t")
+    if how == "paused":
+        press(page, "Approve and step")
+        expect(node(page, "do navigate(table)")).to_have_attribute("data-status", "running")
+    if how in ("Decline", "Stop"):
+        expect(page.locator("#approval")).to_be_visible()
+        press(page, how)
+    else:
+        page.keyboard.press("Escape")
+    expect(page.locator("#outcome")).to_contain_text("cancelled")
+    assert actions() == []
+
+
+def test_a_file_is_opened_as_it_was_saved_and_a_bad_one_is_named(page, ui, write):
+    page.goto(ui().url)
+    expect(page.locator("#open")).to_be_enabled()
+    upload = page.locator("#file").set_input_files
+    upload(write("a.json", '{"version": 1,\n "root": }'))
+    expect(page.get_by_role("alert")).to_contain_text("a.json:2")
+    upload(write("b.json", {"version": 1, "root": do("pick", item="coke")}))
+    expect(page.locator("#verdict")).to_contain_text("needs robot_at(table)")
+    expect(node(page, "do pick(coke)")).to_be_visible()
+    expect(page.locator("#open")).to_be_enabled()
+    page.get_by_label("The tree's arguments").fill("what=apple")
+    text = "version: 1\r\nparams: {what: item}\r\nroot: {achieve: holding(what)}\r\n"
+    upload(write("c.yaml", text.encode("utf-16")))
+    expect(node(page, "achieve holding(apple)")).to_be_visible()
+
+
+def test_a_signal_stops_the_robot_before_the_command_ends(page, ui, write, actions):
+    root = sequence(go("table"), go("counter"))
+    process = ui("--tree", write("t.json", {"version": 1, "root": root}))
+    page.goto(process.url)
+    press(page, "Approve and step")
+    press(page, "Step")
+    until(actions)
+    process.send_signal(signal.SIGTERM)
+    assert process.wait(60) == 130 and len(actions()) == 2, "one began and ended, and no other"
+
+
+def test_another_sites_page_moves_nothing_even_with_the_token(browser, ui, tmp_path):
+    process = ui("--yes")
+    address, _, token = process.url.partition("?token=")
+    with browser.new_page() as other:
+        other.route("http://127.0.0.1:9/", lambda route: route.fulfill(body="<p>"))
+        other.goto("http://127.0.0.1:9/")
+        outcomes = other.evaluate(
+            """([url, token, body]) => Promise.allSettled([
+                fetch(url, {method: "POST", body, headers: {"X-Token": token}}),
+                fetch(`${url}?token=${token}`, {method: "POST", body}),
+            ]).then((all) => all.map((each) => each.status))""",
+            [f"{address}instruct", token, json.dumps({"text": "go"})],
+        )
+    assert outcomes == ["rejected"] * 2 and not (tmp_path / "run.jsonl").exists()
