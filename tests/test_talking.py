@@ -97,6 +97,13 @@ def test_the_office_offers_its_jobs_and_its_examples_fit(server):
     assert all(f"\n{job}(" in system for job in ("patrol", "gather", "deliver", "tidy"))
 
 
+@pytest.mark.parametrize("goal", ["at(cup, sink)", "all(at(x, sink) for x in cup)"])
+def test_a_model_may_name_what_nobody_has_seen_and_is_told_to_look(server, goal):
+    server.replies = [achieve(goal), {"subtree": "gather", "args": {"things": "cup", "to": "sink"}}]
+    assert Engine("office", **server.settings).run("Cups to the sink.")
+    assert allows(server.requests[0], achieve(goal)) and "seen no cup yet" in server.questions[1]
+
+
 def without_steps(node):
     """The engine's, for a node that is new."""
     if node.get("by") == "model":

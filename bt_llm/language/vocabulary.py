@@ -147,6 +147,10 @@ class Vocabulary:
             if (kind in self._types[name] if name in self._types else things.issuperset(members))
         ]
 
+    def unseen(self, kind: str) -> list[str]:
+        """The types below that one of which no thing is known yet."""
+        return [name for name in self.kinds_of(kind) if name != kind and not self.members[name]]
+
     def range(self, name: str) -> Collection[str]:
         if name not in self.members:
             raise InvalidInputError(no_such("type or category", name, self.members))

@@ -20,10 +20,10 @@ def condition_pattern(scene: Scene, belief: Belief) -> str:
     fact = _literal_pattern(scene)
     if comparisons := list(_comparison_patterns(scene, belief)):
         fact = _either([fact, *comparisons])
-    roles = _roles(scene)
+    roles, unseen = _roles(scene), scene.vocabulary.unseen
     ranges = _either(
         f"{_literal_pattern(scene, role)} for x in "
-        + _names(kind for kind, things in members.items() if things.keys() & members[role])
+        + _names([*(k for k in members if members[k].keys() & members[role]), *unseen(role)])
         for role in roles
     )
     other = f"x != {_names(scene.things)}"
@@ -71,7 +71,8 @@ def _literal_pattern(scene: Scene, role: str | None = None) -> str:
     atoms = []
     for name, params in scene.vocabulary.predicates.items():
         kinds = list(params.values())
-        args = [_names(members[kind]) for kind in kinds]
+        # Kept from naming a cup that nobody has seen, a model would name the parcel instead.
+        args = [_names([*members[kind], *scene.vocabulary.unseen(kind)]) for kind in kinds]
         if role is None:
             shapes = [args]
         else:

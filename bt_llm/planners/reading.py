@@ -1,5 +1,6 @@
 """From the plan in a model's reply to a tree."""
 
+import re
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
@@ -8,6 +9,7 @@ from bt_llm.language.documents import Document
 from bt_llm.language.shorthand import longhand
 from bt_llm.language.tree_file import read_tree
 from bt_llm.language.trees import Achieve, Node, Tree
+from bt_llm.language.vocabulary import Vocabulary
 from bt_llm.planners.selection import with_things_selected
 from bt_llm.planners.spelling import with_quotes
 from bt_llm.reasoning.formulas import TRUE
@@ -20,10 +22,23 @@ def read_plan(plan: Any, situation: Situation) -> Tree:
     vocabulary = situation.scene.vocabulary
     data = longhand(with_quotes(plan, [*vocabulary.things, *vocabulary.members]))
     tree = read_tree(Document(SOURCE, data), by="model")
+    _reject_unseen(tree.root, vocabulary)
     _reject_stutter(tree.root)
     selected = with_things_selected(tree.root, situation)
     _reject_empty_goals(tree.root, situation)
     return Tree(selected, source=SOURCE, keep=tree.keep)
+
+
+def _reject_unseen(root: Node, vocabulary: Vocabulary) -> None:
+    """A goal about all cups would be reached at once, with none known."""
+    unseen = {name for kind in vocabulary.members for name in vocabulary.unseen(kind)}
+    for goal in (node.condition for node in root.walk() if isinstance(node, Achieve)):
+        words = set(re.findall(r"\w+", str(goal))) - vocabulary.things.keys()
+        for kind in sorted(unseen & words):
+            raise InvalidInputError(
+                f"the robot has seen no {kind} yet, so a goal cannot be about one. Call a subtree "
+                "that looks for them, or refuse"
+            )
 
 
 def _reject_stutter(root: Node) -> None:
