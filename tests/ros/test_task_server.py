@@ -167,7 +167,8 @@ def test_a_signal_stops_the_robot_and_tells_the_client(start, client):
 def test_an_idle_node_goes_on_cancelling_a_goal_whose_stop_is_unconfirmed(
     puppet, spawn, world, write, ros_args, client
 ):
-    robot = puppet(actions={"navigate_to_pose": {"type": "nav2_msgs/NavigateToPose", "takes": 99}})
+    script = {"type": "nav2_msgs/action/NavigateToPose", "takes": 99}
+    robot = puppet(actions={"navigate_to_pose": script})
     bindings = write("b.json", {"version": 1, **NAV2, "timeouts": {"silence": 1, "discovery": 5}})
     flags = ["--world", world(), "--bindings", bindings, "--yes", "--json"]
     node = spawn(*BT_LLM, "ros-serve", *flags, *ros_args, ready="Serving")
@@ -180,7 +181,8 @@ def test_an_idle_node_goes_on_cancelling_a_goal_whose_stop_is_unconfirmed(
     assert "the stop of navigate(table) is still unconfirmed" in refused.reason
     robot.popen.send_signal(signal.SIGCONT)
     node.wait_for("The stop of navigate(table) is now confirmed")
-    assert robot.said("ended navigate_to_pose canceled") and len(robot.said("asked")) == 1
+    robot.wait_for("ended navigate_to_pose canceled")
+    assert len(robot.said("asked")) == 1
     assert not client.end(client.send({"check": "True"})).may_be_moving
 
 
