@@ -17,11 +17,13 @@ class Job:
         self._steps = steps(self)
         self._outcome: Outcome | None = None
         self._worry: Unconfirmed | None = None
+        self._has_worried = False
         self.advance()  # the goal need not wait for the next tick
 
     @property
     def is_unconfirmed(self) -> bool:
-        return bool(self._worry and not self._outcome)
+        """A server that is back has yet to end the goal."""
+        return self._has_worried and not self._outcome
 
     def poll(self) -> Outcome | None:
         if not self.advance() and self._worry:
@@ -56,4 +58,5 @@ class Job:
             self._outcome = self._outcome or end.value
         except Exception as error:  # a goal may be out, and now nobody follows it
             self._worry = Unconfirmed("error", f"{type(error).__name__}: {error}")
+        self._has_worried |= self._worry is not None
         return self._outcome
