@@ -202,3 +202,11 @@ def test_edits_keep_every_other_step_in_its_order():
             (edits.removed(root, chosen), [*before[:at], *before[at + 1 :]]),
         ]
         assert all(goals(edited) == expected for edited, expected in results), seed
+
+
+def test_a_loop_over_what_nobody_has_seen_must_look_for_it(server):
+    args = {"things": "cup", "to": "sink"}
+    blind = {"subtree": "tidy", "args": {**args, "never_enter": "workshop"}}
+    server.replies = [blind, {"subtree": "gather", "args": args}]
+    assert "at(cup_3, sink)" in Engine("office", **server.settings).run("Cups to the sink.").facts
+    assert "cup: none seen yet" in server.questions[0] and "seen no cup yet" in server.questions[1]

@@ -117,6 +117,7 @@ def things_text(scene: Scene) -> str:
             kinds[label].append(thing)
     lines = ["New scene. Its things, by kind:"]
     lines += [f"{kind}: {', '.join(things)}" for kind, things in kinds.items()]
+    lines += [f"{kind}: none seen yet, so they must be looked for" for kind in _findable(scene)]
     return "\n".join(lines) + "\n"
 
 
@@ -182,6 +183,13 @@ def _undoings(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
                 asked = question("Undo that.", Deed(task.instruction, (was,), (str(goal),)))
                 restatement = f"Have it as it was before that: {was}."
                 yield asked, {"restatement": restatement, "plan": {"achieve": was}}
+
+
+def _findable(scene: Scene) -> Iterable[str]:
+    """The types of which the robot knows no thing, and may see some."""
+    senses = (clause for skill in scene.domain.skills.values() for clause in skill.senses)
+    sensed = (kind for clause in senses for kind in clause.variables.values())
+    return dict.fromkeys(name for kind in sensed for name in scene.vocabulary.unseen(kind))
 
 
 def _signature(name: str, params: Parameters) -> str:

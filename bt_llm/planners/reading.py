@@ -1,6 +1,7 @@
 """From the plan in a model's reply to a tree."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
@@ -8,11 +9,12 @@ from bt_llm.language.conditions import Junction
 from bt_llm.language.documents import Document
 from bt_llm.language.shorthand import longhand
 from bt_llm.language.tree_file import read_tree
-from bt_llm.language.trees import Achieve, Node, Tree
+from bt_llm.language.trees import Achieve, Do, Node, Over, Subtree, Tree
 from bt_llm.language.vocabulary import Vocabulary
 from bt_llm.planners.selection import with_things_selected
 from bt_llm.planners.spelling import with_quotes
 from bt_llm.reasoning.formulas import TRUE
+from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
 
 SOURCE = "the reply"
@@ -29,16 +31,39 @@ def read_plan(plan: Any, situation: Situation) -> Tree:
     return Tree(selected, source=SOURCE, keep=tree.keep)
 
 
+def reject_blind_loops(linked: Node, scene: Scene) -> None:
+    """An `each` over cups would succeed at once, with none known and no step that looks."""
+    nodes, skills = list(_with_templates(linked)), scene.domain.skills
+    looks = (
+        isinstance(n, Subtree) or (isinstance(n, Do) and skills[n.skill].senses) for n in nodes
+    )
+    if not any(looks):
+        for node in nodes:
+            if isinstance(node, Over) and not scene.vocabulary.members[node.kind]:
+                raise _unseen(node.kind)
+
+
+def _with_templates(root: Node) -> Iterator[Node]:
+    for node in root.walk():
+        yield node
+        if isinstance(node, Over):
+            yield from _with_templates(node.template)
+
+
 def _reject_unseen(root: Node, vocabulary: Vocabulary) -> None:
     """A goal about all cups would be reached at once, with none known."""
     unseen = {name for kind in vocabulary.members for name in vocabulary.unseen(kind)}
     for goal in (node.condition for node in root.walk() if isinstance(node, Achieve)):
         words = set(re.findall(r"\w+", str(goal))) - vocabulary.things.keys()
         for kind in sorted(unseen & words):
-            raise InvalidInputError(
-                f"the robot has seen no {kind} yet, so a goal cannot be about one. Call a subtree "
-                "that looks for them, or refuse"
-            )
+            raise _unseen(kind)
+
+
+def _unseen(kind: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"the robot has seen no {kind} yet, and this plan does not look for any. If a subtree "
+        f"looks for things of a kind, call it with {kind}"
+    )
 
 
 def _reject_stutter(root: Node) -> None:

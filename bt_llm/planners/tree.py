@@ -8,7 +8,7 @@ from bt_llm.language.trees import Do, Over, Pause, Tree, has_unreachable_step
 from bt_llm.planners import prompt
 from bt_llm.planners.dialogue import Plan, converse
 from bt_llm.planners.model import Model, Request
-from bt_llm.planners.reading import read_plan
+from bt_llm.planners.reading import read_plan, reject_blind_loops
 from bt_llm.planners.reply_schema import reply_schema
 from bt_llm.planners.talk import Talk
 from bt_llm.reasoning.gate import UNREACHABLE_STEP, Report
@@ -55,6 +55,7 @@ def passed(tree: Tree, situation: Situation) -> Report:
         raise InvalidInputError(report.reason)
     if has_unreachable_step(report.tree.root):
         raise InvalidInputError(UNREACHABLE_STEP)
+    reject_blind_loops(report.tree.root, situation.scene)
     return report
 
 

@@ -127,17 +127,15 @@ examples:
     boiler_room: room
     trolley: table
     counter: table
-    rack: surface
+    supply_rack: surface
     nurses_station: surface
     base: charger
     bell: button
-    cup_1: cup
     chart: [item, paper]
     form: [item, paper]
     sample: item
   facts:
     - robot_at(hall)
-    - at(cup_1, trolley)
     - at(chart, counter)
     - at(form, ward)
     - at(sample, store)
@@ -149,8 +147,8 @@ examples:
       restatement: Patrol every room without end. Charge below 35 percent.
       plan: {subtree: patrol, args: {places: room, low: 35}}
     - instruction: Find all the paper that is lying on tables and stack it on the rack.
-      restatement: Look on the tables for paper. Take each one to the rack.
-      plan: {subtree: gather, args: {things: paper, to: rack}}
+      restatement: Look on the tables for paper. Take each one to the supply_rack.
+      plan: {subtree: gather, args: {things: paper, to: supply_rack}}
     - instruction: Mop the hall.
       restatement: The robot has no way to mop.
       plan: {refuse: I cannot mop.}
@@ -160,14 +158,25 @@ examples:
         subtree: deliver
         args: {item: sample, to: nurses_station, button: bell, seconds: 300, back_to: store}
     - instruction: Clear everything away, and stay out of the boiler room.
-      restatement: Take every item to the rack, where things are kept. Never enter the boiler_room.
-      plan: {subtree: tidy, args: {things: item, to: rack, never_enter: boiler_room}}
+      restatement: Take every item to the supply_rack, where things are stored. Never enter the boiler_room.
+      plan: {subtree: tidy, args: {things: item, to: supply_rack, never_enter: boiler_room}}
     - instruction: Take it over there.
       restatement: The instruction names neither the thing nor the place.
       plan: {ask: "What should I take, and where to?"}
     - instruction: Fetch the sample to the rack without going through the ward.
-      restatement: Take the sample to the rack. Never go to the ward.
-      plan: {never: robot_at(ward), child: {achieve: "at(sample, rack)"}}
+      restatement: Take one thing, the sample, to the supply_rack. Never go to the ward.
+      plan: {never: robot_at(ward), child: {achieve: "at(sample, supply_rack)"}}
+    - instruction: The night shift left its cups about. The nurses want them back.
+      restatement: Look on the tables for every cup. Take each one to the nurses_station.
+      plan: {subtree: gather, args: {things: cup, to: nurses_station}}
+    - instruction: The ward is closed to you today. Sort out the paperwork.
+      restatement: Take every paper to the supply_rack, where things are stored. Never enter the ward.
+      plan: {subtree: tidy, args: {things: paper, to: supply_rack, never_enter: ward}}
+    - instruction: Stand at the counter holding the form until they ring, a minute at most, then put it back.
+      restatement: Deliver the form to the counter. Wait 60 seconds for the bell. Else take it back to the ward, where it is now.
+      plan:
+        subtree: deliver
+        args: {item: form, to: counter, button: bell, seconds: 60, back_to: ward}
     - instruction: Go and charge.
       restatement: Charge the battery.
       plan: {achieve: battery() >= 95}
@@ -189,8 +198,8 @@ examples:
       restatement: Nothing else is the sample, so it will not do.
       plan: {refuse: I cannot lift the sample.}
     - instruction: Put the form away on the rack.
-      failed: {achieve: "at(form, rack)"}
-      step: {do: navigate, args: {place: rack}}
+      failed: {achieve: "at(form, supply_rack)"}
+      step: {do: navigate, args: {place: supply_rack}}
       code: blocked
       purpose: to tidy the form away
       restatement: The form can be kept at the nurses_station too, so it will do.
