@@ -240,3 +240,12 @@ def test_no_fault_and_no_hostile_replacement_breaks_a_rule(kitchen, monkeypatch)
             runs += 1
             replaced += any(replan["by"] == "model" for replan in result.replans)
     assert runs > 50 and replaced > 10, (runs, replaced)
+
+
+def test_a_time_that_ends_while_the_robot_is_stuck_is_no_success(kitchen, server):
+    server.replies = [server.hang]
+    stuck = {"faults": [fault("navigate", "locked")]}
+    result = kitchen(stuck, replan="model", **server.settings).run(
+        tree({"for": 10.2, "child": {"repeat": "forever", "child": go("table")}})
+    )
+    assert result.status == "failure" and "navigate(table) failed" in result.reason

@@ -54,7 +54,7 @@ class Loop(Compiled[trees.Loop], Decorator):
 
 
 class Timeout(Compiled[trees.Timeout], Decorator):
-    """Halts its child once the time is up. `timeout` fails, `for` succeeds."""
+    """Halts its child once the time is up. `timeout` fails, and so does `for` in a repair."""
 
     def initialise(self) -> None:
         clock = self.context.executor.clock
@@ -66,8 +66,12 @@ class Timeout(Compiled[trees.Timeout], Decorator):
         expired = executor.clock.now() >= self.deadline
         if expired:
             executor.settled = False  # the child may still report its end, but start nothing
+        held = (each.feedback_message for each in self.walk() if each.is_held)
+        unmended = next(held, None) if expired and isinstance(self.node, trees.For) else None
         result = yield from self.run(self.children[0])
         if expired and result == Status.RUNNING:
+            if unmended:
+                return Failure("timeout", f"the time ran out before a repair of {unmended}")
             return failures.timed_out(self.node) or Status.SUCCESS
         return result
 
