@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from py_trees.behaviour import Behaviour
 
@@ -33,6 +33,7 @@ from bt_llm.reasoning.situation import Situation
 from bt_llm.result import STOPPED_BY_THE_USER, Cancelled, Result, Status
 from bt_llm.robots.catalog import DEFAULT_WORLD, Source, load_world, with_requirements
 from bt_llm.robots.functions import FunctionRobot, Functions
+from bt_llm.runs import Run
 from bt_llm.runtime.approval import Approval, Proposal
 from bt_llm.runtime.background import Background
 from bt_llm.runtime.executor import Executor
@@ -46,11 +47,8 @@ MAX_INSTRUCTION_CHARACTERS = 2_000
 _PLANNING_REST_SECONDS = 0.1
 
 REPLAN_MODES = ("auto", "engine", "model", "off")
-_STATUS_OF_CODE: dict[str, Status] = {
-    "substituted": "substituted",
-    "unreachable": "unreachable",
-    "not_approved": "cancelled",
-}
+
+T = TypeVar("T")
 
 
 class _CancelRequested(Exception):
@@ -71,7 +69,8 @@ class Engine:
         base_url: str | None = None,
         model_timeout: float | None = None,
         planner: str = "tree",
-        replan: str = "auto",
+        planner_options: Mapping[str, Any] | None = None,
+        replan: str | None = None,
         approve: Callable[[Proposal], bool] | bool | None = None,
         answer: Callable[[str], str | None] | None = None,
         trusted_skills: Iterable[str] = (),
@@ -82,7 +81,7 @@ class Engine:
         log: Source | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> None:
-        if replan not in REPLAN_MODES:
+        if replan not in (None, *REPLAN_MODES):
             raise InvalidInputError(no_such("way to re-plan", str(replan), REPLAN_MODES))
         if not all(limit is None or 0 < limit < 1e6 for limit in (model_timeout, approval_timeout)):
             raise InvalidInputError("a timeout is a number of seconds, above 0 and below 1,000,000")
@@ -94,6 +93,7 @@ class Engine:
         folders = [subtrees] if isinstance(subtrees, str | os.PathLike) else subtrees
         library = Library(map(Path, folders))
         make_planner = _plugin("planner", planner)
+        replan = replan or getattr(make_planner, "default_replan", "auto")
         trusted = _skills(trusted_skills, loaded.domain.skills)
 
         body = _body(robot, {**(robot_options or {}), "world": loaded, "seed": seed})
@@ -122,7 +122,10 @@ class Engine:
 
         name = None if model is None else os.fspath(model)
         self._model = LazyModel(name, base_url, events.say, model_timeout)
-        self._planner = make_planner(self._model, events)
+        options = _with_value_function(planner_options or {}, body)
+        self._planner = _made(
+            f"the planner {planner!r}", make_planner, self._model, events, **options
+        )
         self._talk, self._answer = Talk(), answer or (lambda question: None)
         if approve is None:
             approve = getattr(self._robot, "simulated", False) is True or ask_at_the_terminal
@@ -165,65 +168,42 @@ class Engine:
             raise InvalidInputError("args fill in a tree's parameters, and an instruction has none")
         self._cancel.clear()
         earlier_calls = self._model_calls
-        running = None
 
         def prepare_tick() -> None:
             self._heed_cancel()
             before_tick()
             self._heed_cancel()  # it may have waited long
 
+        run = Run(partial(self._task, args=args), prepare_tick, self._events)
+
         def result(status: Status, reason: object = None) -> Result:
-            ended = Result(
-                may_be_moving=self._executor.may_be_moving(),
-                status=status,
-                reason=None if reason is None else str(reason),
+            may_be_moving = self._executor.may_be_moving()
+            ended = replace(
+                run.result(status, reason),
+                may_be_moving=may_be_moving,
                 model_calls=self._model_calls - earlier_calls,
-                actions=tuple(call.record() for call in running.context.calls) if running else (),
-                replans=tuple(running.context.replans) if running else (),
                 facts=self.facts(),
-                branches=tuple(filter(None, running.context.branches.values())) if running else (),
-                undone=tuple(running.context.undone) if running else (),
             )
             self._events.emit("result", status=status, reason=ended.reason)
             return ended
 
         try:
-            if isinstance(task, str):
-                _check_instruction(task)
-                self._events.emit("task", text=task.strip())
-            elif self._remote:  # bad input is named even if the robot does not answer
-                self._situation().link(_require_tree(task), args or {})
-            if self._remote:
-                self._remote.connect(self._heed_cancel)
-            plan = partial(self._plan, self._planner.plan, between=self._heed_cancel)
-            tree = plan(task) if isinstance(task, str) else task
-            running = self._task(tree, args)
-            if (report := running.report()).verdict == "refuted":
-                raise InvalidInputError(str(report))
-            try:
-                running.run(prepare_tick)
-            finally:
-                self._talk = Talk(Deed(tree.instruction, *self._knowledge.net_changes()))
+            return result(*self._carry_out(task, args, run))
         except RefusedError as error:
             return replace(result("refused", error), question=error.question)
         except PlanningError as error:
             return result("failure", error)
         except UnreachableError as error:
-            if self._executor.may_be_moving():  # which an exception could not say
+            if run.has_moved or self._executor.may_be_moving():  # which an exception could not say
                 return result("unreachable", error)
             self._events.emit("result", status="unreachable", reason=str(error))
             raise
         except (KeyboardInterrupt, _CancelRequested) as stop:
-            ended = result("cancelled", (running and running.failure) or STOPPED_BY_THE_USER)
+            is_stuck = run.failure and self._executor.may_be_moving()
+            ended = result("cancelled", run.failure if is_stuck else STOPPED_BY_THE_USER)
             if isinstance(stop, _CancelRequested):
                 return ended
             raise Cancelled(ended) from None
-        if not (failure := running.failure):
-            return result("success")
-        # A skill's own failure code may be any word, and must not pass for one of the engine's.
-        if failure is not running.decorated.failure and failure.code in _STATUS_OF_CODE:
-            return result(_STATUS_OF_CODE[failure.code], failure.message)
-        return result("failure", failure)
 
     def cancel(self) -> None:
         """Have the `run` under way stop the robot and end as cancelled. Any thread may call it."""
@@ -264,6 +244,27 @@ class Engine:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _carry_out(
+        self, task: str | Tree, args: Mapping[str, Any] | None, run: Run
+    ) -> tuple[Status, object]:
+        if isinstance(task, str):
+            _check_instruction(task)
+            self._events.emit("task", text=task.strip())
+        elif self._remote:  # bad input is named even if the robot does not answer
+            self._situation().link(_require_tree(task), args or {})
+        if self._remote:
+            self._remote.connect(self._heed_cancel)
+        try:
+            if not isinstance(task, str):
+                return run.carry_out(task)
+            if not hasattr(self._planner, "rounds"):
+                return run.carry_out(self._plan(self._planner.plan, task, self._heed_cancel))
+            rounds = self._planner.rounds(task.strip(), self._situation())
+            return run.take_turns(rounds, partial(self._think, between=self._heed_cancel))
+        finally:
+            if run.tasks:
+                self._talk = Talk(Deed(run.tasks[0].instruction, *self._knowledge.net_changes()))
+
     def _plan(
         self,
         write: Callable[[str, Situation, Talk], Tree],
@@ -286,7 +287,7 @@ class Engine:
         talk = replace(self._talk, may_ask=False)
         return self._think(partial(write, words, self._situation(), talk), between)
 
-    def _think(self, work: Callable[[], Tree], between: Callable[[], None]) -> Tree:
+    def _think(self, work: Callable[[], T], between: Callable[[], None]) -> T:
         """Aside, if a network must be served meanwhile, or if Ctrl-C cannot reach this thread."""
         if not self._remote and threading.current_thread() is threading.main_thread():
             return work()
@@ -316,12 +317,24 @@ class Engine:
 def _body(robot: str | Robot | Functions, options: Mapping[str, Any]) -> Any:
     if not isinstance(robot, str):
         return robot
-    make = _plugin("robot", robot)
+    return _made(f"the robot {robot!r}", _plugin("robot", robot), **options)
+
+
+def _made(what: str, make: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
     try:
-        inspect.signature(make).bind(**options)
+        inspect.signature(make).bind(*args, **options)
     except TypeError as error:
-        raise InvalidInputError(f"the robot {robot!r} {error}") from None
-    return make(**options)
+        raise InvalidInputError(f"{what} {error}") from None
+    return make(*args, **options)
+
+
+def _with_value_function(options: Mapping[str, Any], robot: object) -> Mapping[str, Any]:
+    """A planner is never handed the robot, which in a simulator knows the hidden state."""
+    if options.get("affordances") != "robot":
+        return options
+    if not (function := getattr(robot, "affordances", None)):
+        raise InvalidInputError("this robot has no value function to give affordances")
+    return {**options, "affordances": function}
 
 
 def _plugin(kind: str, name: str) -> Any:

@@ -98,7 +98,15 @@ def _settle_robot(options: argparse.Namespace, parser: _Parser) -> None:
     is_ros = options.robot == "ros" or options.command == "ros-sim"
     if not is_ros and (options.bindings is not None or options.ros_args):
         parser.error("--bindings and --ros-args go with --robot ros")
-    options.world = DEFAULT_WORLD if options.world is None else options.world
+    if options.world is None:
+        options.world = "tabletop" if options.robot == "tabletop" else DEFAULT_WORLD
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError("it takes NAME=VALUE")
+    return name.strip(), value.strip()
 
 
 def _file(name: str) -> str | None:
@@ -110,10 +118,18 @@ def _shared() -> _Parser:
     add = parser.add_argument_group("shared options").add_argument
     add("--world", metavar="NAME|FILE", help=f"default: {DEFAULT_WORLD}")
     add("--domain", metavar="NAME|FILE", help="default: the one that the world names")
-    add("--robot", metavar="NAME", default="sim", help="sim (the default), pyrobosim or ros")
+    add("--robot", metavar="NAME", default="sim", help="sim (default), pyrobosim, tabletop or ros")
     add("--bindings", metavar="NAME|FILE", help="a ROS robot's interfaces; default: ros-sim's")
     add("--ros-args", nargs="*", metavar="...", help="all that follows is for ROS")
-    add("--planner", metavar="NAME", default="tree", help="default: %(default)s")
+    add("--planner", metavar="NAME", default="tree", help="tree (default), progprompt, saycan, pop")
+    add(
+        "--planner-option",
+        metavar="NAME=VALUE",
+        type=_pair,
+        action="append",
+        default=[],
+        help="such as evaluator=off",
+    )
     add(
         "--model", help="a served model's name, a GGUF file or a hub reference; default: SmolLM3-3B"
     )
@@ -122,7 +138,11 @@ def _shared() -> _Parser:
     )
     add("--subtrees", metavar="FOLDER", action="append", default=[], help="more of them")
     add("--model-timeout", metavar="SECONDS", type=float, help="the time for each reply")
-    add("--replan", choices=REPLAN_MODES, help="who may mend a failure; default: auto, both")
+    add(
+        "--replan",
+        choices=REPLAN_MODES,
+        help="who may mend a failure; default: auto for tree, else off",
+    )
     add("--seed", type=int, default=0, help="for the simulator's random faults")
     add("--yes", action="store_true", help="move a real robot without asking")
     add(

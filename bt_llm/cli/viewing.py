@@ -86,7 +86,7 @@ def ui(options: Namespace, output: Output) -> Result:
         partial(make_engine, options, robot=simulator),
         Situation.at_start(world, Library()),
         simulator,
-        is_simulated=options.robot in ("sim", "pyrobosim"),
+        is_simulated=options.robot in ("sim", "pyrobosim", "tabletop"),
         log=options.log,
     )
     with closing(desk), PageServer(options.port, page_html(), desk) as server:

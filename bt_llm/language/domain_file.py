@@ -80,7 +80,9 @@ class _Reader:
 
     def _vocabulary_of(self, things: Things) -> Vocabulary:
         every = {**self._things, **things}
-        return Vocabulary(self._types, self._signatures, self._quantities, every)
+        return Vocabulary(
+            self._types, self._signatures, self._quantities, every, is_partial=not things
+        )
 
     def _predicate(self, name: str, entry: dict[str, Any]) -> Predicate:
         return Predicate(
@@ -93,12 +95,16 @@ class _Reader:
     def _quantity(self, name: str, entry: dict[str, Any]) -> Quantity:
         if name in self._predicates:
             raise self._document.error(("readings", name), f"{name} is a predicate already")
+        if "noise" in entry and (entry["value"] != "number" or entry.get("live")):
+            cause = "only a number that a skill measures has noise; filter a live one at its source"
+            raise self._document.error(("readings", name, "noise"), cause)
         return Quantity(
             params=self._signature("readings", name),
             description=entry.get("description", ""),
             value=entry["value"],
             stale_after=entry.get("stale_after", math.inf),
             is_live=entry.get("live", False),
+            noise=entry.get("noise", 0),
         )
 
     def _signature(self, section: str, name: str) -> dict[str, str]:
@@ -160,6 +166,7 @@ class _Reader:
             resources=frozenset(entry.get("resources", ["robot"])),
             cost=cost,
             deadline=deadline,
+            success_rate=entry.get("success_rate", 1),
             failures={
                 code: FailureCode(
                     description=failure.get("description", ""),

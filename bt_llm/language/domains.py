@@ -53,6 +53,7 @@ class Skill:
     resources: frozenset[str]
     cost: float
     deadline: float
+    success_rate: float
     failures: Mapping[str, FailureCode]
     last_resort: Condition
 

@@ -31,6 +31,7 @@ class Quantity:
     value: Literal["number", "text", "pose"]
     stale_after: float
     is_live: bool  # the sensors report it all the time
+    noise: float = 0  # the standard deviation of one measurement
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,14 @@ class Vocabulary:
         predicates: Mapping[str, Mapping[str, str]],
         quantities: Mapping[str, Quantity],
         things: Mapping[str, Iterable[str]],
+        *,
+        is_partial: bool = False,
     ) -> None:
-        """`types` gives each declared type with its ancestors; any other label is a category."""
+        """`types` gives each declared type with its ancestors; any other label is a category.
+
+        It is partial if a world will add things, which a variable may then stand for.
+        """
+        self._is_partial = is_partial
         self._types = types
         self.predicates = predicates
         self.quantities = quantities
@@ -240,6 +246,7 @@ class Vocabulary:
                 raise InvalidInputError(f"{role} must be one thing, and {term} is a kind of thing")
             raise InvalidInputError(no_such(kind, term, [*fitting, *scope]))
         candidates = self._things((term,), scope)
-        if candidates and not any(thing in fitting for thing in candidates):
+        is_open = isinstance(term, Variable) and (self._is_partial or not candidates)
+        if not is_open and not any(thing in fitting for thing in candidates):
             name = term.name if isinstance(term, Variable) else written(term)
             raise InvalidInputError(f"{role} must be of the type {kind}, and {name} is not")

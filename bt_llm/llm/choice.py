@@ -3,7 +3,8 @@
 import os
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -11,7 +12,7 @@ from typing import Protocol
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.llm.embedded import EmbeddedModel
 from bt_llm.llm.store import DEFAULT_MODEL, fetch
-from bt_llm.planners.model import Model, Reply, Request
+from bt_llm.planners.model import Model, Reply, Request, Scores
 
 SERVED_SECONDS = 300.0
 EMBEDDED_SECONDS = 1800.0  # a slow CPU takes minutes to read a prompt for the first time
@@ -38,10 +39,19 @@ class LazyModel:
         self._model: OpenModel | None = None
 
     def reply(self, request: Request) -> Reply:
+        with self._opened() as model:
+            return model.reply(request)
+
+    def score(self, request: Request, weights: Mapping[str, float]) -> Scores:
+        with self._opened() as model:
+            return model.score(request, weights)
+
+    @contextmanager
+    def _opened(self) -> Iterator[OpenModel]:
         with self._opening:
             self._model = model = self._model or self._open()
         try:
-            return model.reply(request)
+            yield model
         except UnreachableError:
             if self._model is model:
                 self.close()  # so that the next request starts afresh

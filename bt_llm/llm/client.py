@@ -1,13 +1,15 @@
 """A model behind any OpenAI-compatible server."""
 
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import openai
 from openai.types.chat import ChatCompletion
 
 from bt_llm.errors import InvalidInputError, RefusedError, UnreachableError
-from bt_llm.planners.model import Reply, Request
+from bt_llm.llm.scoring import NoProbabilities, Scorer
+from bt_llm.planners.model import Reply, Request, Scores
 
 CONNECT_SECONDS = 5.0
 MAX_REPLY_TOKENS = 700
@@ -35,9 +37,11 @@ class ServedModel:
             # No proxy may come between us and our own process.
             http_client=openai.DefaultHttpxClient(trust_env=not embedded),
         )
+        self._scorer = Scorer(self.client, name)
 
     def reply(self, request: Request) -> Reply:
-        completion = self._complete(request)
+        with self._calling():
+            completion = self._create(request)
         # The SDK does not validate what it receives.
         try:
             choice = completion.choices[0]
@@ -47,12 +51,27 @@ class ServedModel:
         self.timings = getattr(completion, "timings", {})
         if refusal:
             raise RefusedError(refusal)
-        return Reply(str(text or ""), cut_off=choice.finish_reason == "length")
+        usage = (
+            getattr(completion.usage, f"{part}_tokens", 0) for part in ("prompt", "completion")
+        )
+        read, written = (count if isinstance(count, int) else 0 for count in usage)
+        return Reply(str(text or ""), choice.finish_reason == "length", (read, written))
 
-    def _complete(self, request: Request) -> ChatCompletion:
+    def score(self, request: Request, weights: Mapping[str, float]) -> Scores:
+        try:
+            with self._calling():
+                return self._scorer.score(request.text, weights)
+        except NoProbabilities:
+            raise InvalidInputError(
+                f"the server of {self._name} does not tell the probability of a given text, which "
+                "this planner needs. The embedded model, llama.cpp and vLLM do"
+            ) from None
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
         try:
             self._knock()
-            return self._create(request)
+            yield
         except openai.APIConnectionError as error:
             raise self._unreachable(f"does not answer ({error.__cause__ or error})") from None
         except openai.APIStatusError as error:
@@ -73,14 +92,12 @@ class ServedModel:
             self._answered = True
 
     def _create(self, request: Request) -> ChatCompletion:
-        options: dict[str, Any] = {
-            "model": self._name,
-            "messages": request.messages,
-            "response_format": {
+        options: dict[str, Any] = {"model": self._name, "messages": request.messages}
+        if request.schema:
+            options["response_format"] = {
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
-            },
-        }
+            }
         try:
             completion: ChatCompletion = self.client.chat.completions.create(
                 **options, **self._sampling

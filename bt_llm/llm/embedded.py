@@ -7,19 +7,20 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.llm.store import cache_folder
-from bt_llm.planners.model import Message, Reply, Request
+from bt_llm.planners.model import Message, Reply, Request, Scores
 
 
 class EmbeddedModel:
     def __init__(self, file: Path, say: Callable[[str], None], seconds: float) -> None:
         self._say = say
-        self._preamble: tuple[Message, ...] = ()  # the one in the server's memory
+        self._last: Request | None = None  # it is in the server's memory
         self._turn = threading.Lock()  # the server has one slot, and a request may be abandoned
         key = secrets.token_urlsafe()
         folder = cache_folder("prefixes")
@@ -52,21 +53,32 @@ class EmbeddedModel:
         self._plain_template = "smollm3" in file.name.lower()
 
     def reply(self, request: Request) -> Reply:
-        if self._process.poll() is not None:
-            raise UnreachableError("the embedded model has stopped; it may have run out of memory")
         if self._plain_template:
             request = _without_thinking_or_date(request)
+        with self._prepared_for(request):
+            return self.served.reply(request)
+
+    def score(self, request: Request, weights: Mapping[str, float]) -> Scores:
+        with self._prepared_for(request):
+            return self.served.score(request, weights)
+
+    @contextmanager
+    def _prepared_for(self, request: Request) -> Iterator[None]:
+        if self._process.poll() is not None:
+            raise UnreachableError("the embedded model has stopped; it may have run out of memory")
         with self._turn:
-            unsaved = request.preamble != self._preamble and not self._prefixes.restore(request)
+            is_switch = not self._last or request.preamble != self._last.preamble
+            if self._last and is_switch:  # two conversations may be taking turns
+                self._prefixes.save(self._last)
+            unsaved = is_switch and not self._prefixes.restore(request)
             if unsaved:
                 self._say(
                     "Reading the prompt for this scene. It is slow once, and then kept on disk."
                 )
-            self._preamble = request.preamble
-            reply = self.served.reply(request)
+            self._last = request
+            yield
             if unsaved:
                 self._prefixes.save(request)
-        return reply
 
     def close(self) -> None:
         self.served.close()

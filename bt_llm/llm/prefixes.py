@@ -9,7 +9,8 @@ import openai
 
 from bt_llm.planners.model import Request
 
-FILES_KEPT = 8
+FILES_KEPT = 12
+_SCENES_KEPT = 3  # of one preamble, so that many scenes do not push out the other prompts
 
 
 class Prefixes:
@@ -35,7 +36,9 @@ class Prefixes:
         partial = f"{secrets.token_hex(8)}.partial"
         with suppress(openai.APIError, OSError):
             self._slot("save", partial)
-            (self._folder / partial).replace(self._folder / self._name(request))
+            (self._folder / partial).replace(self._folder / (name := self._name(request)))
+            for file in self._newest_first(name.rpartition("-")[0] + "-*")[_SCENES_KEPT:]:
+                file.unlink()
             for file in self._newest_first("*")[FILES_KEPT:]:
                 file.unlink()
 

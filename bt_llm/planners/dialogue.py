@@ -1,5 +1,6 @@
 """The exchange with a model: it replies, and hears what was wrong until a reply is accepted."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -17,6 +18,13 @@ Plan = dict[str, Any]
 T = TypeVar("T")
 
 
+def ask(model: Model, events: Events, request: Request) -> Reply:
+    events.emit("model_request", messages=request.messages)
+    reply = model.reply(request)
+    events.emit("model_reply", text=reply.text, tokens=list(reply.tokens))
+    return reply
+
+
 def converse(
     model: Model,
     events: Events,
@@ -28,9 +36,7 @@ def converse(
     """`accept` raises InvalidInputError with what the model should hear."""
     rejected = set()
     for _ in range(MAX_ATTEMPTS):
-        events.emit("model_request", messages=request.messages)
-        reply = model.reply(request)
-        events.emit("model_reply", text=reply.text)
+        reply = ask(model, events, request)
         try:
             restatement, plan = _read(reply, may_ask)
             accepted = accept(plan)
@@ -43,15 +49,13 @@ def converse(
         if reply.text in rejected:
             break
         rejected.add(reply.text)
-        corrections = (*request.corrections, *prompt.correction(reply.text, reason))
-        request = replace(request, corrections=corrections)
+        later_turns = (*request.later_turns, *prompt.correction(reply.text, reason))
+        request = replace(request, later_turns=later_turns)
     raise PlanningError(f"the model wrote no acceptable tree. Its last fault: {reason}")
 
 
 def _read(reply: Reply, may_ask: bool) -> tuple[str, Plan]:
-    if reply.cut_off:
-        raise InvalidInputError("the reply was cut off at the token limit; write a shorter one")
-    data = parse_json(_without_fence(reply.text), SOURCE).data
+    data = json_of(reply)
     plan: Any = data.get("plan") if isinstance(data, dict) else None
     if not isinstance(plan, dict):
         raise InvalidInputError('the reply must be {"restatement": TEXT, "plan": NODE}')
@@ -65,6 +69,12 @@ def _read(reply: Reply, may_ask: bool) -> tuple[str, Plan]:
     return str(data.get("restatement", "")), plan
 
 
-def _without_fence(text: str) -> str:
-    """A server that ignores the schema often wraps the JSON in a Markdown block."""
-    return text.strip().removeprefix("```json").removeprefix("```").removesuffix("```")
+def json_of(reply: Reply) -> Any:
+    return parse_json(content_of(reply), SOURCE).data
+
+
+def content_of(reply: Reply) -> str:
+    """A model that no schema holds often wraps its answer in a Markdown block."""
+    if reply.cut_off:
+        raise InvalidInputError("the reply was cut off at the token limit; write a shorter one")
+    return re.sub(r"\A\s*```[a-z]*|```\s*\Z", "", reply.text)

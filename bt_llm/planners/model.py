@@ -1,5 +1,6 @@
 """What a planner needs from a language model."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypedDict
 
@@ -16,21 +17,39 @@ class Request:
     preamble: tuple[Message, ...]
     scene: str
     question: str
-    schema: dict[str, Any]
-    corrections: tuple[Message, ...] = ()
+    schema: dict[str, Any] | None = None  # of the reply, unless that is free text
+    later_turns: tuple[Message, ...] = ()
 
     @property
     def messages(self) -> list[Message]:
         asked = Message(role="user", content=self.scene + self.question)
-        return [*self.preamble, asked, *self.corrections]
+        return [*self.preamble, asked, *self.later_turns]
+
+    @property
+    def text(self) -> str:
+        """As one document, for the model to continue."""
+        return "".join(message["content"] for message in self.messages)
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
     cut_off: bool = False
+    tokens: tuple[int, int] = (0, 0)  # in the prompt and in the reply, if the server tells
+
+
+@dataclass(frozen=True)
+class Scores:
+    log_probabilities: Mapping[str, float]
+    tokens: tuple[int, int]  # in the prompt, and those that were scored
 
 
 class Model(Protocol):
     def reply(self, request: Request) -> Reply:
         """Answer, or raise UnreachableError or RefusedError."""
+
+    def score(self, request: Request, weights: Mapping[str, float]) -> Scores:
+        """How likely some of the weighted texts are to come next.
+
+        Among them is the likeliest, and the one whose probability times its weight is greatest.
+        """

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from bt_llm.language.names import is_plain
+from bt_llm.planners.extremes import rankable
 from bt_llm.planners.prompt import comparable
 from bt_llm.planners.spelling import spellings
 from bt_llm.reasoning.belief import Belief
@@ -17,7 +19,7 @@ _COMPARED = {
 
 def condition_pattern(scene: Scene, belief: Belief) -> str:
     members = scene.vocabulary.members
-    fact = _literal_pattern(scene)
+    fact = _literal_pattern(scene, extremes=True)
     if comparisons := list(_comparison_patterns(scene, belief)):
         fact = _either([fact, *comparisons])
     roles, unseen = _roles(scene), scene.vocabulary.unseen
@@ -49,6 +51,17 @@ def pattern_about_x(scene: Scene) -> str:
     return f"^{fact}( and {fact}){{0,3}}$"
 
 
+def call_pattern(scene: Scene) -> str:
+    """Any skill with its arguments, as in place(cup, table)."""
+    members, calls = scene.vocabulary.members, []
+    for name, skill in scene.domain.skills.items():
+        kinds = skill.params.values()
+        if all(members[kind] for kind in kinds if isinstance(kind, str)):
+            args = (_names(members[k]) if isinstance(k, str) else '[^"]{1,200}' for k in kinds)
+            calls.append(rf"{_names([name])}\({', '.join(args)}\)")
+    return f"^{_either(calls)}$"
+
+
 def _roles(scene: Scene) -> list[str]:
     """The types that facts are about, and that have things here."""
     kinds = (kind for params in scene.vocabulary.predicates.values() for kind in params.values())
@@ -65,7 +78,15 @@ def _comparison_patterns(scene: Scene, belief: Belief) -> Iterable[str]:
             yield f"{reading} {signs} ({value}|{reading})"
 
 
-def _literal_pattern(scene: Scene, role: str | None = None) -> str:
+def _extreme_patterns(scene: Scene, role: str) -> Iterable[str]:
+    vocabulary = scene.vocabulary
+    for key, subject in rankable(scene.domain).items():
+        fitting = (kind for kind in vocabulary.kinds_of(role) if vocabulary.members[kind])
+        if kinds := [k for k in fitting if k in vocabulary.kinds_of(subject) and is_plain(k)]:
+            yield rf"(min|max)\({_either(kinds)}, key={key}\)"
+
+
+def _literal_pattern(scene: Scene, role: str | None = None, *, extremes: bool = False) -> str:
     """Any fact or its negation; or, given a type, those with x in the place of that type."""
     members = scene.vocabulary.members
     atoms = []
@@ -73,6 +94,9 @@ def _literal_pattern(scene: Scene, role: str | None = None) -> str:
         kinds = list(params.values())
         # Kept from naming a cup that nobody has seen, a model would name the parcel instead.
         args = [_names([*members[kind], *scene.vocabulary.unseen(kind)]) for kind in kinds]
+        for index, kind in enumerate(kinds) if extremes else ():
+            if others := list(_extreme_patterns(scene, kind)):
+                args[index] = _either([args[index], *others])
         if role is None:
             shapes = [args]
         else:

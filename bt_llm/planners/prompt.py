@@ -12,6 +12,7 @@ from bt_llm.language.parser import parse_condition
 from bt_llm.language.readings import Quantity, spelt
 from bt_llm.language.trees import Tree
 from bt_llm.language.vocabulary import Parameters
+from bt_llm.planners.extremes import rankable
 from bt_llm.planners.model import Message
 from bt_llm.planners.talk import Deed
 from bt_llm.reasoning.belief import Belief
@@ -53,6 +54,11 @@ for the handler
 {"never": CONDITION, "child": NODE} around the whole plan, for what is forbidden\
 """
 
+_EXTREMES = """
+In a goal, min(KIND, key=K) and max(KIND, key=K) name the thing with the least and the most, \
+where K is {keys}. The robot measures what it needs to.\
+"""
+
 _SKILLS = '\n{"do": SKILL, "args": {...}} one step, of:\n'
 
 _SUBTREES = '\n{"subtree": NAME, "args": {...}} a ready-made routine, of:\n'
@@ -79,6 +85,8 @@ def system(
         codes=f" ({', '.join(codes)})" if codes else "",
     )
     text += _FOR_TASKS * for_tasks
+    if keys := rankable(domain):
+        text += _EXTREMES.format(keys=" or ".join(keys))
     if skills := direct_skills(domain):
         text += _SKILLS + "\n".join(
             f"{_signature(name, params)} {domain.skills[name].description}".strip()
@@ -122,14 +130,20 @@ def things_text(scene: Scene) -> str:
 
 
 def facts_text(scene: Scene, belief: Belief) -> str:
+    hints = (
+        f"A condition may compare the {q.value} {_signature(name, q.params)} {q.description}"
+        for name, q in comparable(scene, belief).items()
+    )
+    return state_text(scene, belief, hints) + "\n\n"
+
+
+def state_text(scene: Scene, belief: Belief, hints: Iterable[str] = ()) -> str:
     lines = ["True now:", *_facts(filter(is_plain_fact, belief.true), scene)]
     lines += sorted(f"{reading} == {spelt(value)}" for reading, value in belief.readings.items())
-    for name, quantity in comparable(scene, belief).items():
-        signature, value = _signature(name, quantity.params), quantity.value
-        lines.append(f"A condition may compare the {value} {signature} {quantity.description}")
+    lines += hints
     if belief.unknown:
         lines.append("Unknown: " + ", ".join(_unknown(belief.unknown, scene)))
-    return "\n".join(lines) + "\n\n"
+    return "\n".join(lines)
 
 
 def comparable(scene: Scene, belief: Belief) -> dict[str, Quantity]:

@@ -11,6 +11,7 @@ from bt_llm.language.shorthand import longhand
 from bt_llm.language.tree_file import read_tree
 from bt_llm.language.trees import Achieve, Do, Node, Over, Subtree, Tree
 from bt_llm.language.vocabulary import Vocabulary
+from bt_llm.planners.extremes import with_extremes_named
 from bt_llm.planners.selection import with_things_selected
 from bt_llm.planners.spelling import with_quotes
 from bt_llm.reasoning.formulas import TRUE
@@ -22,7 +23,8 @@ SOURCE = "the reply"
 
 def read_plan(plan: Any, situation: Situation) -> Tree:
     vocabulary = situation.scene.vocabulary
-    data = longhand(with_quotes(plan, [*vocabulary.things, *vocabulary.members]))
+    plan = with_quotes(plan, [*vocabulary.things, *vocabulary.members])
+    data = longhand(with_extremes_named(plan, situation))
     tree = read_tree(Document(SOURCE, data), by="model")
     _reject_unseen(tree.root, vocabulary)
     _reject_stutter(tree.root)

@@ -18,7 +18,7 @@ Schema = dict[str, Any]
 
 _CONTROL_LEVELS = 3
 _MAX_CHILDREN = 8
-_TEXT = {"type": "string", "maxLength": 300}
+TEXT = {"type": "string", "maxLength": 300}
 _COUNT = {"type": "integer", "minimum": 1, "maximum": 1000}
 _SECONDS = {**_COUNT, "maximum": 86400}
 _CONDITION = {"$ref": "#/$defs/condition"}
@@ -28,13 +28,13 @@ _NODE = {"$ref": f"#/$defs/node{_CONTROL_LEVELS}"}
 def reply_schema(
     scene: Scene, belief: Belief, subtrees: Mapping[str, Tree], may_ask: bool = True
 ) -> Schema:
-    plans = [_NODE, _record(never=_ref("forbidden"), child=_NODE), *[_record(ask=_TEXT)] * may_ask]
+    plans = [_NODE, record(never=_ref("forbidden"), child=_NODE), *[record(ask=TEXT)] * may_ask]
     return _reply({}, plans, _nodes(scene, belief, subtrees, for_tasks=True))
 
 
 def repair_schema(scene: Scene, belief: Belief, choices: Iterable[str]) -> Schema:
     """Unless it must name a purpose and a choice first, a small model clings to what failed."""
-    lead = {"purpose": _TEXT, "choice": _enum(choices)}
+    lead = {"purpose": TEXT, "choice": enum(choices)}
     return _reply(lead, [_NODE], _nodes(scene, belief, {}, for_tasks=False))
 
 
@@ -43,19 +43,19 @@ def amendment_schema(
 ) -> Schema:
     step = {**_COUNT, "maximum": steps}
     edits = [
-        _record(append=_NODE),
-        _record(insert=_NODE, before=step),
+        record(append=_NODE),
+        record(insert=_NODE, before=step),
         _object({"replace": step, "with": _NODE}),
-        _record(remove=step),
-        _record(never=_ref("forbidden")),
-        *[_record(ask=_TEXT)] * may_ask,
+        record(remove=step),
+        record(never=_ref("forbidden")),
+        *[record(ask=TEXT)] * may_ask,
     ]
     return _reply({}, edits, _nodes(scene, belief, subtrees, for_tasks=True))
 
 
 def _reply(lead: Schema, plans: list[Schema], definitions: Schema) -> Schema:
-    plan = {"anyOf": [*plans, _record(refuse=_TEXT)]}
-    return {**_object({**lead, "restatement": _TEXT, "plan": plan}), "$defs": definitions}
+    plan = {"anyOf": [*plans, record(refuse=TEXT)]}
+    return {**_object({**lead, "restatement": TEXT, "plan": plan}), "$defs": definitions}
 
 
 def _nodes(
@@ -63,7 +63,7 @@ def _nodes(
 ) -> Schema:
     routines = {name: tree.params for name, tree in subtrees.items()}
     leaves = [
-        _record(achieve=_CONDITION),
+        record(achieve=_CONDITION),
         *_calls("subtree", routines, scene),
         *_calls("do", direct_skills(scene.domain), scene),
     ]
@@ -74,24 +74,24 @@ def _nodes(
     if for_tasks:
         definitions["forbidden"] = {"type": "string", "pattern": forbidden_pattern(scene)}
         definitions["about_x"] = {"type": "string", "pattern": pattern_about_x(scene)}
-        leaves += [_record(wait={"anyOf": [_SECONDS, _CONDITION]}), *_loops_over_things(scene)]
-    laps = {"anyOf": [_COUNT, _enum(["forever"])]} if for_tasks else _COUNT
+        leaves += [record(wait={"anyOf": [_SECONDS, _CONDITION]}), *_loops_over_things(scene)]
+    laps = {"anyOf": [_COUNT, enum(["forever"])]} if for_tasks else _COUNT
     for level in range(_CONTROL_LEVELS):
         child = _ref(f"node{level}")
-        step = {"anyOf": [child, _record(check=_CONDITION)]}  # alone, a check carries nothing out
+        step = {"anyOf": [child, record(check=_CONDITION)]}  # alone, a check carries nothing out
         children = {"type": "array", "items": step, "minItems": 2, "maxItems": _MAX_CHILDREN}
         forms = [
             _ref("node0"),
-            _record(sequence=children),
-            _record(fallback=children),
-            _record(stop_if=_CONDITION, child=child),
-            _record(retry=_COUNT, child=child),
-            _record(repeat=laps, child=child),
-            _record(timeout=_SECONDS, child=child),
+            record(sequence=children),
+            record(fallback=children),
+            record(stop_if=_CONDITION, child=child),
+            record(retry=_COUNT, child=child),
+            record(repeat=laps, child=child),
+            record(timeout=_SECONDS, child=child),
         ]
         if for_tasks:
             forms += [
-                _record(interrupt=_CONDITION, handler=child, child=child),
+                record(interrupt=_CONDITION, handler=child, child=child),
                 _object({"finally": child, "child": child}),
                 _object({"for": _SECONDS, "child": child}),
             ]
@@ -100,9 +100,9 @@ def _nodes(
 
 
 def _loops_over_things(scene: Scene) -> Iterable[Schema]:
-    kinds, goal = _enum(scene.vocabulary.members), _record(achieve=_ref("about_x"))
+    kinds, goal = enum(scene.vocabulary.members), record(achieve=_ref("about_x"))
     for key in ("each", "choose") if scene.things else ():
-        head = {key: _enum(["x"]), "in": kinds}
+        head = {key: enum(["x"]), "in": kinds}
         yield _object({**head, "child": goal})
         yield _object({**head, "where": _ref("about_x"), "child": goal})
 
@@ -111,7 +111,7 @@ def _ref(name: str) -> Schema:
     return {"$ref": f"#/$defs/{name}"}
 
 
-def _record(**properties: Schema) -> Schema:
+def record(**properties: Schema) -> Schema:
     return _object(properties)
 
 
@@ -129,16 +129,16 @@ def _calls(key: str, callees: Mapping[str, Parameters], scene: Scene) -> Iterabl
     for callee, params in callees.items():
         if all(members[kind] for kind in params.values() if isinstance(kind, str)):
             args = {name: _parameter(kind, scene) for name, kind in params.items()}
-            yield _object({key: _enum([callee]), "args": _object(args)})
+            yield _object({key: enum([callee]), "args": _object(args)})
 
 
 def _parameter(kind: Any, scene: Scene) -> Schema:
     if isinstance(kind, str):
-        return _enum(thing.replace("$", "$$") for thing in scene.vocabulary.members[kind])
+        return enum(thing.replace("$", "$$") for thing in scene.vocabulary.members[kind])
     if is_kind(kind):
-        return _enum(scene.vocabulary.kinds_of(kind["kind_of"]))
+        return enum(scene.vocabulary.kinds_of(kind["kind_of"]))
     return {keyword: value for keyword, value in kind.items() if keyword != "default"}
 
 
-def _enum(names: Iterable[str]) -> Schema:
+def enum(names: Iterable[str]) -> Schema:
     return {"type": "string", "enum": list(names)}

@@ -8,8 +8,10 @@ from dataclasses import replace
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Binder, Condition, Junction, Not, Quantified, substitute
-from bt_llm.language.facts import Fact
+from bt_llm.language.domains import Domain
+from bt_llm.language.facts import Fact, readings_of
 from bt_llm.language.trees import Achieve, Node, Sequence
+from bt_llm.planners.extremes import is_steady, rankable
 from bt_llm.reasoning.formulas import FALSE, TRUE, literals
 from bt_llm.reasoning.situation import Situation
 
@@ -52,6 +54,9 @@ def _select(condition: Condition, situation: Situation, changed: frozenset[Fact]
             }
             if all(formula in (TRUE, FALSE) for formula in tests.values()):
                 return condition
+            facts = (fact for formula in tests.values() for fact, _ in literals(formula))
+            if all(_is_measured(fact, scene.domain) for fact in facts):
+                return condition
             values = {thing: situation.belief.value(formula) for thing, formula in tests.items()}
             if None in values.values():
                 raise InvalidInputError(f"the robot does not know for which things {test}")
@@ -63,3 +68,9 @@ def _select(condition: Condition, situation: Situation, changed: frozenset[Fact]
             things = tuple(thing for thing, value in values.items() if value)
             return replace(condition, binders=(Binder(variable, things),))
     return condition
+
+
+def _is_measured(fact: Fact, domain: Domain) -> bool:
+    """Such a filter means the same now and at the end, and the engine may have to measure it."""
+    names = [reading.predicate for reading in readings_of(fact)]
+    return bool(names) and all(is_steady(n, domain) and n in rankable(domain) for n in names)

@@ -5,7 +5,8 @@ forced into another thing altogether, so the quotes are put in afterwards.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from bt_llm.language.names import is_plain, quoted
@@ -30,14 +31,20 @@ def spellings(name: str) -> list[str]:
     return [name, repr(name)] if _may_stand_bare(name) else [repr(name)]
 
 
-def with_quotes(data: Any, names: Iterable[str]) -> Any:
-    """A reply's JSON data, with quotes around the bare names that need them."""
+def quoter(names: Iterable[str]) -> Callable[[str], str]:
+    """It puts quotes around those of the names that stand bare in a text, and need them."""
     odd = [re.escape(name) for name in names if not is_plain(name) and _may_stand_bare(name)]
     if not odd:
-        return data
+        return str
     bare = rf"(?<=[( ])(?P<name>{'|'.join(odd)})(?=[,)]| and | for | if )"
     # Quoted names and the number of a count are matched too, so that they are passed over.
     pattern = re.compile(rf"""'[^']*'|"[^"]*"|\) *[<>=!]+ *-?[\d.]+|{bare}""")
+    return partial(pattern.sub, lambda m: quoted(m["name"]) if m["name"] else m[0])
+
+
+def with_quotes(data: Any, names: Iterable[str]) -> Any:
+    """A reply's JSON data, with quotes in its conditions."""
+    quote = quoter(names)
 
     def mend(value: Any, key: str = "") -> Any:
         if isinstance(value, dict) and key != "args":
@@ -45,7 +52,7 @@ def with_quotes(data: Any, names: Iterable[str]) -> Any:
         if isinstance(value, list):
             return [mend(item) for item in value]
         if isinstance(value, str) and key in _CONDITION_KEYS:
-            return pattern.sub(lambda m: quoted(m["name"]) if m["name"] else m[0], value)
+            return quote(value)
         return value
 
     return mend(data)

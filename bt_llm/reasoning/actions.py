@@ -66,8 +66,13 @@ class Action:
         belief = belief.apply(self.effects)
         for case in self.senses:
             if belief.holds(case.when):
-                belief = belief.expect(case.literals)
+                belief = self.sensed(case, belief)
         return belief
+
+    def sensed(self, case: Case, belief: Belief) -> Belief:
+        """A value that is measured in passing, as by lifting, is expected to be what it was."""
+        kept = belief.readings if self.skill.effects else ()
+        return belief.expect(literal for literal in case.literals if literal.fact not in kept)
 
     def interrupted(self, belief: Belief) -> Belief:
         """Nobody knows how far it got, so all that it would have changed becomes unknown."""

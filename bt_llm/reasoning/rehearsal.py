@@ -120,7 +120,7 @@ class Tick(Imagination):
         self.belief = self.belief.apply(action.effects)
         for case in action.senses:
             if self._split(case.when):
-                self.belief = self.belief.expect(case.literals)
+                self.belief = action.sensed(case, self.belief)
         return None
 
     def _achieve(self, node: trees.Achieve, running: Running | None, scope: Scope) -> Outcome:

@@ -1,5 +1,6 @@
 """From a task tree to py_trees behaviours. `achieve` is here, since it compiles as it runs."""
 
+from collections import Counter
 from functools import cached_property
 from typing import Any
 
@@ -8,13 +9,14 @@ from py_trees.composites import Composite
 
 from bt_llm.language import trees
 from bt_llm.language.conditions import Condition
-from bt_llm.language.facts import Fact
+from bt_llm.language.facts import Fact, Reading
 from bt_llm.language.tree_file import node_data
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion import Impasse, Limits, is_the_engines
-from bt_llm.reasoning.failures import not_found
+from bt_llm.reasoning.failures import Failure, not_found
 from bt_llm.runtime import composites, decorators, iteration, leaves, waits
 from bt_llm.runtime.base import Compiled, Context, Path, Result, Step
+from bt_llm.runtime.measurements import MAX_MEASUREMENTS, TOO_CLOSE
 
 _SERIES: dict[type, Any] = {
     trees.Sequence: composites.Sequence,
@@ -26,6 +28,7 @@ _LEAVES: dict[type, Any] = {
     trees.Wait: waits.Wait,
     trees.Pause: waits.Pause,
 }
+_PAIRS: dict[type, Any] = {trees.Interrupt: waits.Interrupt, trees.Finally: composites.Finally}
 _DECORATORS: dict[type, Any] = {
     trees.Guard: decorators.Guard,
     trees.Retry: decorators.Loop,
@@ -42,11 +45,7 @@ def compile_node(node: Node, context: Context, path: Path = ()) -> Compiled[Any]
     ]
     behaviour: Compiled[Any]
     if isinstance(node, trees.Achieve | trees.Interrupt | trees.Finally):
-        plain: dict[type, Any] = {
-            trees.Interrupt: waits.Interrupt,
-            trees.Finally: composites.Finally,
-        }
-        behaviour = plain.get(type(node), Achieve)(node, path, context, children=children)
+        behaviour = _PAIRS.get(type(node), Achieve)(node, path, context, children=children)
     elif isinstance(node, trees.Over):
         behaviour = iteration.Over(node, path, context, compile_node)
     elif isinstance(node, trees.Series):
@@ -98,12 +97,15 @@ class Achieve(Compiled[trees.Achieve], Composite):
 
     def initialise(self) -> None:
         self._has_begun = self._is_looking = False
+        self._repeats: Counter[Reading] = Counter()
 
     def step(self) -> Step:
         if not self._has_begun and (early := self._begin()):
             return early
         self._has_begun = True
         result = yield from self.run(self.children[0])
+        if self._is_looking and (too_close := self._doubt()):
+            return too_close
         if result != Status.SUCCESS:
             return result
         if self.is_the_engines and not self.is_reached and self._has_news():
@@ -164,7 +166,24 @@ class Achieve(Compiled[trees.Achieve], Composite):
         """A look has ended, or perception has added things that the goal ranges over."""
         return self._is_looking or self._scene is not self.context.knowledge.scene
 
+    def _doubt(self) -> Failure | None:
+        """Have a reading taken again where noise may have decided what the goal means."""
+        knowledge = self.context.knowledge
+        goal = knowledge.scene.formula(self.node.condition)
+        if not (test := knowledge.measurements.in_doubt(goal, knowledge.belief)):
+            return None
+        reading = knowledge.measurements.least_sure(test)
+        self._repeats[reading] += 1
+        if self._repeats[reading] == MAX_MEASUREMENTS:
+            cause = f"{MAX_MEASUREMENTS} measurements of {reading} leave it in doubt whether {test}"
+            return Failure(TOO_CLOSE, cause, unknown=True)
+        self.context.events.say(f"Noise leaves {test} in doubt, so {reading} is measured again.")
+        knowledge.measure_again(reading)
+        return None
+
     def _begin(self) -> Result | None:
+        if self.is_the_engines and (too_close := self._doubt()):
+            return too_close
         # A reactive parent would otherwise mend the same condition for ever, at no cost.
         if self.is_reached or (self.node.mends and self._has_acted):
             return Status.SUCCESS

@@ -8,6 +8,7 @@ from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.events import Events
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.failures import Failure, of_skill
+from bt_llm.reasoning.formulas import Literal
 from bt_llm.runtime.knowledge import Knowledge
 from bt_llm.runtime.remote import Remote, Unconfirmed
 from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
@@ -22,6 +23,7 @@ class Call:
     number: int = 0
     activity: Activity | None = None
     outcome: Outcome | None = None
+    reported: tuple[Literal, ...] = ()
     stop_by: float = math.inf  # finite once it has been asked to stop
     fault: Failure | None = None  # why the engine gave up on it
     unconfirmed: Failure | None = None  # why its stop may never be confirmed
@@ -164,10 +166,11 @@ class Executor:
 
     def _end(self, call: Call, outcome: Outcome) -> None:
         try:
-            reported = None if outcome.facts is None else self.knowledge.read(outcome.facts)
+            facts = outcome.facts
+            reported = None if facts is None else self.knowledge.read(facts, is_measured=True)
         except (InvalidInputError, TypeError) as error:
             outcome, reported = Outcome("error", f"its report is wrong: {error}"), None
-        call.outcome = outcome
+        call.outcome, call.reported = outcome, tuple(reported or ())
         self._under_way = [other for other in self._under_way if other is not call]
         self.settled = False
         if outcome.code is None:

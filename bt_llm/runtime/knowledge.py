@@ -17,6 +17,7 @@ from bt_llm.reasoning.looking import beyond_checking, nowhere
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
 from bt_llm.runtime.freshness import Freshness
+from bt_llm.runtime.measurements import Measurements
 from bt_llm.runtime.robot import Clock
 
 IMPOSSIBLE = "impossible"  # the failure code of a skill whose precondition was not so after all
@@ -39,6 +40,7 @@ class Knowledge:
         self.passing: list[Belief] = []  # those that the last reports led through
         self._origins: dict[Fact, bool] = {}  # each fact's value before an action first changed it
         self.freshness = Freshness(start.scene.domain.quantities, clock)
+        self.measurements = Measurements(start.scene.domain.quantities)
 
     def reading(self, reading: Reading) -> Value | None:
         """None if it is unknown or stale."""
@@ -65,12 +67,16 @@ class Knowledge:
         """All of it, so that the changes that follow can be understood."""
         self._events.emit("start", **self.situation().overview())
 
-    def read(self, texts: Iterable[str]) -> list[Literal]:
+    def read(self, texts: Iterable[str], *, is_measured: bool = False) -> list[Literal]:
         """The facts of a report. The things that it is the first to name join the scene."""
         things, facts = read_report(texts, self.scene.domain, self.scene.things)
         if things:
             self._add(things)
         reported = [Literal(*self.scene.vocabulary.literal(text)) for text in facts]
+        if is_measured:
+            reported = list(map(self.measurements.pooled, reported))
+        else:
+            self._discard_measurements(fact for fact, _ in reported)
         for text, (fact, _) in zip(facts, reported, strict=True):
             self.freshness.note(fact, getattr(text, "until", math.inf))
         return reported
@@ -88,6 +94,7 @@ class Knowledge:
         if said:
             self._believe(self._perceive(self.belief, list(said.values())))
         if stale := self.freshness.expire():
+            self._discard_measurements(stale)
             self._believe(self.belief.forget(stale))
 
     def succeeded(self, action: Action, reported: list[Literal] | None) -> None:
@@ -99,6 +106,7 @@ class Knowledge:
         for fact, _ in (x for c in action.effects if self.belief.holds(c.when) for x in c.literals):
             if not is_plain_fact(fact) and named.isdisjoint(readings_of(fact)):
                 self.freshness.note(fact)
+                self.measurements.discard(fact)
         if reported is not None:
             told = belief.learn(reported)
             looked = (case for case in action.senses if case.ranged and told.holds(case.when))
@@ -140,6 +148,10 @@ class Knowledge:
         self._reconsidered |= facts
         self._believe(self.belief.forget(facts))
 
+    def measure_again(self, reading: Reading) -> None:
+        """It is unknown until the next measurement, which joins the earlier ones."""
+        self._believe(self.belief.forget(frozenset([reading])))
+
     def end_searches(self) -> None:
         """A thing that was looked for in vain may be anywhere by the next task.
 
@@ -163,6 +175,10 @@ class Knowledge:
         gone = (before or belief).true - after.true - after.unknown
         elsewhere = {rival for fact in gone for rival in after.rivals(fact)} - self._seen_absent
         return after.forget(lost) if (lost := nowhere(elsewhere, after, self.scene)) else after
+
+    def _discard_measurements(self, facts: Iterable[Fact]) -> None:
+        for fact in facts:
+            self.measurements.discard(fact)
 
     def _add(self, things: Things) -> None:
         smaller, self.scene = self.scene, Scene(self.scene.domain, {**self.scene.things, **things})

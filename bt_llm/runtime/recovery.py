@@ -13,13 +13,15 @@ from bt_llm.runtime.background import Waiting
 from bt_llm.runtime.base import Compiled, Context
 from bt_llm.runtime.compiler import Achieve
 from bt_llm.runtime.knowledge import NO_DATA, NO_SERVER, SERVER_LOST
+from bt_llm.runtime.measurements import TOO_CLOSE
 from bt_llm.runtime.repair import Case, Repairs
 from bt_llm.runtime.setbacks import Setbacks
 
 MAX_ENGINE_REPLANS = 100
 
 # A time limit is final, and so is a fault of the robot itself: it must not roam half broken.
-_FINAL = ("timeout", "error", "not_stopped", NO_SERVER, NO_DATA, SERVER_LOST)
+ROBOT_FAULTS = ("error", "not_stopped", NO_SERVER, NO_DATA, SERVER_LOST)
+_FINAL = ("timeout", TOO_CLOSE, *ROBOT_FAULTS)
 
 
 @dataclass

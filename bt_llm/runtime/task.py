@@ -46,6 +46,7 @@ class Task(Decorator):
         self.context = Context(executor)
         super().__init__(tree.instruction or "task", compile_node(tree.root, self.context))
         self.failure: Failure | None = None
+        self.instruction = tree.instruction
         self._tree = tree
         self._executor = executor
         self._policy = policy
@@ -155,7 +156,7 @@ class Task(Decorator):
                 self._ledger,
                 policy.replanner,
                 policy.approval,
-                self._tree.instruction,
+                self.instruction,
                 context.knowledge.belief,
             )
             context.ladder = self._recovery = Recovery(context, repairs, policy.by_engine)

@@ -46,7 +46,7 @@ class Desk:
         self._events = [Event("start", 0, start.overview())]
         self._changed = threading.Condition()
         self._worker = ThreadPoolExecutor(1)
-        self._is_busy = self._is_stopping = False
+        self._is_busy = self._is_stopping = self._is_approved = False
         self._question: dict[str, str] | None = None  # an id, and what it is for
         self._reply: Future[Any] = Future()
         self._engine = make_engine(on_event=self._hear, approve=self._approve, answer=self._ask)
@@ -112,7 +112,7 @@ class Desk:
     def begin(self, task: str | Tree, args: Mapping[str, Any]) -> None:
         if self._is_busy:
             raise InvalidInputError("a task is under way; stop it first")
-        self._is_busy, self._is_stopping = True, False
+        self._is_busy, self._is_stopping, self._is_approved = True, False, False
         self._worker.submit(self._carry_out, task, args)
 
     def close(self) -> None:
@@ -168,9 +168,10 @@ class Desk:
         }
 
     def _approve(self, proposal: Proposal) -> bool:
-        if proposal.replaces and self._is_simulated:
-            return True
-        return self._await("approval", proposal.withdrawn.is_set) is True
+        """A simulator asks once for a task, and any other robot for each tree."""
+        if not (self._is_approved and self._is_simulated):
+            self._is_approved = self._await("approval", proposal.withdrawn.is_set) is True
+        return self._is_approved
 
     def _ask(self, question: str) -> str | None:
         return self._await("answer", lambda: self._is_stopping) or None

@@ -1,10 +1,11 @@
 """A run in the terminal, drawn from its events alone."""
 
 import time
-from typing import TextIO
+from typing import Any, TextIO
 
 from rich.console import Console
 from rich.live import Live
+from rich.table import Table
 from rich.text import Text
 
 from bt_llm.events import Event
@@ -21,6 +22,8 @@ _MARKS = {
     "failure": ("✗", "red"),
     "halted": ("■", "magenta"),
 }
+_SCORES = ("say", "can", "combined")
+_BAR_WIDTH = 8
 _SECONDS_PER_ACTION = 0.25  # a simulator would be done before the eye could follow
 
 
@@ -49,6 +52,12 @@ class TerminalView:
                 self.say(f"The gate sent the reply back: {data['reason']}", "yellow")
             case "planned":
                 self.say(f"The model understood: {data['restatement']}")
+            case "remark":
+                self.say(f"The {data['by']}: {data['text']}")
+            case "scores":
+                self._scores(data["step"], data["options"])
+            case "round":
+                self.finish()
             case "tree":
                 self._root = drawn(read_node(data["tree"]["root"], Document(""), ()))
                 for rule in data["tree"].get("keep", ()):
@@ -103,6 +112,14 @@ class TerminalView:
             ending = f"{data['status']} ({data['code']})" if data["code"] else data["status"]
             self.say(f"{event.time:7.1f} s  {call_text(data['skill'], data['args'])}: {ending}")
 
+    def _scores(self, step: int, options: list[dict[str, Any]]) -> None:
+        table = Table(f"step {step}", *_SCORES, box=None, pad_edge=False)
+        for option in options:
+            bars = (_bar(option[key], max(each[key] for each in options)) for key in _SCORES)
+            style = "bold" if option is options[0] else "dim"
+            table.add_row(Text(harmless(option["text"])), *bars, style=style)
+        self._console.print(table)
+
     def _find(self, path: list[int]) -> Drawn:
         assert self._root is not None
         node = self._root
@@ -129,3 +146,8 @@ class TerminalView:
                 line.append(f"  {harmless(node.reason)}", "red")
             lines.append(line)
         return lines
+
+
+def _bar(value: float, greatest: float) -> Text:
+    filled = round(_BAR_WIDTH * value / greatest) if greatest > 0 else 0
+    return Text(f"{'█' * filled:·<{_BAR_WIDTH}} {value:.3f}", no_wrap=True)

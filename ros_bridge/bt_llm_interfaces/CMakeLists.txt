@@ -13,6 +13,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   action/Skill.action
   msg/Event.msg
   msg/Facts.msg
+  srv/Affordances.srv
   srv/Approve.srv
   DEPENDENCIES builtin_interfaces geometry_msgs
 )

@@ -57,6 +57,7 @@ skills:
     resources: [base]
     cost: 10
     deadline: 300
+    success_rate: 0.95
     failures:
       blocked: {description: the way is blocked, unsure: true, retry: later}
 
@@ -85,6 +86,7 @@ skills:
       - not known(pose(item))
     resources: [arm, base]
     cost: 5
+    success_rate: 0.9
     failures:
       slipped: {description: it slipped from the gripper, retry: now}
       too_heavy: {description: it is too heavy to lift}

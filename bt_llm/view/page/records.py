@@ -29,8 +29,10 @@ def record_of(event: Event) -> Record:
                     data[key] = {"root": _node(tree.root), "keep": rules, "says": says}
         case "expanded" | "replaced":
             data["node"] = _node(read_node(data.pop("how", None) or data["node"], Document(""), ()))
-        case "task" | "question" | "notice":
+        case "task" | "question" | "notice" | "remark":
             data["text"] = _one_line(data["text"])
+        case "scores":
+            data["options"] = [{**each, "text": harmless(each["text"])} for each in data["options"]]
         case "action":
             data["text"] = harmless(call_text(data["skill"], data["args"]))
         case "start":

@@ -25,6 +25,7 @@ class State {
   rules = [];
   outcome = null;
   isThinking = false;
+  rounds = []; // the scores and remarks of this task's planner, the latest last
   scene = { things: {}, places: [], own: [] };
   facts = new Map(); // those that are true or unknown, and the readings
   worldAt = 0; // the record that last changed it
@@ -40,7 +41,10 @@ class State {
   apply(record, index) {
     switch (record.kind) {
       case "task":
-        return Object.assign(this, { task: record.text, root: null, verdict: null, rules: [], outcome: null });
+        return Object.assign(this, { task: record.text, root: null, verdict: null, rules: [], outcome: null, rounds: [] });
+      case "scores":
+      case "remark":
+        return (this.rounds = [...this.rounds, record]);
       case "proposal":
       case "tree":
         return record.replaces || this.begin(record);

@@ -50,6 +50,7 @@ class Page {
     showSummary(state);
     this.tree.show(state);
     showDetails(this.tree.selectedNode, state);
+    showRounds(state.rounds);
     showReplans(this.history, count);
     showWorld(state);
     showActivity(records, count);

@@ -2,6 +2,7 @@
 
 const SHOWN_REPLANS = 5;
 const SHOWN_LINES = 10;
+const SCORES = ["say", "can", "combined"];
 
 function showSummary(state) {
   const { outcome } = state;
@@ -67,6 +68,22 @@ function showReplans(history, count) {
   byId("replans").hidden = !total;
   setText(byId("replans").firstChild, total > SHOWN_REPLANS ? `The last ${SHOWN_REPLANS} of ${total} re-plans` : "Re-plans");
   redraw(byId("replans").lastChild, `${total} ${shown[0]?.after?.id}`, () => shown.map(card));
+}
+
+function scoreTable({ step, options }) {
+  const cell = (option, key) => {
+    const max = Math.max(...options.map((each) => each[key])) || 1;
+    return make("td", {}, make("meter", { value: option[key] / max, "aria-hidden": true }), option[key].toFixed(3));
+  };
+  const row = (option) => make("tr", {}, make("th", { scope: "row" }, option.text), ...SCORES.map((key) => cell(option, key)));
+  const head = make("tr", {}, ...[`Step ${step}`, ...SCORES].map((title) => make("th", { scope: "col" }, title)));
+  return make("table", { class: "scores" }, make("thead", {}, head), make("tbody", {}, ...options.map(row)));
+}
+
+function showRounds(rounds) {
+  const entry = (record) => (record.options ? scoreTable(record) : make("p", {}, make("b", {}, `The ${record.by}: `), record.text));
+  byId("rounds").hidden = !rounds.length;
+  redraw(byId("rounds").lastChild, rounds, () => rounds.toReversed().map(entry));
 }
 
 function sortFacts({ scene, facts }) {

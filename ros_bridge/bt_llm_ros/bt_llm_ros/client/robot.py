@@ -19,6 +19,7 @@ from bt_llm.runtime.robot import Outcome
 from bt_llm.runtime.signals import signals_deferred
 from bt_llm_ros.bindings.file import load_bindings
 from bt_llm_ros.bindings.goals import Sources
+from bt_llm_ros.client.affordances import ValueService
 from bt_llm_ros.client.feeds import Feed
 from bt_llm_ros.client.jobs import Job, Steps
 from bt_llm_ros.client.peers import make_peers
@@ -53,6 +54,7 @@ class RosRobot(Remote):
             raise InvalidInputError(f"ROS refuses the bindings: {str(error).strip()}") from None
         self._jobs: dict[Job, Action] = {}  # under way
         self._has_stalled = False
+        self.affordances = ValueService(self._link, self._bindings.timeouts.discovery)
 
     def attach(self, knowledge: Knowledge, events: Events) -> None:
         self._knowledge, self._say = knowledge, events.say

@@ -1,0 +1,77 @@
+"""What the published planners share: their options, and how their steps become a tree."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.events import Events
+from bt_llm.language.conditions import Condition, Constant, Junction, Not, substitute
+from bt_llm.language.documents import Document
+from bt_llm.language.names import no_such
+from bt_llm.language.tree_file import read_tree, tree_data
+from bt_llm.language.trees import Achieve, Do, Node, Sequence, Tree
+from bt_llm.planners.model import Model
+from bt_llm.planners.reading import SOURCE
+from bt_llm.reasoning.feedback import Feedback
+from bt_llm.reasoning.formulas import FALSE, TRUE
+from bt_llm.reasoning.scene import Scene
+from bt_llm.reasoning.situation import Situation
+
+# It yields each tree to run. To return is a success, and to raise PlanningError a failure.
+Rounds = Generator[Tree, Feedback, None]
+
+
+class PublishedPlanner:
+    default_replan = "off"
+
+    def __init__(self, model: Model, events: Events, expand: object) -> None:
+        self._model = model
+        self._events = events
+        self._expands = is_on("expand", expand)
+
+    def _tree(self, nodes: list[Node], instruction: str, situation: Situation) -> Tree:
+        """It goes through the JSON form, so that it passes the schema as any other tree does."""
+        data = tree_data(Tree(in_turn(nodes), instruction))
+        tree = situation.link(read_tree(Document(SOURCE, data), by="model"), {})
+        if not self._expands:
+            return tree
+        return replace(tree, root=_with_preconditions(tree.root, situation.scene))
+
+
+def in_turn(nodes: list[Node]) -> Node:
+    return nodes[0] if len(nodes) == 1 else Sequence(children=tuple(nodes))
+
+
+def one_of(option: str, value: object, *valid: str) -> str:
+    word = {True: "on", False: "off"}[value] if isinstance(value, bool) else str(value)
+    if word not in valid:
+        raise InvalidInputError(f"the planner's option {option}: {no_such('value', word, valid)}")
+    return word
+
+
+def is_on(option: str, value: object) -> bool:
+    return one_of(option, value, "on", "off") == "on"
+
+
+def _with_preconditions(node: Node, scene: Scene) -> Node:
+    if not isinstance(node, Do):
+        return replace(node, children=tuple(_with_preconditions(c, scene) for c in node.children))
+    needs = [substitute(need, node.args) for need in scene.domain.skills[node.skill].requires]
+    goal = _unsettled(Junction("and", tuple(needs)), scene)
+    if goal == Constant(True):
+        return node
+    ready = Achieve(condition=goal, name=f"get ready to {node.skill}", by="engine")
+    return Sequence(children=(ready, node), by="engine", where=node.where)
+
+
+def _unsettled(condition: Condition, scene: Scene) -> Condition:
+    """Without the parts that types settle: a domain may say open(table), and a tree may not."""
+    if (formula := scene.formula(condition)) in (TRUE, FALSE):
+        return Constant(formula is TRUE)
+    match condition:
+        case Not(operand):
+            return Not(_unsettled(operand, scene))
+        case Junction(word, parts):
+            left = [p for part in parts if not isinstance(p := _unsettled(part, scene), Constant)]
+            return left[0] if len(left) == 1 else Junction(word, tuple(left))
+    return condition

@@ -1,0 +1,54 @@
+"""Skills as Python calls. A model's calls are read with `ast`, and never run."""
+
+import ast
+import json
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.domains import Skill
+from bt_llm.language.names import no_such
+from bt_llm.language.trees import Do
+
+
+def parse_python(text: str) -> list[ast.stmt]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(text).body
+    except SyntaxError as error:
+        line = (error.text or "").strip()
+        raise InvalidInputError(f"{line[:200]!r} is no Python: {error.msg}") from None
+    except (ValueError, RecursionError, MemoryError):
+        raise InvalidInputError("the reply is no Python, or nests too deeply") from None
+
+
+def read_call(call: ast.AST, skills: Mapping[str, Skill]) -> Do:
+    match call:
+        case ast.Call(ast.Name(name), values, keywords):
+            if name not in skills:
+                raise InvalidInputError(no_such("skill", name, skills))
+            params = skills[name].params
+            args = dict(zip(params, map(_value, values), strict=False))
+            args |= {str(keyword.arg): _value(keyword.value) for keyword in keywords}
+            if len(args) < len(values) + len(keywords):
+                raise InvalidInputError(f"{source(call)} does not fit {name}({', '.join(params)})")
+            return Do(skill=name, args=args)
+    raise InvalidInputError(f"{source(call)} is no call of a skill")
+
+
+def source(node: ast.AST) -> str:
+    try:
+        return ast.unparse(node)
+    except RecursionError:
+        raise InvalidInputError("the reply nests too deeply") from None
+
+
+def _value(node: ast.expr) -> Any:
+    if isinstance(node, ast.Name):
+        return node.id
+    try:
+        return json.loads(json.dumps(ast.literal_eval(node), allow_nan=False))
+    except (ValueError, TypeError, RecursionError):
+        raise InvalidInputError(f"{source(node)} is no name or value") from None

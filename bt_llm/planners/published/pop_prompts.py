@@ -1,0 +1,151 @@
+"""What LLM-POP's planner and evaluator are told, and the shapes of their replies."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from bt_llm.language.conditions import conjunction
+from bt_llm.language.domains import Domain, Skill
+from bt_llm.language.facts import Comparison, is_plain_fact
+from bt_llm.language.readings import Pose
+from bt_llm.planners import prompt
+from bt_llm.planners.model import Message
+from bt_llm.planners.patterns import call_pattern
+from bt_llm.planners.published.demonstrations import Demonstration, comparisons, demonstrations
+from bt_llm.planners.reply_schema import TEXT, Schema, enum, record
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.failures import unmet_precondition
+from bt_llm.reasoning.feedback import Attempt
+from bt_llm.reasoning.formulas import literals
+from bt_llm.reasoning.scene import Scene
+
+MAX_ACTIONS = 12  # in one round
+FINDINGS = {"unknown": "Still unknown", "implied": "The results imply", "wrong": "Went wrong"}
+EVALUATION_SCHEMA = record(**dict.fromkeys(FINDINGS, TEXT))
+
+_EXAMPLES = 4
+_NOTHING = "nothing"
+_PLANNER = """\
+You plan for a robot that does not know everything. {description} Its actions:
+{skills}
+Reply in JSON: {{"explanation": TEXT, "actions": [ACTION, ...]}}. The robot runs the actions, and \
+you hear the results. If the task turns on something unknown, first give only the actions that \
+find it out. "actions" is "done" once the task is done, and "give up" if it cannot be.
+"""
+_EVALUATOR = """\
+You evaluate what a robot has done for a task. {description} Its actions:
+{skills}
+Reply in JSON: {{"unknown": TEXT, "implied": TEXT, "wrong": TEXT}}: what the task needs that is \
+still unknown, what the results imply for the task, and which action went wrong and why.
+"""
+
+
+def planner_schema(scene: Scene) -> Schema:
+    call = {"type": "string", "pattern": call_pattern(scene)}
+    calls = {"type": "array", "items": call, "minItems": 1, "maxItems": MAX_ACTIONS}
+    return record(explanation=TEXT, actions={"anyOf": [calls, enum(["done", "give up"])]})
+
+
+def preambles(scene: Scene, *, has_evaluator: bool) -> list[tuple[Message, ...]]:
+    """The planner's and the evaluator's."""
+    domain = scene.domain
+    _, start = prompt.example_scene(domain)
+    planning: list[tuple[str, dict[str, Any]]] = []
+    evaluating: list[tuple[str, dict[str, Any]]] = []
+    examples = demonstrations(scene, _EXAMPLES, measuring=True)
+    for example in examples:
+        heard, task, belief = task_text(example.instruction), task_text(example.instruction), start
+        for explanation, attempts, after, findings in _rounds(example):
+            calls = [str(attempt.action).replace('"', "'") for attempt in attempts]
+            planning.append((heard, {"explanation": explanation, "actions": calls}))
+            results = results_text(attempts, belief, after)
+            evaluating.append((task + results, findings))
+            heard, task, belief = results + findings_text(findings) * has_evaluator, "", after
+        planning.append((heard, {"explanation": "The task is done.", "actions": "done"}))
+    evaluating += list(_refusals(examples, start))[:1]
+    return [
+        (_system(job, domain), *prompt.exchanges(domain, turns))
+        for job, turns in ((_PLANNER, planning), (_EVALUATOR, evaluating))
+    ]
+
+
+def task_text(instruction: str) -> str:
+    return f"Task: {instruction}\n"
+
+
+def results_text(attempts: Iterable[Attempt], before: Belief, after: Belief) -> str:
+    lines = ["Results:"]
+    for action, reported, failure in attempts:
+        readings = (_reading(fact) for fact, _ in reported if isinstance(fact, Comparison))
+        lines.append(", ".join([f"{action}: {failure or 'ok'}", *readings]))
+    news = [*map(str, sorted(filter(is_plain_fact, after.true - before.true)))]
+    gone = (fact for fact in before.true - after.true - after.unknown if is_plain_fact(fact))
+    news += [f"not {fact}" for fact in sorted(gone) if after.true.isdisjoint(after.rivals(fact))]
+    return "\n".join([*lines, f"Changed: {', '.join(news) or _NOTHING}\n"])
+
+
+def refusal_text(cause: str) -> str:
+    return f"The robot did none of it, because {cause}\n"
+
+
+def findings_text(findings: Mapping[str, Any]) -> str:
+    return "".join(f"{title}: {findings[key]}\n" for key, title in FINDINGS.items())
+
+
+def turn(reply: str, heard: str) -> tuple[Message, Message]:
+    return Message(role="assistant", content=reply), Message(role="user", content=heard)
+
+
+def _rounds(
+    example: Demonstration,
+) -> Iterator[tuple[str, Sequence[Attempt], Belief, dict[str, Any]]]:
+    explanation = example.restatement
+    if example.measuring:
+        after, tests = example.measuring[-1].after, comparisons(example)
+        readings = ", ".join(dict.fromkeys(str(r) for test in tests for r in test.readings))
+        learnt = next(str(test) for test in tests if test.test(after.readings))
+        attempts = [attempt for stage in example.measuring for attempt in stage.attempts]
+        findings = _findings(f"{learnt}. The task is not done yet.")
+        yield f"The task turns on {readings}. Measure first.", attempts, after, findings
+        explanation = f"{learnt}. {explanation}"
+    after = example.stages[-1].after
+    wanted = (each for goal in example.goals for each in literals(goal) if is_plain_fact(each.fact))
+    reached = ", ".join(dict.fromkeys(map(str, filter(after.holds, wanted))))
+    attempts = [attempt for stage in example.stages for attempt in stage.attempts]
+    yield explanation, attempts, after, _findings(f"{reached}. The task is done.".lstrip(". "))
+
+
+def _refusals(examples: list[Demonstration], start: Belief) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Examples in which a step comes too early."""
+    for example in examples:
+        for action in (attempt.action for attempt in example.attempts[1:2]):
+            if not start.holds(action.precondition):
+                cause = unmet_precondition(action, start).message
+                wrong = f"{action} came too early. {example.attempts[0].action} must come first."
+                heard = task_text(example.instruction) + refusal_text(cause)
+                yield heard, _findings("The task is not done yet.", wrong)
+
+
+def _findings(implied: str, wrong: str = _NOTHING) -> dict[str, Any]:
+    return {"unknown": _NOTHING, "implied": implied, "wrong": wrong}
+
+
+def _system(job: str, domain: Domain) -> Message:
+    skills = "\n".join(map(_described, domain.skills.values()))
+    return Message(role="system", content=job.format(description=domain.description, skills=skills))
+
+
+def _described(skill: Skill) -> str:
+    description = skill.description.replace("{", "").replace("}", "")
+    text = f"{skill.name}({', '.join(skill.params)}): {description}".rstrip(": ")
+    if skill.requires:
+        text += f". It needs {conjunction(list(skill.requires))}"
+    if skill.senses:
+        text += f". It reports {', '.join(str(clause.atom) for clause in skill.senses)}"
+    return text
+
+
+def _reading(fact: Comparison) -> str:
+    if not isinstance(fact.right, Pose):
+        return str(fact)
+    return f"{fact.left} == {json.dumps([round(metres, 2) for metres in fact.right.position])}"

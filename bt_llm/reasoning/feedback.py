@@ -1,0 +1,22 @@
+"""How a tree went, as a planner that works in rounds is told."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bt_llm.reasoning.actions import Action
+from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.formulas import Literal
+from bt_llm.reasoning.situation import Situation
+
+
+class Attempt(NamedTuple):
+    action: Action
+    reported: tuple[Literal, ...] = ()
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True)
+class Feedback:
+    situation: Situation  # afterwards
+    attempts: tuple[Attempt, ...] = ()
+    failure: Failure | None = None  # of the tree; "refuted" if the gate did not let it start

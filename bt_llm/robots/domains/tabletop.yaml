@@ -1,0 +1,153 @@
+version: 1
+name: tabletop
+description: A gripper over a table, with a camera and a force sensor in its wrist.
+
+types:
+  thing:
+  item: thing
+  place: thing
+  block: [item, place]
+  cup: item
+
+things:
+  table: place
+  bin: place
+
+predicates:
+  at:
+    params: {item: item, place: place}
+    description: the item is on the table, on top of a block, or thrown away in the bin
+  holding:
+    params: {item: item}
+    description: the gripper has lifted the item
+  above:
+    params: {thing: thing}
+    description: the gripper is above it
+  parked:
+    description: the gripper is back at its start
+
+readings:
+  weight:
+    params: {item: item}
+    value: number
+    description: in kilograms
+    noise: 0.015
+  from_left:
+    params: {item: item}
+    value: number
+    description: in metres
+    live: true
+  pose:
+    params: {item: item}
+    value: pose
+    description: where the camera sees the item
+
+exclusive:
+  - at(item, _), holding(item)
+  - holding(_)
+  - above(_)
+  - above(_), parked()
+
+skills:
+  pick:
+    description: pick up {item}
+    params: {item: item}
+    requires:
+      - not any(holding(x) for x in item)
+      - not at(item, bin)
+      - not any(at(x, item) for x in item)
+    effects:
+      - holding(item)
+      - above(item)
+    senses:
+      - weight(item)
+    cost: 4
+    success_rate: 0.95
+    failures:
+      slipped: {description: it slipped from the gripper, retry: now}
+
+  place:
+    description: put {item} on {place}
+    params: {item: item, place: place}
+    requires:
+      - item != place
+      - holding(item)
+      - place not in block or not (at(place, bin) or any(at(x, place) for x in item))
+    effects:
+      - at(item, place)
+      - above(place)
+    last_resort: place != table
+    cost: 4
+    success_rate: 0.95
+    failures:
+      toppled: {description: it did not stay there, unsure: true, retry: later}
+
+  reach:
+    description: reach for {thing}
+    params: {thing: thing}
+    requires:
+      - not holding(thing)
+    effects:
+      - above(thing)
+    senses:
+      - pose(thing)
+    cost: 1
+
+  reset:
+    description: go back to the start
+    requires:
+      - not any(holding(x) for x in item)
+    effects:
+      - parked()
+    cost: 1
+
+examples:
+  things:
+    oak: block
+    pine: block
+    mug: cup
+    beaker: cup
+  facts:
+    - parked()
+    - at(oak, table)
+    - at(pine, table)
+    - at(mug, table)
+    - at(beaker, table)
+    - from_left(oak) == 0.5
+    - from_left(pine) == 0.2
+    - from_left(mug) == 0.65
+    - from_left(beaker) == 0.35
+  tasks:
+    - instruction: Set the pine on top of the oak.
+      restatement: Put the pine on the oak.
+      plan: {achieve: "at(pine, oak)"}
+    - instruction: Lift whichever block weighs least.
+      restatement: Hold the block with the min weight.
+      plan: {achieve: "holding(min(block, key=weight))"}
+    - instruction: The mug is rubbish.
+      restatement: Put the mug in the bin.
+      plan: {achieve: "at(mug, bin)"}
+    - instruction: Bin the rightmost cup.
+      restatement: Put the cup with the max from_left in the bin.
+      plan: {achieve: "at(max(cup, key=from_left), bin)"}
+    - instruction: Hand me the screwdriver.
+      restatement: The scene has no screwdriver.
+      plan: {refuse: There is no screwdriver here.}
+    - instruction: One cup has water in it. Stand that one on the oak.
+      restatement: A full cup is heavier than an empty one. Put the cup with the max weight on the oak.
+      plan: {achieve: "at(max(cup, key=weight), oak)"}
+    - instruction: Build a tower with the heavy block over the light one.
+      restatement: Put the block with the max weight on the block with the min weight.
+      plan: {achieve: "at(max(block, key=weight), min(block, key=weight))"}
+    - instruction: Take hold of the block that is furthest left.
+      restatement: Hold the block with the min from_left.
+      plan: {achieve: "holding(min(block, key=from_left))"}
+    - instruction: Hover over the beaker, then go back.
+      restatement: First be above the beaker. Then park.
+      plan:
+        sequence:
+          - achieve: above(beaker)
+          - achieve: parked()
+    - instruction: Pour the mug out.
+      restatement: The robot has no way to pour.
+      plan: {refuse: I cannot pour.}

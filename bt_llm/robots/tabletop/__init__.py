@@ -1,0 +1,102 @@
+"""The tabletop domain on real physics, in MuJoCo. A weight is known only by lifting."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.facts import Comparison, Fact, Reading
+from bt_llm.language.worlds import World
+from bt_llm.reasoning.formulas import Literal
+from bt_llm.reasoning.scene import Scene
+from bt_llm.robots.faults import Faults
+from bt_llm.robots.simulator import SimulatedClock, true_state
+from bt_llm.robots.tabletop.layout import lay_out
+from bt_llm.runtime.knowledge import IMPOSSIBLE
+from bt_llm.runtime.robot import Outcome
+
+_MISSED = {"pick": "slipped", "place": "toppled"}
+
+
+@dataclass
+class _Job:
+    """The physics runs one slice ahead of the clock."""
+
+    clock: SimulatedClock
+    motion: Iterator[float]
+    conclude: Callable[[str | None], Outcome]
+    due: float = 0
+    outcome: Outcome | None = None
+
+    def poll(self) -> Outcome | None:
+        if not self.outcome and self.clock.now() >= self.due:
+            if seconds := next(self.motion, None):
+                self.due = self.clock.now() + seconds
+                self.clock.alarm(self.due)
+            else:
+                self.outcome = self.conclude(None)
+        return self.outcome
+
+    def cancel(self) -> None:
+        self.outcome = self.outcome or self.conclude("cancelled")
+
+
+class TabletopRobot:
+    simulated = True
+
+    def __init__(self, world: World, seed: int) -> None:
+        if not find_spec("mujoco"):
+            raise InvalidInputError("this robot needs an extra: pip install 'bt-llm[tabletop]'")
+        if world.domain.name != "tabletop":
+            raise InvalidInputError("this robot needs a world of its own domain, such as tabletop")
+        if world.changes or world.hidden_things:
+            raise InvalidInputError(
+                "the tabletop has no hidden_things, and no fault that has `set`"
+            )
+        from bt_llm.robots.tabletop.arm import Arm
+
+        self.clock = SimulatedClock()
+        self._scene = Scene(world.domain, world.things)
+        bodies = lay_out(self._scene, true_state(self._scene, world), seed)
+        self._arm = Arm(bodies, world.domain.quantities["weight"].noise, seed)
+        self._faults = Faults(world.faults, seed)
+        self._news = [*self._state(), *self._arm.sights()]
+
+    def true_facts(self) -> list[str]:
+        return sorted(map(str, self._arm.facts()))
+
+    def observe(self) -> list[str]:
+        news, self._news = self._news, []
+        return list(map(str, news))
+
+    def start(self, skill: str, args: Mapping[str, Any]) -> _Job:
+        action = self._scene.action(skill, args)
+        now = self._scene.belief(dict.fromkeys(self._arm.facts(), True))
+        doom = self._faults.code_for(skill, args) if now.holds(action.precondition) else IMPOSSIBLE
+        motion = iter(()) if doom else getattr(self._arm, skill)(**args)
+        self.clock.alarm(self.clock.now() + 0.1)
+        return _Job(self.clock, motion, lambda code: self._conclude(skill, args, doom or code))
+
+    def _conclude(self, skill: str, args: Mapping[str, Any], code: str | None) -> Outcome:
+        self._news = list(self._arm.sights())
+        state = self._state()
+        effects = (x for case in self._scene.action(skill, args).effects for x in case.literals)
+        if not code and not all(effect in state for effect in effects):
+            code = _MISSED.get(skill, "failed")
+        subject = args.get("item", args.get("thing"))
+        if subject in self._scene.vocabulary.members["item"]:
+            state.append(self._arm.pose(subject))
+        if skill == "pick" and not code:
+            weight = round(self._arm.weight, 3)
+            state.append(
+                Literal(Comparison.of(Reading("weight", (args["item"],)), "==", weight), True)
+            )
+        return Outcome(code, facts=list(map(str, state)))
+
+    def _state(self) -> list[Literal]:
+        """Each true fact rules out its rivals, so only those that may have none are denied."""
+        facts = self._arm.facts()
+        poses = [Fact("parked", ()), *(Fact("above", (thing,)) for thing in self._scene.things)]
+        denied = (Literal(fact, False) for fact in poses if fact not in facts)
+        return [*denied, *(Literal(fact, True) for fact in facts)]

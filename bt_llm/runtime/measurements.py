@@ -1,0 +1,72 @@
+"""Readings with noise: the mean of several measurements, and whether it settles a comparison."""
+
+import math
+from collections.abc import Mapping
+from statistics import fmean
+
+from bt_llm.language.facts import Comparison, Fact, Reading
+from bt_llm.language.readings import Quantity
+from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.formulas import Formula, Literal, assume, literals
+
+TOO_CLOSE = "too_close"
+MAX_MEASUREMENTS = 12  # of one reading, for one goal
+
+_SURE = 3  # standard errors between two values
+_CHANGED = 5  # and between a mean and a measurement of something else
+
+
+class Measurements:
+    def __init__(self, quantities: Mapping[str, Quantity]) -> None:
+        self._quantities = quantities
+        self._samples: dict[Reading, list[float]] = {}
+
+    def pooled(self, reported: Literal) -> Literal:
+        """A noisy value becomes the mean of all that were measured since the reading changed."""
+        fact = reported.fact
+        if not (isinstance(fact, Comparison) and self._quantities[fact.left.predicate].noise):
+            self.discard(fact)
+            return reported
+        assert isinstance(fact.right, int | float)
+        samples = self._samples.setdefault(fact.left, [])
+        spread = math.hypot(self._error(fact.left), self._quantities[fact.left.predicate].noise)
+        if samples and abs(fact.right - fmean(samples)) > _CHANGED * spread:
+            samples.clear()
+        samples.append(fact.right)
+        return Literal(Comparison.of(fact.left, "==", round(fmean(samples), 6)), True)
+
+    def discard(self, fact: Fact) -> None:
+        """The reading has changed, or gone stale."""
+        if isinstance(fact, Reading | Comparison):
+            self._samples.pop(fact.left if isinstance(fact, Comparison) else fact, None)
+
+    def in_doubt(self, goal: Formula, belief: Belief) -> Comparison | None:
+        """A comparison that noise may have decided, and that the goal turns on."""
+        if not self._samples:
+            return None
+        tests = {fact for fact, _ in literals(goal) if isinstance(fact, Comparison)}
+        values = {
+            test: value for test in tests if (value := test.test(belief.readings)) is not None
+        }
+        close = {test for test in values if self._is_close(test, belief)}
+        rest = assume(goal, {test: values[test] for test in values.keys() - close})
+        still_open = [fact for fact, _ in literals(rest) if fact in tests]
+        if not close.issuperset(still_open):  # what is yet to be measured may settle it
+            return None
+        return next((fact for fact in still_open if isinstance(fact, Comparison)), None)
+
+    def least_sure(self, test: Comparison) -> Reading:
+        return max(test.readings, key=self._error)
+
+    def _is_close(self, test: Comparison, belief: Belief) -> bool:
+        if not (error := math.hypot(*map(self._error, test.readings))):
+            return False
+        left = belief.readings[test.left]
+        right = belief.readings[test.right] if isinstance(test.right, Reading) else test.right
+        assert isinstance(left, int | float) and isinstance(right, int | float)
+        return abs(left - right) < _SURE * error
+
+    def _error(self, reading: Reading) -> float:
+        """Of the mean. A value that the robot was told, and did not measure, is exact."""
+        count = len(self._samples.get(reading, ()))
+        return self._quantities[reading.predicate].noise / math.sqrt(count) if count else 0

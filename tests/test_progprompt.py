@@ -1,0 +1,135 @@
+import ast
+import json
+
+import pytest
+from helpers import EXAMPLES, fault, steps
+
+from bt_llm import Engine, InvalidInputError, PlanningError, draw_tree, load_tree, save_tree
+
+PROGRAM = """\
+    # 1: get the coke
+    navigate('table')
+    pick('coke')
+    assert holding('coke'), pick('coke')
+    # 2: hand it over
+    navigate(user)
+    place(item='coke', place='user')
+"""
+FETCH = ["navigate table", "pick coke", "navigate user", "place coke user"]
+SLIP = {"faults": [fault("pick", "slipped", call=1)]}
+
+
+@pytest.fixture
+def robot(kitchen, server):
+    def robot(*replies, world=None, replan=None, **options):
+        server.replies = list(replies)
+        settings = {"planner": "progprompt", "planner_options": options, "replan": replan}
+        return kitchen(world, **settings, **server.settings)
+
+    return robot
+
+
+def prompt(server):
+    return "\n".join(message["content"] for message in server.requests[0]["messages"])
+
+
+def test_the_prompt_is_a_python_program_that_ends_with_the_header(robot, server):
+    assert steps(robot(PROGRAM).run("Bring me the coke!")) == FETCH
+    module = ast.parse(prompt(server) + "\n    pass")
+    functions = [node.name for node in module.body if isinstance(node, ast.FunctionDef)]
+    assert len(functions) > 3 and functions[-1] == "bring_me_the_coke"
+    assert "switch_on" in [alias.name for alias in module.body[0].names]
+    assert "response_format" not in server.requests[0]
+
+
+def test_a_comment_is_a_subtree_and_an_assertion_a_fallback(robot, tmp_path):
+    save_tree(robot(PROGRAM).plan("Coke."), tmp_path / "t.json")
+    first, second = json.loads((tmp_path / "t.json").read_text())["root"]["sequence"]
+    assert (first["name"], second["name"]) == ("get the coke", "hand it over")
+    check, recovery = first["sequence"][-1]["fallback"]
+    assert (check["check"], recovery["do"]) == ("holding(coke)", "pick")
+    assert steps(robot().run(load_tree(tmp_path / "t.json"))) == FETCH
+
+
+def test_an_assertion_recovers_and_without_it_nobody_does(robot, server):
+    result = robot(PROGRAM, world=SLIP).run("Coke.")
+    assert result and steps(result)[1:3] == ["pick coke !slipped", "pick coke"]
+    result = robot(PROGRAM, world=SLIP, assertions="off").run("Coke.")
+    assert (result.status, result.model_calls, result.replans) == ("failure", 1, ())
+    assert result.reason.startswith("slipped") and "assert" not in str(server.requests[1])
+    assert robot(PROGRAM, world=SLIP, assertions="off", replan="engine").run("Coke.")
+
+
+def test_comments_can_be_switched_off(robot, server):
+    assert "hand it over" not in draw_tree(robot(PROGRAM, comments=False).plan("Coke."))
+    assert "# 1:" not in prompt(server)
+
+
+@pytest.mark.parametrize(("answer", "status"), [("false", "success"), ("true", "failure")])
+def test_the_model_answers_assertions_from_the_state(robot, server, answer, status):
+    engine = robot(PROGRAM, f'{{"is_true": {answer}}}', world=SLIP, assertions="model")
+    result = engine.run("Coke.")
+    assert (result.status, result.model_calls) == (status, 2)
+    assert "at table: coke" in server.questions[1] and "holding(coke)" in server.questions[1]
+
+
+def test_the_engine_adds_no_step_unless_it_is_asked_to(robot):
+    hasty = "pick('coke')\nplace('coke', 'user')"
+    result = robot(hasty).run("Coke.")
+    assert result.status == "failure" and "robot_at(table)" in result.reason and not result.actions
+    assert steps(robot(hasty, expand="on").run("Coke.")) == FETCH
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        PROGRAM.lstrip(),
+        PROGRAM.replace("\n", "\r\n").replace("    ", "\t"),
+        f"```python\ndef coke():\n{PROGRAM}```",
+        f"from actions import pick\ndef coke():\n    '''Fetch.'''\n{PROGRAM}    return\n",
+        f"{PROGRAM}\ndef next_task():\n    navigate('lamp')",
+    ],
+)
+def test_a_reply_as_models_really_write_it(robot, reply):
+    assert steps(robot(reply).run("Coke.")) == FETCH
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "__import__('pathlib').Path('ran').touch()",
+        "navigate(open('ran', 'w'))",
+        "assert open('ran', 'w')",
+        "import os",
+        "while True: navigate('table')",
+        "navigate('table', 'user')",
+        "navigate('table', place='user')",
+        "navigate(**{'place': 'table'})",
+        "navigate('attic')",
+        "navigate({1, 2})",
+        "fly('table')",
+        "navigate('table'",
+        "navigate(" + "-" * 5000 + "1)",
+        "navigate('\0')",
+        "# only words",
+        "assert robot_at('user')",
+    ],
+    ids=lambda line: ascii(line[:30]),
+)
+def test_what_is_no_program_of_skills_is_never_run(robot, tmp_path, monkeypatch, line):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(PlanningError):
+        robot(line).plan("Coke.")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_another_domain(server):
+    server.replies = ["pass"]
+    Engine(EXAMPLES / "depot.yaml", planner="progprompt", **server.settings).run("Work.")
+    assert "pallet" in prompt(server) and "coke" not in prompt(server)
+
+
+@pytest.mark.parametrize("options", [{"comments": "no"}, {"evaluator": "off"}, {"model": "x"}])
+def test_a_wrong_option_is_named(robot, options):
+    with pytest.raises(InvalidInputError, match=next(iter(options))):
+        robot(**options)
