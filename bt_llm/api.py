@@ -65,7 +65,7 @@ class Engine:
         domain: Source | None = None,
         robot: str | Robot | Functions = "sim",
         robot_options: Mapping[str, Any] | None = None,
-        model: Source | None = None,
+        model: Source | LazyModel | None = None,
         base_url: str | None = None,
         model_timeout: float | None = None,
         planner: str = "tree",
@@ -120,8 +120,14 @@ class Engine:
         self._cancel = threading.Event()
         self._executor = Executor(self._knowledge, self._robot, clock, events)
 
-        name = None if model is None else os.fspath(model)
-        self._model = LazyModel(name, base_url, events.say, model_timeout)
+        self._owns_model = not isinstance(model, LazyModel)  # eval lends one to many engines
+        self._model = (
+            model
+            if isinstance(model, LazyModel)
+            else LazyModel(
+                None if model is None else os.fspath(model), base_url, events.say, model_timeout
+            )
+        )
         options = _with_value_function(planner_options or {}, body)
         self._planner = _made(
             f"the planner {planner!r}", make_planner, self._model, events, **options
@@ -234,7 +240,8 @@ class Engine:
         """Free the model and close the log, which further use opens again, and leave ROS."""
         if self._remote:
             self._remote.close()
-        self._model.close()
+        if self._owns_model:
+            self._model.close()
         if self._log:
             self._log.close()
 

@@ -8,6 +8,7 @@ from helpers import world_data
 
 from bt_llm import Engine
 from bt_llm.cli.main import execute
+from bt_llm.llm.store import fetch
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -22,6 +23,11 @@ def no_outside_server(monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(scope="session")
+def model():
+    return fetch("HuggingFaceTB/SmolLM2-360M-Instruct", print)
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
+import math
 import os
 import random
+import re
 import sys
 from pathlib import Path
 
@@ -94,3 +96,20 @@ def steps(result):
         )
         for action in result.actions
     ]
+
+
+def believing(server, likely):
+    """As vLLM answers with echo: a token for the prompt, one for the text, and a generated one."""
+    likely = {likely: 0.9} if isinstance(likely, str) else likely
+
+    def choice(index, prompt):
+        start, text = re.fullmatch(r"(.*\n\d+\.) ([^\n]*)\n", prompt, re.S).groups()
+        logprobs = [None, math.log(likely.get(text, 1e-6)), -1]
+        offsets = [0, len(start), len(prompt)]
+        entry = {"token_logprobs": logprobs, "text_offset": offsets}
+        return {"index": index, "text": prompt + "2", "logprobs": entry}
+
+    def reply():
+        return 200, {"choices": [choice(*x) for x in enumerate(server.requests[-1]["prompt"])]}
+
+    return reply

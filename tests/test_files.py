@@ -241,3 +241,12 @@ def test_a_comment_cannot_swallow_part_of_a_condition(kitchen):
         tree({"achieve": "on(lamp)  # first\nand open(fridge)"})
     engine = kitchen({"things": {"user": "person", "bay #1": "surface"}, "facts": []})
     assert engine.run(tree({"achieve": "robot_at('bay #1')"}))
+
+
+def test_a_domain_may_range_over_a_type_that_its_own_things_do_not_fill(write):
+    text = (
+        (EXAMPLES / "warehouse.yaml").read_text().replace("types:", "things: {home: dock}\ntypes:")
+    )
+    text = text.replace("predicates:", "predicates:\n  full: {params: {rack: rack}}")
+    text = text.replace("invariants:", "invariants:\n  - not any(full(b) for b in bay)")
+    assert Engine(EXAMPLES / "depot.yaml", domain=write("d.yaml", text)).facts()

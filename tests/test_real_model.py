@@ -9,16 +9,7 @@ import sys
 import pytest
 from helpers import BT_LLM, ROOT, THINGS
 
-from bt_llm.llm.store import fetch
-
 pytestmark = pytest.mark.model
-
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-
-
-@pytest.fixture(scope="module")
-def model():
-    return str(fetch(MODEL, print))
 
 
 def run(command, *argv, **settings):

@@ -3,30 +3,13 @@ import random
 import re
 
 import pytest
-from helpers import FACTS, LOST_MILK, fault, seeds, steps
+from helpers import FACTS, LOST_MILK, believing, fault, seeds, steps
 
 from bt_llm import InvalidInputError, UnreachableError, draw_tree, load_log
 from bt_llm.llm.trie_search import TrieSearch
 
 COKE = [{"pick up coke": 0.8, "go to table": 0.1}, "pick up coke", "go to user", "put coke at user"]
 FETCH = ["navigate table", "pick coke", "navigate user", "place coke user"]
-
-
-def believing(server, likely):
-    """As vLLM answers with echo: a token for the prompt, one for the text, and a generated one."""
-    likely = {likely: 0.9} if isinstance(likely, str) else likely
-
-    def choice(index, prompt):
-        start, text = re.fullmatch(r"(.*\n\d+\.) ([^\n]*)\n", prompt, re.S).groups()
-        logprobs = [None, math.log(likely.get(text, 1e-6)), -1]
-        offsets = [0, len(start), len(prompt)]
-        entry = {"token_logprobs": logprobs, "text_offset": offsets}
-        return {"index": index, "text": prompt + "2", "logprobs": entry}
-
-    def reply():
-        return 200, {"choices": [choice(*x) for x in enumerate(server.requests[-1]["prompt"])]}
-
-    return reply
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT, achieve, do, fault, seeds, sequence, steps, tree
 
 from bt_llm import Engine, InvalidInputError
-from bt_llm.bench.tabletop import episode
+from bt_llm.bench.suites.tabletop import episode
 
 HEAVIER = achieve("holding(max(block, key=weight))")
 GOALS = [
@@ -40,11 +40,10 @@ def table(write, server):
 def test_the_five_tasks_from_their_goals(write, server):
     for seed, _ in seeds(20):
         case = episode(seed)
-        stack = next(fact for fact in sorted(case.end) if "table" not in fact)
-        server.replies = [achieve(GOALS[seed % 5] or stack)]
+        server.replies = [achieve(GOALS[seed % 5] or case.label)]
         world = write("table.json", case.world)
         result = Engine(world, robot="tabletop", seed=seed, **server.settings).run(case.instruction)
-        assert result and case.is_done(result.facts), (seed, result)
+        assert case.is_right(result), (seed, result)
         assert "weight(" not in server.questions[-1].replace("weight(item)", "")
 
 

@@ -16,7 +16,6 @@ from bt_llm.errors import UnreachableError
 from bt_llm.language.tree_file import load_tree
 from bt_llm.result import Result
 
-MAX_EPISODES = 100_000
 MODES = ("off", "engine", "model", "auto", "restart")
 _RESTARTS = 2
 _MAX_ACTIONS = 300

@@ -3,19 +3,20 @@
 python -m bt_llm.bench.jobs FILE [--model NAME] [--base-url URL]
 """
 
+import argparse
 import json
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bt_llm.api import Engine
-from bt_llm.bench.cases import parse_options, show_replies
 from bt_llm.errors import InvalidInputError, PlanningError
 from bt_llm.events import Event
 from bt_llm.language.documents import read_document
 from bt_llm.language.trees import Tree
 from bt_llm.result import Result
 from bt_llm.robots.catalog import find
+from bt_llm.view.text import harmless
 
 _SHIFT_SECONDS = 8 * 3600
 _ROOMS = {"lobby", "workshop", "meeting_room"}
@@ -82,8 +83,18 @@ def tidies(tree: Tree) -> bool:
 JUDGES = {"patrol": patrols, "gather": gathers, "deliver": delivers, "tidy": tidies}
 
 
+def show_replies(event: Event) -> None:
+    if event.kind in ("model_reply", "rejected"):
+        text = event.data.get("text") or event.data.get("reason", "")
+        print(f"    {harmless(' '.join(text.split()))}", flush=True)
+
+
 def main() -> None:
-    options = parse_options(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", type=Path)
+    parser.add_argument("--model")
+    parser.add_argument("--base-url")
+    options = parser.parse_args()
     wordings = read_document(options.cases, default=".yaml").data
     verdicts = []
     with Engine(

@@ -4,10 +4,10 @@ import os
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
-from dataclasses import asdict
 from functools import partial
 
 from bt_llm.cli.engine import make_engine, tree_and_arguments
+from bt_llm.cli.evaluation import evaluate
 from bt_llm.cli.output import Output, spare_other_formats
 from bt_llm.cli.session import Session
 from bt_llm.cli.viewing import replay, show, ui
@@ -15,7 +15,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
 from bt_llm.language.tree_file import load_tree, read_arguments, tree_data, tree_json
 from bt_llm.result import Result
-from bt_llm.robots.catalog import DEFAULT_WORLD, load_world
+from bt_llm.robots.catalog import load_world
 from bt_llm.view.terminal import TerminalView
 from bt_llm.view.text import draw_difference, draw_tree, harmless
 from bt_llm_ros import ros_imports
@@ -73,28 +73,6 @@ def check(options: Namespace, output: Output) -> Result:
     for note in report.notes:
         print(harmless(note), file=sys.stderr)
     output.deliver(harmless(str(report)) + "\n", None)
-    return Result(status="success")
-
-
-def evaluate(options: Namespace, output: Output) -> Result:
-    from bt_llm.bench import faults
-
-    if not 0 < options.episodes <= faults.MAX_EPISODES:
-        raise InvalidInputError(f"--episodes takes a number from 1 to {faults.MAX_EPISODES:,}")
-    if options.world != DEFAULT_WORLD or options.domain or options.robot == "ros":
-        raise InvalidInputError(
-            "this suite makes its own worlds, so it takes no --world, --domain or ROS robot"
-        )
-    scores = faults.evaluate(
-        range(options.seed, options.seed + options.episodes),
-        [options.replan] if options.replan else faults.MODES,
-        robot=options.robot,
-        model=options.model,
-        base_url=options.base_url,
-        model_timeout=options.model_timeout,
-    )
-    output.deliver(faults.table(scores), None)
-    output.fields["scores"] = {mode: asdict(score) for mode, score in scores.items()}
     return Result(status="success")
 
 

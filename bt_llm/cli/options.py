@@ -49,9 +49,15 @@ def parse(argv: list[str]) -> argparse.Namespace:
     replay.add_argument("--text", action="store_true", help="print it instead")
     replay.add_argument("-o", "--output", metavar="FILE", help="write the page as one HTML file")
     replay.add_argument("file", metavar="LOG", help="a file that run --log wrote")
-    evaluate = command("eval", "Measure the engine on a suite of episodes.")
-    evaluate.add_argument("suite", choices=["faults"])
-    evaluate.add_argument("--episodes", metavar="N", type=int, default=100, help="default: 100")
+    evaluate = command("eval", "Measure a model and a planner, or recovery, on a suite of cases.")
+    evaluate.add_argument("suite", choices=["household", "tabletop", "faults"])
+    evaluate.add_argument("--data", metavar="PATH", help="the suite's cases")
+    evaluate.add_argument("--split", choices=["development", "test"], help="of household")
+    evaluate.add_argument("--episodes", metavar="N", type=int, help="only the first N")
+    evaluate.add_argument("--only", metavar="NAME,...", help="only these cases or groups")
+    evaluate.add_argument(
+        "--out", metavar="FOLDER", help="for results and logs; default: eval-SUITE-PLANNER"
+    )
     simulate = command("ros-sim", "Serve a world as a ROS 2 robot.")
     simulate.add_argument(
         "--speed", type=float, default=10, help="of time while a skill runs; default: %(default)s"

@@ -11,7 +11,8 @@ from bt_llm.language.documents import Document, Location
 from bt_llm.language.names import no_such
 
 VERSION = 1
-_KINDS = {"tree": "root", "domain": "predicates", "world": "things", "log": "log"}  # telling keys
+# Each kind of file, with a key that tells it.
+_KINDS = {"tree": "root", "domain": "predicates", "world": "things", "log": "log", "cases": "cases"}
 _TYPES = {
     "object": "a mapping",
     "array": "a list",

@@ -86,7 +86,10 @@ class Scorer:
         """vLLM gives the probabilities of a prompt's own tokens, so it can score all at once."""
         texts = list(weights)
         try:
-            body: dict[str, Any] = {"model": self._model, "prompt": [prompt + text for text in texts]}
+            body: dict[str, Any] = {
+                "model": self._model,
+                "prompt": [prompt + text for text in texts],
+            }
             body |= {"echo": True, "logprobs": 1, "max_tokens": 1}
             completion: Any = self._client.post("/completions", body=body, cast_to=Completion)
         except (openai.BadRequestError, openai.NotFoundError):

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from bt_llm.errors import InvalidInputError
+from bt_llm.language.documents import Document
 from bt_llm.language.domain_file import load_domain
 from bt_llm.language.domains import Domain
 from bt_llm.language.names import no_such
@@ -20,14 +21,19 @@ _DEFAULT_DOMAIN = "household"
 
 def load_world(world: Source, domain: Source | None = None) -> World:
     """`domain` overrules the one that the world names."""
-    path = find("world", world)
-    document = open_world(path)
-    if domain is None:
-        with document.at("domain"):
-            domain = find("domain", document.data.get("domain", _DEFAULT_DOMAIN), path.parent)
-    file = find("domain", domain)
-    is_shipped = Path(__file__).parent in file.parents
-    return read_world(document, (_load_shipped_domain if is_shipped else load_domain)(file))
+    document = open_world(find("world", world))
+    file = domain_file(document) if domain is None else find("domain", domain)
+    return read_world(document, domain_from(file))
+
+
+def domain_file(world: Document) -> Path:
+    with world.at("domain"):
+        return find("domain", world.data.get("domain", _DEFAULT_DOMAIN), Path(world.source).parent)
+
+
+def domain_from(file: Path) -> Domain:
+    is_shipped = Path(__file__).parent.parent in file.parents
+    return (_load_shipped_domain if is_shipped else load_domain)(file)
 
 
 def with_requirements(world: World, requires: Mapping[str, str]) -> World:

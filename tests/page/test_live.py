@@ -4,7 +4,7 @@ import json
 import signal
 
 import pytest
-from helpers import LOCKED_FRIDGE, achieve, do, go, sequence
+from helpers import LOCKED_FRIDGE, achieve, believing, do, go, sequence
 from playwright.sync_api import expect
 from ros_helpers import until
 
@@ -183,3 +183,27 @@ def test_another_sites_page_moves_nothing_even_with_the_token(browser, ui, tmp_p
             [f"{address}instruct", token, json.dumps({"text": "go"})],
         )
     assert outcomes == ["rejected"] * 2 and not (tmp_path / "run.jsonl").exists()
+
+
+def test_saycan_shows_its_bars_and_is_approved_once(page, ui, server):
+    first = {"pick up coke": 0.8, "go to table": 0.1}
+    server.replies = [believing(server, each) for each in (first, "pick up coke", "done")]
+    page.goto(ui("--planner", "saycan").url)
+    instruct(page, "take the coke")
+    rows = page.locator("#rounds table").last.locator("tbody tr")
+    expect(rows.first.get_by_role("cell")).to_have_text(["0.100", "0.950", "0.095"])
+    expect(rows.last).to_have_text("pick up coke0.8000.0000.000")
+    assert rows.last.locator("meter").evaluate_all("(all) => all.map((m) => m.value)") == [1, 0, 0]
+    press(page, "Approve and run")
+    expect(page.locator("#outcome")).to_contain_text("success")
+    expect(page.locator("#rounds table")).to_have_count(3)
+
+
+def test_pop_shows_its_remarks_as_text(page, ui, server):
+    hostile = "<img src=x onerror=alert(1)>"
+    rounds = [{"explanation": hostile, "actions": a} for a in (["navigate(table)"], "done")]
+    findings = {"unknown": "nothing", "implied": "it is there", "wrong": "nothing"}
+    server.replies = list(map(json.dumps, (rounds[0], findings, rounds[1])))
+    page.goto(ui("--planner", "pop", "--yes").url)
+    instruct(page, "go to the table")
+    expect(page.locator("#rounds p")).to_contain_text([hostile, "it is there", hostile])

@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 
 import pytest
-from helpers import BT_LLM, achieve, do, fallback, go, seeds, sequence, steps, tree
+from helpers import BT_LLM, achieve, believing, do, fallback, go, seeds, sequence, steps, tree
 from py_trees.common import Status
 from rclpy.clock import ClockType
 from rclpy.time import Time
@@ -294,3 +294,25 @@ def test_200_halts_at_random_moments_leave_no_goal_running(base, engine):
     robot.wait_for("ended", len(robot.said("asked")))
     assert order(robot) == ["began", "ended"] * len(robot.said("asked"))
     assert Status.FAILURE not in events and len(robot.said("canceled")) > 20
+
+
+def test_saycan_asks_a_ros_service_for_its_affordances(sim, puppet, connect, world, server):
+    settings = {"planner": "saycan", "planner_options": {"affordances": "robot"}}
+    impatient = connect(
+        world(), NAV2 | {"timeouts": {"discovery": 1}}, **settings, **server.settings
+    )
+    with pytest.raises(UnreachableError, match="gave no affordances in 1 s"):
+        impatient.plan("Go.")
+
+    two_places = world(things={"user": "person", "table": "surface"}, facts=["robot_at(user)"])
+    sim(two_places)
+    answer = {
+        "type": "bt_llm_interfaces/srv/Affordances",
+        "response": {"values": [0.0, 0.5, 1.0, 0.0]},
+    }
+    valuer = puppet(services={"affordances": answer})
+    likely = {"go to user": 0.8, "go to table": 0.1}
+    server.replies = [believing(server, likely), believing(server, "done")]
+    result = connect(two_places, **settings, **server.settings).run("Go.")
+    assert result and steps(result) == ["navigate table"]
+    valuer.wait_for('"skills": ["navigate", "navigate", "detect", "detect"]')

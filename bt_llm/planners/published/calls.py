@@ -24,6 +24,13 @@ def parse_python(text: str) -> list[ast.stmt]:
         raise InvalidInputError("the reply is no Python, or nests too deeply") from None
 
 
+def parse_call(text: str, skills: Mapping[str, Skill]) -> Do:
+    match parse_python(text.strip()):
+        case [ast.Expr(call)]:
+            return read_call(call, skills)
+    raise InvalidInputError(f"{text[:200]!r} is no call of a skill")
+
+
 def read_call(call: ast.AST, skills: Mapping[str, Skill]) -> Do:
     match call:
         case ast.Call(ast.Name(name), values, keywords):

@@ -1,6 +1,5 @@
 """LLM-POP (Sun et al., arXiv 2312.06876): plan, act, evaluate, and plan again from the history."""
 
-import ast
 from dataclasses import replace
 
 from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
@@ -11,7 +10,7 @@ from bt_llm.planners.dialogue import ask, json_of
 from bt_llm.planners.model import Model, Reply, Request
 from bt_llm.planners.published import pop_prompts
 from bt_llm.planners.published.base import PublishedPlanner, Rounds, is_on
-from bt_llm.planners.published.calls import parse_python, read_call
+from bt_llm.planners.published.calls import parse_call
 from bt_llm.planners.spelling import quoter
 from bt_llm.planners.talk import Talk
 from bt_llm.planners.tree import passed
@@ -82,13 +81,7 @@ class Pop(PublishedPlanner):
         if not (actions and isinstance(actions, list) and all(isinstance(a, str) for a in actions)):
             raise InvalidInputError(_SHAPE)
         with_quotes, skills = quoter(situation.scene.things), situation.scene.domain.skills
-        steps: list[Node] = []
-        for text in actions:
-            match parse_python(with_quotes(text.strip())):
-                case [ast.Expr(call)]:
-                    steps.append(read_call(call, skills))
-                case _:
-                    raise InvalidInputError(f"{text[:200]!r} is no call of a skill")
+        steps: list[Node] = [parse_call(with_quotes(text), skills) for text in actions]
         return passed(self._tree(steps, instruction, situation), situation).tree
 
     def _evaluate(self, request: Request) -> tuple[Reply, str]:

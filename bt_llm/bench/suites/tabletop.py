@@ -1,11 +1,13 @@
 """Seeded episodes of the five tabletop tasks, with masses, colours and positions shuffled."""
 
 import random
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+
+from bt_llm.bench.suites.case import Case, Selection
 
 _COLOURS = ("red", "blue", "green", "yellow", "white", "black", "orange", "purple")
-# Model-written. The first of each is the task's name.
+_TASKS = ("stack", "heavier", "lighter on heavier", "left cup", "empty cup")
+# Model-written.
 _WORDINGS = (
     (
         "Stack the {one} block on the {other} block.",
@@ -35,16 +37,11 @@ _WORDINGS = (
 )
 
 
-class Episode(NamedTuple):
-    instruction: str
-    world: dict[str, Any]
-    end: frozenset[str]  # where each item must be
-
-    def is_done(self, facts: Collection[str]) -> bool:
-        return self.end.issubset(facts)
+def cases(selection: Selection) -> Iterator[Case]:
+    return map(episode, selection.seeds)
 
 
-def episode(seed: int) -> Episode:
+def episode(seed: int) -> Case:
     """Every five seeds in a row have each task once."""
     rng = random.Random(seed)
     colours = rng.sample(_COLOURS, 4)
@@ -75,5 +72,14 @@ def episode(seed: int) -> Episode:
             *(f"from_left({item}) == {columns[item]:.2f}" for item in items),
         ],
     }
-    end = frozenset([fact, *(f"at({item}, table)" for item in items if item != moved)])
-    return Episode(rng.choice(_WORDINGS[task]).format(one=one, other=other), world, end)
+    end = {fact, *(f"at({item}, table)" for item in items if item != moved)}
+    return Case(
+        name=str(seed),
+        group=_TASKS[task],
+        instruction=rng.choice(_WORDINGS[task]).format(one=one, other=other),
+        world=world,
+        label=fact,
+        is_right=lambda result: bool(result) and end.issubset(result.facts),
+        robot="tabletop",
+        seed=seed,
+    )

@@ -1,0 +1,115 @@
+"""`bt-llm eval`."""
+
+import sys
+from argparse import Namespace
+from contextlib import closing
+from dataclasses import asdict
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bt_llm.cli.output import Output
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.names import no_such
+from bt_llm.result import Result
+from bt_llm.robots.catalog import DEFAULT_WORLD
+from bt_llm.view.text import harmless
+
+if TYPE_CHECKING:
+    from bt_llm.bench.suites.case import Case
+
+_MAX_EPISODES = 100_000
+_SEEDED = {"faults": 100, "tabletop": 50}  # with their usual number of episodes
+_TAKEN_BY = {
+    "data": ("household",),
+    "split": ("household",),
+    "only": ("household", "tabletop"),
+    "out": ("household", "tabletop"),
+}
+
+
+def evaluate(options: Namespace, output: Output) -> Result:
+    _check(options)
+    count = options.episodes or _SEEDED.get(options.suite, 0)
+    seeds = range(options.seed, options.seed + count)
+    (_faults if options.suite == "faults" else _suite)(options, output, seeds)
+    return Result(status="success")
+
+
+def _check(options: Namespace) -> None:
+    if options.episodes is not None and not 0 < options.episodes <= _MAX_EPISODES:
+        raise InvalidInputError(f"--episodes takes a number from 1 to {_MAX_EPISODES:,}")
+    if options.world not in (DEFAULT_WORLD, options.suite) or options.domain:
+        raise InvalidInputError("a suite has its own worlds, so it takes no --world or --domain")
+    if options.robot not in ("sim", "pyrobosim" if options.suite == "faults" else options.suite):
+        raise InvalidInputError(f"{options.suite} does not run on the robot {options.robot}")
+    for name, suites in _TAKEN_BY.items():
+        if getattr(options, name) is not None and options.suite not in suites:
+            raise InvalidInputError(f"the suite {options.suite} takes no --{name}")
+    if options.data and options.split:
+        raise InvalidInputError("--split chooses among the shipped cases, and --data replaces them")
+
+
+def _faults(options: Namespace, output: Output, seeds: range) -> None:
+    from bt_llm.bench import faults
+
+    scores = faults.evaluate(
+        seeds,
+        [options.replan] if options.replan else faults.MODES,
+        robot=options.robot,
+        model=options.model,
+        base_url=options.base_url,
+        model_timeout=options.model_timeout,
+    )
+    output.deliver(faults.table(scores), None)
+    output.fields["scores"] = {mode: asdict(score) for mode, score in scores.items()}
+
+
+def _suite(options: Namespace, output: Output, seeds: range) -> None:
+    from bt_llm.bench import report
+    from bt_llm.bench.evaluation import Evaluation
+    from bt_llm.llm.choice import LazyModel
+
+    cases, records = _cases(options, seeds), []
+    settings = {
+        "suite": options.suite,
+        "cases": Path(options.data).name if options.data else options.split or "development",
+        "model": options.model,
+        "engine": {
+            "planner": options.planner,
+            "planner_options": dict(options.planner_option),
+            "replan": options.replan,
+            "subtrees": options.subtrees,
+        },
+    }
+    folder = Path(options.out or f"eval-{options.suite}-{options.planner}").expanduser()
+    say = partial(print, file=sys.stderr, flush=True)
+    with closing(LazyModel(options.model, options.base_url, say, options.model_timeout)) as model:
+        evaluation = Evaluation(folder, settings, model)
+        for record, is_old in evaluation.records(cases):
+            records.append(record)
+            time = "earlier" if is_old else f"{record.seconds:.0f} s"
+            outcome = f"{record.outcome.replace('_', ' '):10} {time:>7}"
+            what = harmless(f"{record.name}: {record.instruction}")
+            say(f"{len(records)}/{len(cases)} {outcome}  {what}")
+    output.fields["scores"] = summary = report.summary(records)
+    table = report.table(records)
+    evaluation.conclude({"scores": summary, "records": list(map(asdict, records))}, table)
+    output.deliver(table, None)
+    say(harmless(f"The results and each case's log are in {folder}."))
+
+
+def _cases(options: Namespace, seeds: range) -> "list[Case]":
+    from bt_llm.bench.suites.case import Selection
+
+    data = None if options.data is None else Path(options.data).expanduser()
+    suite = import_module(f"bt_llm.bench.suites.{options.suite}")
+    cases: list[Case] = list(suite.cases(Selection(data, options.split, seeds)))
+    if options.only is not None:
+        wanted = {name.strip() for name in options.only.split(",")}
+        valid = dict.fromkeys(key for case in cases for key in (case.group, case.name) if key)
+        for name in sorted(wanted - valid.keys()):
+            raise InvalidInputError(no_such("case or group", name, valid))
+        cases = [case for case in cases if wanted & {case.name, case.group}]
+    return cases[: options.episodes]
