@@ -138,7 +138,8 @@ def _preamble(scene: Scene) -> str:
     for example in examples:
         steps = [*(words[str(attempt.action)] for attempt in example.attempts), DONE]
         lines = (f"{number}.{_line(step)}" for number, step in enumerate(steps, 1))
-        text += _question(example.instruction) + "".join(lines) + "\n"
+        # After a blank line, "done" would end in another token than the one that is scored.
+        text += _question(example.instruction) + "".join(lines)
     return text
 
 

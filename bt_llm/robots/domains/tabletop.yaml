@@ -124,6 +124,9 @@ examples:
     - instruction: Lift whichever block weighs least.
       restatement: Hold the block with the min weight.
       plan: {achieve: "holding(min(block, key=weight))"}
+    - instruction: Pour the mug out.
+      restatement: The robot has no way to pour.
+      plan: {refuse: I cannot pour.}
     - instruction: The mug is rubbish.
       restatement: Put the mug in the bin.
       plan: {achieve: "at(mug, bin)"}
@@ -148,6 +151,9 @@ examples:
         sequence:
           - achieve: above(beaker)
           - achieve: parked()
-    - instruction: Pour the mug out.
-      restatement: The robot has no way to pour.
-      plan: {refuse: I cannot pour.}
+    - instruction: Throw the pine away.
+      restatement: Put the pine in the bin.
+      plan: {achieve: "at(pine, bin)"}
+    - instruction: Hold up the cup that somebody has drained.
+      restatement: An empty cup is lighter than a full one. Hold the cup with the min weight.
+      plan: {achieve: "holding(min(cup, key=weight))"}
