@@ -22,6 +22,8 @@ def main() -> None:
     params.api_keys = [settings["key"]]
     params.hostnames = ["127.0.0.1"]
     params.n_ctx = CONTEXT_TOKENS
+    # On a CPU it is slower at what we do most: a few tokens after a long prompt.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.cache_ram_mib = 0
     params.ui = False
     params.warmup = False
