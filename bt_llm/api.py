@@ -40,13 +40,12 @@ from bt_llm.runtime.executor import Executor
 from bt_llm.runtime.knowledge import Knowledge
 from bt_llm.runtime.remote import Remote
 from bt_llm.runtime.robot import Clock, Robot, WallClock
+from bt_llm.runtime.setbacks import REPLAN_MODES
 from bt_llm.runtime.task import Policy, Task
 from bt_llm.view.question import ask_at_the_terminal
 
 MAX_INSTRUCTION_CHARACTERS = 2_000
 _PLANNING_REST_SECONDS = 0.1
-
-REPLAN_MODES = ("auto", "engine", "model", "off")
 
 T = TypeVar("T")
 

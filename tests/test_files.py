@@ -61,7 +61,7 @@ def nested(depth):
         (nested(70), "limit of 64 levels"),
         (nested(50_000), "limit of 64 levels"),
         (" " * 1_000_001, "over the limit of 1,000,000 bytes"),
-        ({"version": 1, "root": sequence(*[{"check": "True"}] * 5000)}, "limit of 5,000 nodes"),
+        ({"version": 1, "root": sequence(*[{"check": "True"}] * 10000)}, "limit of 10,000 nodes"),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -15,7 +15,7 @@ from bt_llm.language.schemas import VERSION, validate
 from bt_llm.language.sections import read_parameters, require_plain
 from bt_llm.language.trees import Author, Node, Tree
 
-MAX_NODES = 5_000
+MAX_NODES = 10_000
 
 _CONDITIONAL = {
     "check": trees.Check,

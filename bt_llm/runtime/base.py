@@ -14,7 +14,8 @@ from bt_llm.language.conditions import Condition
 from bt_llm.language.labels import label
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion import Limits
-from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.failures import Failure, unmet_condition
+from bt_llm.reasoning.scene import Scene
 from bt_llm.runtime.background import Background
 from bt_llm.runtime.executor import Call, Executor
 from bt_llm.runtime.knowledge import Knowledge
@@ -26,6 +27,9 @@ Step = Generator[Behaviour, None, Result]
 N = TypeVar("N", bound=Node)
 
 MAX_HISTORY = 1_000
+
+# An enum's members are slow to look up, and these are needed by every node on every tick.
+_RUNNING, _FAILURE, _INVALID = Status.RUNNING, Status.FAILURE, Status.INVALID
 
 
 class Ladder(Protocol):
@@ -80,11 +84,11 @@ class Context:
     def announce(self) -> None:
         """Only what differs from the last time, so a reactive node's checks make no noise."""
         changed, self.changed = self.changed, {}
-        for behaviour in sorted(changed, key=lambda each: each.path):
-            if behaviour.shown != behaviour.announced:
-                behaviour.announced = state = behaviour.shown
-                reason = behaviour.feedback_message if state in ("failure", "recovering") else None
-                self.events.emit("status", path=list(behaviour.path), status=state, reason=reason)
+        news = [each for each in changed if each.shown != each.announced]
+        for behaviour in sorted(news, key=lambda each: each.path):
+            behaviour.announced = state = behaviour.shown
+            reason = behaviour.feedback_message if state in ("failure", "recovering") else None
+            self.events.emit("status", path=list(behaviour.path), status=state, reason=reason)
 
 
 class Compiled(Behaviour, Generic[N]):
@@ -101,6 +105,8 @@ class Compiled(Behaviour, Generic[N]):
         self.failure: Failure | None = None
         self.shown = self.announced = "idle"
         self.is_held = False  # it has failed, and waits for the ladder
+        self._grounded_in: Scene | None = None
+        self._unmet: dict[bool | None, Failure] = {}
         self._verdict: Failure | None = None
         self._ending: Result | None = None  # its result, while clean-ups below it still run
         # The only skills that the engine may plan with below here, where approval has set any.
@@ -147,43 +153,75 @@ class Compiled(Behaviour, Generic[N]):
         """py_trees' tools take a running node without a running child for a broken one."""
         return None if self.status == Status.INVALID else super().tip() or self
 
+    def holds(self) -> bool | None:
+        """The value of its condition."""
+        knowledge = self.context.knowledge
+        if self._grounded_in is not knowledge.scene:
+            self._grounded_in = knowledge.scene
+            self._formula = knowledge.scene.formula(self.node.condition)
+        return knowledge.belief.value(self._formula)
+
+    def evaluate(self) -> Result:
+        if value := self.holds():
+            return Status.SUCCESS
+        if value not in self._unmet:
+            self._unmet[value] = unmet_condition(self.node, value)
+        return self._unmet[value]
+
     def run(self, child: Compiled[Any]) -> Step:
         self.current_child: Any = child
         yield from child.tick()
         return child.failure or child.status
 
     def tick(self) -> Iterator[Behaviour]:
-        if self.status != Status.RUNNING:
+        if self.status is not _RUNNING:
             for child in self.children:
                 child.reset()
             self.initialise()
-        result = (self._verdict or Status.RUNNING) if self.is_held else (yield from self._try())
-        self.failure = result if isinstance(result, Failure) else None
-        if not self.is_held or self.failure:
-            self.feedback_message = str(self.failure or "")
-        status = result if isinstance(result, Status) else Status.FAILURE
-        if status != Status.RUNNING:
-            self.stop(status)
-        self.status = status
-        self._show("recovering" if self.is_held else status.value.lower())
+        result: Result
+        if self.is_held:
+            result = self.held_result()
+        else:
+            result = self._ending or (yield from self.step())
+            if result is not _RUNNING and _RUNNING in [child.status for child in self.children]:
+                result = yield from self._cleaned_up(result)
+        self.conclude(result)
         yield self
 
-    def _try(self) -> Step:
-        result = self._ending or (yield from self.step())
-        if result != Status.RUNNING and (owing := list(self._owing())):
-            if not self._ending:
-                self._ending = result
-                self.suspend()
-            for behaviour in owing:
-                if (yield from behaviour.clean_up()) == Status.RUNNING:
-                    return Status.RUNNING
-        self._ending = None
-        if isinstance(result, Failure) and (ladder := self.context.ladder):
-            is_origin = not any(child.status == Status.FAILURE for child in self.children)
-            if is_origin and ladder.claim(self, result):
-                self.hold(result)
-                return Status.RUNNING
+    def conclude(self, result: Result) -> None:
+        """End the tick with this result, unless the ladder takes on a failure."""
+        if isinstance(result, Failure) and not self.is_held and self._is_claimed(result):
+            self.hold(result)
+            result, self._ending = _RUNNING, None
+        if isinstance(result, Failure):
+            self.failure, self.feedback_message = result, str(result)
+            self.stop(_FAILURE)
+            self._show("failure")
+            return
+        self.failure = None
+        if not self.is_held:
+            self.feedback_message = ""
+        if result is _RUNNING:
+            self.status = result
+            self._show("recovering" if self.is_held else "running")
+        else:
+            self.stop(result)
+            self._show("success")
+
+    def _cleaned_up(self, result: Result) -> Step:
+        """The result, once the clean-ups that are owed below have run."""
+        if (owing := list(self._owing())) and not self._ending:
+            self._ending = result
+            self.suspend()
+        for behaviour in owing:
+            if (yield from behaviour.clean_up()) == _RUNNING:
+                return _RUNNING
         return result
+
+    def _is_claimed(self, failure: Failure) -> bool:
+        ladder = self.context.ladder
+        is_origin = _FAILURE not in [child.status for child in self.children]
+        return ladder is not None and is_origin and ladder.claim(self, failure)
 
     def _owing(self) -> Iterator[Compiled[Any]]:
         """The running nodes below that have a clean-up to do, innermost first."""
@@ -206,6 +244,9 @@ class Compiled(Behaviour, Generic[N]):
         self.is_held, self.feedback_message = True, str(failure)
         self.context.due.append(self)
 
+    def held_result(self) -> Result:
+        return self._verdict or _RUNNING
+
     def release(self) -> None:
         self.is_held, self._verdict = False, None
 
@@ -220,21 +261,24 @@ class Compiled(Behaviour, Generic[N]):
     def stop(self, new_status: Status = Status.INVALID) -> None:
         for child in self.children:
             child.halt()
-        self.release()
-        self._ending = None
-        if new_status == Status.INVALID and self.status == Status.RUNNING:
-            self._show("halted")
-        super().stop(new_status)
+        self.is_held, self._verdict, self._ending = False, None, None
+        if new_status is _INVALID:
+            if self.status is _RUNNING:
+                self._show("halted")
+            super().stop(new_status)
+        else:  # as py_trees does, without the debug text that takes half of its time
+            self.terminate(new_status)
+            self.status = new_status
 
     def halt(self) -> None:
-        if self.status == Status.RUNNING:
-            self.stop(Status.INVALID)
+        if self.status is _RUNNING:
+            self.stop(_INVALID)
 
     def reset(self) -> None:
         """Clear what an earlier pass left to see."""
         if self.shown != "idle":
             self._show("idle")
-            self.status = Status.INVALID
+            self.status = _INVALID
             for child in self.children:
                 child.reset()
 

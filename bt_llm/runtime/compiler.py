@@ -93,7 +93,7 @@ class Achieve(Compiled[trees.Achieve], Composite):
 
     @property
     def is_reached(self) -> bool:
-        return bool(leaves.holds(self.node, self.context))
+        return bool(self.holds())
 
     def initialise(self) -> None:
         self._has_begun = self._is_looking = False
@@ -113,7 +113,7 @@ class Achieve(Compiled[trees.Achieve], Composite):
             self.context.due.append(self)
             return Status.RUNNING
         self._has_acted = True
-        return leaves.evaluate(self.node, self.context)
+        return self.evaluate()
 
     def suspend(self) -> None:
         if self.is_the_engines and not self.is_held and self.status == Status.RUNNING:

@@ -9,14 +9,13 @@ from bt_llm.language import trees
 from bt_llm.reasoning import failures
 from bt_llm.reasoning.failures import Failure
 from bt_llm.runtime.base import Compiled, Step
-from bt_llm.runtime.leaves import evaluate, holds
 
 
 class Guard(Compiled[trees.Guard], Decorator):
     """Ticks its child only while the condition is true; else halts it and fails."""
 
     def step(self) -> Step:
-        verdict = evaluate(self.node, self.context)
+        verdict = self.evaluate()
         if isinstance(verdict, Failure):
             return verdict
         return (yield from self.run(self.children[0]))
@@ -35,8 +34,8 @@ class Loop(Compiled[trees.Loop], Decorator):
         is_retry = isinstance(self.node, trees.Retry)
         until = self.node.condition
         if not self._is_mid_lap:
-            if until and (holds(self.node, self.context) or self.lap == self.node.times):
-                return evaluate(self.node, self.context)
+            if until and (self.holds() or self.lap == self.node.times):
+                return self.evaluate()
             if self.lap and not is_retry and self.context.ladder:
                 self.context.ladder.new_lap(self)
             if trees.is_endless(self.node):

@@ -1,7 +1,9 @@
 """The behaviours that meet the robot and the belief."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from bt_llm.language import trees
@@ -10,18 +12,8 @@ from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.expansion import Limits
 from bt_llm.reasoning.failures import Failure
 from bt_llm.reasoning.rules import Rules
-from bt_llm.runtime.base import Compiled, Context, Result, Step
+from bt_llm.runtime.base import Compiled, Context, Result
 from bt_llm.runtime.executor import Call
-
-
-def holds(node: trees.Node, context: Context) -> bool | None:
-    assert node.condition is not None
-    return context.knowledge.belief.value(context.knowledge.scene.formula(node.condition))
-
-
-def evaluate(node: trees.Node, context: Context) -> Result:
-    value = holds(node, context)
-    return Status.SUCCESS if value else failures.unmet_condition(node, value)
 
 
 def await_stop(context: Context) -> Result | None:
@@ -32,9 +24,11 @@ def await_stop(context: Context) -> Result | None:
 
 
 class Leaf(Compiled[Any]):
-    def step(self) -> Step:
-        yield from ()
-        return self.act()
+    def tick(self) -> Iterator[Behaviour]:
+        if self.status is not Status.RUNNING:
+            self.initialise()
+        self.conclude(self.held_result() if self.is_held else self.act())
+        yield self
 
     def act(self) -> Result:
         raise NotImplementedError
@@ -44,7 +38,7 @@ class Check(Leaf):
     node: trees.Check
 
     def act(self) -> Result:
-        result = evaluate(self.node, self.context)
+        result = self.evaluate()
         if isinstance(result, Failure) and result.unknown:
             return await_stop(self.context) or result
         return result

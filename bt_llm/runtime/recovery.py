@@ -127,7 +127,7 @@ class Recovery:
     def _is_overtaken(self, case: Case) -> bool:
         """While the model thinks, the world may mend the failure or open a way for the engine."""
         held = case.held
-        if isinstance(held, Achieve | leaves.Check) and leaves.holds(held.node, self.context):
+        if isinstance(held, Achieve | leaves.Check) and held.holds():
             held.start_over(None) if isinstance(held, Achieve) else held.release()
             return True
         return self._expand_again(held, case)

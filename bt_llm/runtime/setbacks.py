@@ -7,6 +7,7 @@ from bt_llm.reasoning.expansion import Limits
 from bt_llm.reasoning.failures import Failure
 from bt_llm.runtime.knowledge import DOUBTING, Knowledge
 
+REPLAN_MODES = ("auto", "engine", "model", "off")  # who may mend a failure
 MAX_STRIKES = 3  # failures in a row that teach nothing
 MAX_FAILURES = 5  # in a row, whatever they teach
 

@@ -5,7 +5,7 @@ from py_trees.composites import Composite
 
 from bt_llm.language import trees
 from bt_llm.runtime.base import Compiled, Context, Result, Step
-from bt_llm.runtime.leaves import Leaf, holds
+from bt_llm.runtime.leaves import Leaf
 
 
 def has_held(node: trees.Conditional, context: Context) -> bool:
@@ -21,9 +21,7 @@ class Wait(Leaf):
 
     def act(self) -> Result:
         has_begun = self.status == Status.RUNNING
-        is_over = holds(self.node, self.context) or (
-            has_begun and has_held(self.node, self.context)
-        )
+        is_over = self.holds() or (has_begun and has_held(self.node, self.context))
         return Status.SUCCESS if is_over else Status.RUNNING
 
 
@@ -53,7 +51,7 @@ class Interrupt(Compiled[trees.Interrupt], Composite):
 
     def step(self) -> Step:
         child, handler = self.children
-        is_true = bool(holds(self.node, self.context))
+        is_true = bool(self.holds())
         has_been = self.status == Status.RUNNING and has_held(self.node, self.context)
         if (is_true or has_been) and not self._was_true and not self.is_handling:
             self.is_handling = True
@@ -62,6 +60,6 @@ class Interrupt(Compiled[trees.Interrupt], Composite):
         if self.is_handling:
             if (result := (yield from self.run(handler))) != Status.SUCCESS:
                 return result
-            self.is_handling, self._was_true = False, bool(holds(self.node, self.context))
+            self.is_handling, self._was_true = False, bool(self.holds())
             child.suspend()  # the ladder may have planned for it from where the handler then was
         return (yield from self.run(child))
