@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, achieve, sequence
 
 from bt_llm import Engine, load_tree
 
@@ -52,3 +52,9 @@ def test_the_formats(write):
 def test_links(page):
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_cases(cli, server, write):
+    write("cases.yaml", blocks(ROOT / "docs/evaluation.md", "yaml")[0])
+    server.replies = [sequence(achieve("heated(pie)"), achieve("on(lamp)")), {"refuse": "No."}]
+    assert "2 of 2" in cli("eval", "household", "--data", "cases.yaml", *server.flags)[1]

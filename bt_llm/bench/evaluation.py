@@ -18,7 +18,7 @@ from bt_llm.language.documents import read_document, write_text
 from bt_llm.language.schemas import VERSION
 from bt_llm.language.tree_file import tree_data
 from bt_llm.llm.choice import LazyModel
-from bt_llm.result import Result
+from bt_llm.result import Result, result_of_error
 
 _RUNNING_SECONDS = 60  # apart from the model's, after which a tree is taken to be endless
 
@@ -71,16 +71,22 @@ class Evaluation:
         with Engine(
             world,
             model=self._model,
-            robot=case.robot,
+            robot=case.robot if isinstance(case.robot, str) else case.robot(),
             seed=case.seed,
             log=self._file(case, "log.jsonl"),
             on_event=meter.hear,
             **self._settings["engine"],
         ) as engine:
-            result = engine.run(
-                case.tree or case.instruction,
-                before_tick=lambda: engine.cancel() if meter.is_overdue else None,
-            )
+            try:
+                result = engine.run(
+                    case.tree or case.instruction,
+                    before_tick=lambda: engine.cancel() if meter.is_overdue else None,
+                )
+            except InvalidInputError as error:
+                if not case.tree:  # an instruction is never at fault, so the settings are
+                    raise
+                result = result_of_error(error)
+            seconds = meter.seconds
         if result.status == "unreachable":
             raise UnreachableError(result.reason)
         return Record(
@@ -90,6 +96,7 @@ class Evaluation:
             label=case.label,
             doubt=case.doubt,
             outcome=_outcome(case, result),
+            measures=dict(case.measures(result)) if case.measures else {},
             status=result.status,
             reason=result.reason,
             replies=meter.replies,
@@ -97,7 +104,7 @@ class Evaluation:
             model_calls=result.model_calls,
             tokens_read=meter.tokens_read,
             tokens_written=meter.tokens_written,
-            seconds=meter.seconds,
+            seconds=seconds,
             seconds_to_first_action=meter.first_action,
         )
 

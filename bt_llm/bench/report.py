@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean, median
 from typing import Any, Literal
 
@@ -31,6 +31,7 @@ class Record:
     tokens_written: int
     seconds: float
     seconds_to_first_action: float | None
+    measures: dict[str, float] = field(default_factory=dict)
 
 
 def wilson(right: int, cases: int) -> tuple[float, float]:
@@ -55,6 +56,7 @@ def summary(records: Sequence[Record]) -> dict[str, Any]:
     firsts = [first for each in records if (first := each.seconds_to_first_action) is not None]
     return {
         "rows": [_row(name, part) for name, part in (*rows, ("all", records))],
+        "measures": {key: fmean(r.measures[key] for r in records) for key in records[0].measures},
         "model_calls": fmean(each.model_calls for each in records),
         "tokens_read": fmean(each.tokens_read for each in records),
         "tokens_written": fmean(each.tokens_written for each in records),
@@ -86,6 +88,7 @@ def table(records: Sequence[Record]) -> str:
     lines.append(cost.format(**total))
     if (first := total["seconds_to_first_action"]) is not None:
         lines.append(f"The first action comes after a median of {first:.1f} s.")
+    lines += [f"The mean {name} is {value:.1%}." for name, value in total["measures"].items()]
     lines += [f"Case {each.name}'s label: {each.doubt}" for each in records if each.doubt]
     return "\n".join(lines) + "\n"
 

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bt_llm.cli.options import SUITES
 from bt_llm.cli.output import Output
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.names import no_such
@@ -22,10 +23,10 @@ if TYPE_CHECKING:
 _MAX_EPISODES = 100_000
 _SEEDED = {"faults": 100, "tabletop": 50}  # with their usual number of episodes
 _TAKEN_BY = {
-    "data": ("household",),
-    "split": ("household",),
-    "only": ("household", "tabletop"),
-    "out": ("household", "tabletop"),
+    "data": ("household", "saycan", "obtea"),
+    "split": ("household", "obtea", "virtualhome"),
+    "only": set(SUITES) - {"faults"},
+    "out": set(SUITES) - {"faults"},
 }
 
 
@@ -47,7 +48,11 @@ def _check(options: Namespace) -> None:
     for name, suites in _TAKEN_BY.items():
         if getattr(options, name) is not None and options.suite not in suites:
             raise InvalidInputError(f"the suite {options.suite} takes no --{name}")
-    if options.data and options.split:
+    if options.suite in ("saycan", "obtea") and not options.data:
+        raise InvalidInputError("this suite's files are not shipped, so name them with --data")
+    if options.suite == "virtualhome" and (options.planner != "tree" or options.model):
+        raise InvalidInputError("this suite starts from symbolic goals, with no planner or model")
+    if options.suite == "household" and options.data and options.split:
         raise InvalidInputError("--split chooses among the shipped cases, and --data replaces them")
 
 
@@ -74,12 +79,13 @@ def _suite(options: Namespace, output: Output, seeds: range) -> None:
     cases, records = _cases(options, seeds), []
     settings = {
         "suite": options.suite,
-        "cases": Path(options.data).name if options.data else options.split or "development",
+        "data": options.data and Path(options.data).name,
+        "split": options.split or "development",
         "model": options.model,
         "engine": {
             "planner": options.planner,
             "planner_options": dict(options.planner_option),
-            "replan": options.replan,
+            "replan": options.replan or ("off" if options.suite == "virtualhome" else None),
             "subtrees": options.subtrees,
         },
     }
@@ -112,4 +118,6 @@ def _cases(options: Namespace, seeds: range) -> "list[Case]":
         for name in sorted(wanted - valid.keys()):
             raise InvalidInputError(no_such("case or group", name, valid))
         cases = [case for case in cases if wanted & {case.name, case.group}]
+    if not cases:
+        raise InvalidInputError(f"{data}: it has no cases")
     return cases[: options.episodes]

@@ -53,23 +53,33 @@ def blame(where: str) -> Iterator[None]:
 
 
 def read_document(path: "str | os.PathLike[str]", *, default: str) -> Document:
+    return _parse(read_text(path), os.fspath(path), default)
+
+
+def read_text(path: "str | os.PathLike[str]") -> str:
     try:
         with open(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            return _decoded(file.read(MAX_BYTES + 1), os.fspath(path))
     except OSError as error:
         raise InvalidInputError(f"{os.fspath(path)}: {error.strerror}") from None
-    return parse_bytes(content, os.fspath(path), default=default)
 
 
 def parse_bytes(content: bytes, source: str, *, default: str) -> Document:
-    """The suffix tells the syntax. `default` is the suffix assumed for any other file."""
+    return _parse(_decoded(content, source), source, default)
+
+
+def _decoded(content: bytes, source: str) -> str:
     if len(content) > MAX_BYTES:
         raise InvalidInputError(f"{source}: the file is over the limit of {MAX_BYTES:,} bytes")
     try:
-        text = content.decode(json.detect_encoding(content))
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InvalidInputError(f"{source}:{line}: the text is not UTF-8; save it so") from None
+
+
+def _parse(text: str, source: str, default: str) -> Document:
+    """The suffix tells the syntax. `default` is the suffix assumed for any other file."""
     suffix = os.path.splitext(source)[1].lower()
     is_json = (suffix if suffix in (".json", ".yaml", ".yml") else default) == ".json"
     return parse_json(text, source) if is_json else parse_yaml(text, source)

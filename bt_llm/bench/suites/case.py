@@ -11,6 +11,7 @@ from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import Formula
 from bt_llm.reasoning.scene import Scene
 from bt_llm.result import Result
+from bt_llm.runtime.robot import Robot
 
 DATA = Path(__file__).with_name("data")
 
@@ -24,7 +25,8 @@ class Case:
     label: str | None  # what must come of it, for people; None if it cannot be done
     is_right: Callable[[Result], bool]
     tree: Tree | None = None  # run in place of the instruction
-    robot: str = "sim"
+    robot: str | Callable[[], Robot] = "sim"
+    measures: Callable[[Result], Mapping[str, float]] | None = None  # the suite's own
     seed: int = 0
     doubt: str | None = None  # why its published label is plainly wrong
 
