@@ -1,47 +1,19 @@
 """From an instruction to a checked behavior tree that runs on a robot.
 
-These names are the public API. Every submodule is private.
+The names in `__all__` are the public API. Every submodule is private.
 """
 
-from bt_llm.api import Engine
-from bt_llm.errors import (
-    Error,
-    InvalidInputError,
-    PlanningError,
-    RefusedError,
-    SkillError,
-    UnreachableError,
-)
-from bt_llm.events import Event
-from bt_llm.language.log_file import load_log
-from bt_llm.language.tree_file import load_tree, save_tree
-from bt_llm.language.trees import Tree
-from bt_llm.reasoning.gate import Report
-from bt_llm.result import Cancelled, Result
-from bt_llm.runtime.approval import Proposal
-from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
-from bt_llm.view.text import draw_tree
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Activity",
-    "Cancelled",
-    "Clock",
-    "Engine",
-    "Error",
-    "Event",
-    "InvalidInputError",
-    "Outcome",
-    "PlanningError",
-    "Proposal",
-    "RefusedError",
-    "Report",
-    "Result",
-    "Robot",
-    "SkillError",
-    "Tree",
-    "UnreachableError",
-    "draw_tree",
-    "load_log",
-    "load_tree",
-    "save_tree",
-]
+if TYPE_CHECKING:
+    from bt_llm.public import *  # noqa: F403
+else:  # on first use, so that a command imports only what it needs
+
+    def __getattr__(name: str) -> object:
+        if name not in __dir__():
+            raise AttributeError(f"module 'bt_llm' has no attribute {name!r}")
+        return getattr(import_module("bt_llm.public"), name)
+
+    def __dir__() -> list[str]:
+        return [*import_module("bt_llm.public").__all__, "__all__"]

@@ -1,4 +1,4 @@
-"""The commands, each a thin layer over the engine."""
+"""The commands that plan or move a robot, each a thin layer over the engine."""
 
 import os
 import sys
@@ -7,17 +7,15 @@ from contextlib import redirect_stdout
 from functools import partial
 
 from bt_llm.cli.engine import make_engine, tree_and_arguments
-from bt_llm.cli.evaluation import evaluate
 from bt_llm.cli.output import Output, spare_other_formats
 from bt_llm.cli.session import Session
-from bt_llm.cli.viewing import replay, show, ui
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
-from bt_llm.language.tree_file import load_tree, read_arguments, tree_data, tree_json
+from bt_llm.language.tree_file import load_tree, tree_data, tree_json
 from bt_llm.result import Result
 from bt_llm.robots.catalog import load_world
 from bt_llm.view.terminal import TerminalView
-from bt_llm.view.text import draw_difference, draw_tree, harmless
+from bt_llm.view.text import draw_difference, draw_tree
 from bt_llm_ros import ros_imports
 
 _MAX_SPEED = 10_000
@@ -62,20 +60,6 @@ def plan(options: Namespace, output: Output) -> Result:
     return Result(status="success")
 
 
-def check(options: Namespace, output: Output) -> Result:
-    with make_engine(options, None) as engine:
-        output.fields |= {"verdict": "refuted", "depends_on": []}
-        tree = load_tree(options.file)
-        report = engine.check(tree, read_arguments(options.arg, tree))
-    output.fields |= {"verdict": report.verdict, "depends_on": report.depends_on}
-    if report.verdict == "refuted":
-        raise InvalidInputError(str(report))
-    for note in report.notes:
-        print(harmless(note), file=sys.stderr)
-    output.deliver(harmless(str(report)) + "\n", None)
-    return Result(status="success")
-
-
 def ros_sim(options: Namespace, output: Output) -> Result:
     if not 0 < options.speed <= _MAX_SPEED:
         raise InvalidInputError(f"--speed takes a number above 0, up to {_MAX_SPEED:,}")
@@ -99,16 +83,3 @@ def ros_serve(options: Namespace, output: Output) -> Result:
         output.say,
     )
     return Result(status="success", facts=facts)
-
-
-COMMANDS = {
-    "run": run,
-    "plan": plan,
-    "check": check,
-    "show": show,
-    "ui": ui,
-    "replay": replay,
-    "eval": evaluate,
-    "ros-sim": ros_sim,
-    "ros-serve": ros_serve,
-}

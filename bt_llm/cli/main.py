@@ -1,17 +1,30 @@
 """The bt-llm command: every outcome becomes a message or one JSON object, and an exit code."""
 
+import gc
 import io
 import os
 import signal
 import sys
+from pkgutil import resolve_name
 
-from bt_llm.cli.commands import COMMANDS
 from bt_llm.cli.options import parse
 from bt_llm.cli.output import Output
-from bt_llm.cli.session import terminate
+from bt_llm.cli.signals import terminate
 from bt_llm.errors import Error
 from bt_llm.result import result_of_error
 
+# Each is imported when it is called, so that a quick one starts quickly.
+_COMMANDS = {
+    "run": "commands:run",
+    "plan": "commands:plan",
+    "check": "checking:check",
+    "show": "viewing:show",
+    "ui": "viewing:ui",
+    "replay": "viewing:replay",
+    "eval": "evaluation:evaluate",
+    "ros-sim": "commands:ros_sim",
+    "ros-serve": "commands:ros_serve",
+}
 _EXIT_CODES = {
     "success": 0,
     "failure": 1,
@@ -24,6 +37,7 @@ _EXIT_CODES = {
 
 
 def main() -> int:
+    gc.set_threshold(20_000)  # or a tenth of the start goes on collections that find nothing
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -39,7 +53,7 @@ def execute(argv: list[str]) -> int:
     output = Output(as_json="--json" in argv)
     try:
         options = parse(argv)
-        result = COMMANDS[options.command](options, output)
+        result = resolve_name(f"bt_llm.cli.{_COMMANDS[options.command]}")(options, output)
     except (Error, KeyboardInterrupt) as error:
         result = result_of_error(error)
     output.conclude(result)

@@ -1,13 +1,14 @@
 """The command line's grammar."""
 
 import argparse
-from importlib.metadata import version
 from typing import Any, NoReturn
 
-from bt_llm.api import REPLAN_MODES
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.names import no_such
 from bt_llm.robots.catalog import DEFAULT_WORLD
+from bt_llm.runtime.setbacks import REPLAN_MODES
+
+SUITES = ("household", "saycan", "obtea", "virtualhome", "tabletop", "faults")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -23,7 +24,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="bt-llm", description="From an instruction to a checked behavior tree that runs."
     )
-    parser.add_argument("--version", action="version", version=version("bt-llm"))
+    parser.add_argument("--version", action="version", version=_version(argv))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
@@ -50,9 +51,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
     replay.add_argument("-o", "--output", metavar="FILE", help="write the page as one HTML file")
     replay.add_argument("file", metavar="LOG", help="a file that run --log wrote")
     evaluate = command("eval", "Measure a model and a planner, or recovery, on a suite of cases.")
-    evaluate.add_argument("suite", choices=["household", "tabletop", "faults"])
+    evaluate.add_argument("suite", choices=SUITES)
     evaluate.add_argument("--data", metavar="PATH", help="the suite's cases")
-    evaluate.add_argument("--split", choices=["development", "test"], help="of household")
+    evaluate.add_argument("--split", choices=["development", "test"], help="default: development")
     evaluate.add_argument("--episodes", metavar="N", type=int, help="only the first N")
     evaluate.add_argument("--only", metavar="NAME,...", help="only these cases or groups")
     evaluate.add_argument(
@@ -108,6 +109,14 @@ def _settle_robot(options: argparse.Namespace, parser: _Parser) -> None:
         options.world = "tabletop" if options.robot == "tabletop" else DEFAULT_WORLD
 
 
+def _version(argv: list[str]) -> str:
+    if "--version" not in argv:
+        return ""
+    from importlib.metadata import version  # slow to import
+
+    return version("bt-llm")
+
+
 def _pair(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
@@ -127,7 +136,12 @@ def _shared() -> _Parser:
     add("--robot", metavar="NAME", default="sim", help="sim (default), pyrobosim, tabletop or ros")
     add("--bindings", metavar="NAME|FILE", help="a ROS robot's interfaces; default: ros-sim's")
     add("--ros-args", nargs="*", metavar="...", help="all that follows is for ROS")
-    add("--planner", metavar="NAME", default="tree", help="tree (default), progprompt, saycan, pop")
+    add(
+        "--planner",
+        metavar="NAME",
+        default="tree",
+        help="tree (default), steps, progprompt, saycan, pop",
+    )
     add(
         "--planner-option",
         metavar="NAME=VALUE",

@@ -1,7 +1,6 @@
 """A person at the terminal: stepping through a tree, and the prompt loop."""
 
 import sys
-import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -9,19 +8,12 @@ from typing import Any
 
 from bt_llm.api import Engine
 from bt_llm.cli.output import complain
+from bt_llm.cli.signals import terminated
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.language.names import listing
 from bt_llm.language.trees import Tree
 from bt_llm.result import Result, result_of_error
 from bt_llm.view.terminal import TerminalView
-
-_terminated = threading.Event()
-
-
-def terminate(*signal_and_frame: object) -> None:
-    """SIGTERM stops a run as Ctrl-C does, and then ends the prompt loop too."""
-    _terminated.set()
-    raise KeyboardInterrupt
 
 
 class Session:
@@ -59,7 +51,7 @@ class Session:
                     results.append(self.run(line, {}))
                 except (InvalidInputError, UnreachableError, KeyboardInterrupt) as error:
                     # Without a terminal, nobody is there to decide what comes next.
-                    if _terminated.is_set() or not sys.stdin.isatty():
+                    if terminated.is_set() or not sys.stdin.isatty():
                         return self._total([*results, result_of_error(error)])
                     results.append(result_of_error(error))
                 complain(results[-1])

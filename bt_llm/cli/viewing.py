@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bt_llm.cli.engine import make_engine, tree_and_arguments
 from bt_llm.cli.output import Output, spare_other_formats
-from bt_llm.cli.session import terminate
+from bt_llm.cli.signals import terminate
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
 from bt_llm.language.linking import Library

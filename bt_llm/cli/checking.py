@@ -1,0 +1,53 @@
+"""`bt-llm check`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bt_llm.cli.output import Output
+from bt_llm.errors import InvalidInputError
+from bt_llm.events import Events
+from bt_llm.language.linking import Library
+from bt_llm.language.tree_file import load_tree, read_arguments
+from bt_llm.language.trees import Tree
+from bt_llm.reasoning.gate import Report
+from bt_llm.reasoning.situation import Situation
+from bt_llm.result import Result
+from bt_llm.robots.catalog import load_world
+from bt_llm.robots.simulator import Simulator
+from bt_llm.runtime.knowledge import Knowledge
+from bt_llm.view.text import harmless
+
+
+def check(options: Namespace, output: Output) -> Result:
+    with _gate(options) as verify:
+        output.fields |= {"verdict": "refuted", "depends_on": []}
+        tree = load_tree(options.file)
+        report = verify(tree, read_arguments(options.arg, tree))
+    output.fields |= {"verdict": report.verdict, "depends_on": report.depends_on}
+    if report.verdict == "refuted":
+        raise InvalidInputError(str(report))
+    for note in report.notes:
+        print(harmless(note), file=sys.stderr)
+    output.deliver(harmless(str(report)) + "\n", None)
+    return Result(status="success")
+
+
+@contextmanager
+def _gate(options: Namespace) -> Iterator[Callable[[Tree, Mapping[str, Any]], Report]]:
+    """The simulator needs no engine, which takes longer to import than a check takes."""
+    if options.robot != "sim":
+        from bt_llm.cli.engine import make_engine
+
+        with make_engine(options, None) as engine:
+            yield engine.check
+        return
+    world = load_world(options.world, options.domain)
+    robot = Simulator(world, options.seed)
+    start = Situation.at_start(world, Library(map(Path, options.subtrees)))
+    knowledge = Knowledge(start, Events(robot.clock.now), robot.clock)
+    knowledge.observe(knowledge.read(robot.observe()))
+    yield knowledge.situation().check

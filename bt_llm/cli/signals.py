@@ -1,0 +1,10 @@
+"""SIGTERM stops a run as Ctrl-C does, and then ends the prompt loop too."""
+
+import threading
+
+terminated = threading.Event()
+
+
+def terminate(*signal_and_frame: object) -> None:
+    terminated.set()
+    raise KeyboardInterrupt

@@ -1,0 +1,44 @@
+"""The names that `bt_llm` exports."""
+
+from bt_llm.api import Engine
+from bt_llm.errors import (
+    Error,
+    InvalidInputError,
+    PlanningError,
+    RefusedError,
+    SkillError,
+    UnreachableError,
+)
+from bt_llm.events import Event
+from bt_llm.language.log_file import load_log
+from bt_llm.language.tree_file import load_tree, save_tree
+from bt_llm.language.trees import Tree
+from bt_llm.reasoning.gate import Report
+from bt_llm.result import Cancelled, Result
+from bt_llm.runtime.approval import Proposal
+from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
+from bt_llm.view.text import draw_tree
+
+__all__ = [
+    "Activity",
+    "Cancelled",
+    "Clock",
+    "Engine",
+    "Error",
+    "Event",
+    "InvalidInputError",
+    "Outcome",
+    "PlanningError",
+    "Proposal",
+    "RefusedError",
+    "Report",
+    "Result",
+    "Robot",
+    "SkillError",
+    "Tree",
+    "UnreachableError",
+    "draw_tree",
+    "load_log",
+    "load_tree",
+    "save_tree",
+]
