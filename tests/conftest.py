@@ -66,12 +66,13 @@ def cli(capsys):
 class ScriptedServer(ThreadingHTTPServer):
     """An OpenAI-compatible server on loopback.
 
-    A reply is a plan, text, (status, body), None to hang up, or a function that returns one.
+    A reply is a plan, text, (status, body, maybe headers), None to hang up, or a function that
+    returns one.
     """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.replies, self.requests = [], []
+        self.replies, self.requests, self.paths, self.pages = [], [], [], {}
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.test_is_over = threading.Event()
         self.settings = {"model": "scripted", "base_url": self.url}
@@ -87,9 +88,10 @@ class ScriptedServer(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.answer(200, {"data": []})
+        self.answer(200, self.server.pages.get(self.path, {"data": []}))
 
     def do_POST(self):
+        self.server.paths.append(self.path)
         self.server.requests.append(
             json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         )
@@ -104,11 +106,13 @@ class Handler(BaseHTTPRequestHandler):
             reply = 200, {"choices": [{"message": {"content": reply}, "finish_reason": "stop"}]}
         self.answer(*reply)
 
-    def answer(self, status, body):
+    def answer(self, status, body, headers=None):
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))
+        for header in (headers or {}).items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(content)
 

@@ -9,6 +9,8 @@ from jsonschema import Draft202012Validator
 from bt_llm import Engine, InvalidInputError, UnreachableError, draw_tree
 from bt_llm.robots.catalog import load_world
 
+NARROW = {"planner_options": {"format": "narrow"}}
+
 
 def schema_of(request):
     return request["response_format"]["json_schema"]["schema"]
@@ -118,7 +120,7 @@ def test_the_model_is_not_told_what_is_hidden(kitchen, server):
 def test_the_reply_schema_allows_this_scene_and_no_other(kitchen, server):
     server.replies = [go("table")]
     things = {**THINGS, "7up": "item", "水杯": "item", "a.b (c)": "item"}
-    kitchen({"things": things}, **server.settings).plan("go")
+    kitchen({"things": things}, **server.settings, **NARROW).plan("go")
     validator = Draft202012Validator(schema_of(server.requests[0]))
 
     def allowed(plan):
@@ -154,18 +156,14 @@ def test_the_prompts_examples_fit_the_schema_for_their_scene(kitchen, server):
     server.replies = [go("user")]
     examples = load_world("kitchen").domain.examples
     things = {name: list(kinds) for name, kinds in examples.things.items()}
-    kitchen({"things": things, "facts": list(examples.facts)}, **server.settings).plan("come")
+    kitchen({"things": things, "facts": list(examples.facts)}, **server.settings, **NARROW).plan(
+        "come"
+    )
     (request,) = server.requests
     replies = [json.loads(m["content"]) for m in request["messages"] if m["role"] == "assistant"]
     assert len(replies) == len(examples.tasks) + 1, "one more refers to the task before"
     for reply in replies:
         Draft202012Validator(schema_of(request)).validate(reply)
-
-
-def test_settings_that_a_model_rejects_are_dropped(kitchen, server):
-    server.replies = [(400, {"error": {"message": "no", "param": "max_tokens"}}), go("table")]
-    assert kitchen(**server.settings).run("go")
-    assert "max_tokens" not in server.requests[1]
 
 
 @pytest.mark.parametrize(

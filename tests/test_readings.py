@@ -171,7 +171,8 @@ def test_an_invariant_binds_a_reading(store):
 
 def test_the_model_hears_of_numbers_and_may_compare_them(store, server):
     server.replies.append({"stop_if": "battery() < 20", "child": achieve("lifted(blue)")})
-    assert store(settings=server.settings).run("Lift the blue box unless the battery is low.")
+    narrow = server.settings | {"planner_options": {"format": "narrow"}}
+    assert store(settings=narrow).run("Lift the blue box unless the battery is low.")
     assert "battery() == 80" in server.questions[0] and "pose" not in server.questions[0]
     schema = server.requests[0]["response_format"]["json_schema"]["schema"]
     pattern = schema["$defs"]["condition"]["pattern"]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from bt_llm.events import Events
 from bt_llm.language.linking import Library
-from bt_llm.llm.choice import choose
+from bt_llm.llm.choice import LazyModel, choose
 from bt_llm.llm.embedded import EmbeddedModel
 from bt_llm.planners.talk import Talk
 from bt_llm.planners.tree import TreePlanner
@@ -37,11 +37,12 @@ class Needs(NamedTuple):
 
 def model_seconds(instruction: str, name: str | None) -> Needs:
     """By llama.cpp's own clocks, so that no start-up of ours counts as the model's."""
-    model = choose(name, None, print)()
+    model = choose(name, None, print).open()
     if not isinstance(model, EmbeddedModel):
         raise SystemExit("this measures an embedded model")
     situation = Situation.at_start(load_world(DEFAULT_WORLD), Library())
-    request = TreePlanner(model, Events(time.monotonic)).request(instruction, situation, Talk())
+    planner = TreePlanner(LazyModel(name, None, print), Events(time.monotonic))
+    request = planner.request(instruction, situation, Talk())
     model.reply(request)
     model.close()
     timings = model.served.timings

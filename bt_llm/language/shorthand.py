@@ -1,7 +1,7 @@
 """What a model's plan may say beyond the tree format."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from bt_llm.language.conditions import Not
@@ -21,17 +21,19 @@ def longhand(plan: Any) -> dict[str, Any]:
     while isinstance(plan, dict) and plan.keys() == {"never", "child"}:
         rules.append(_negated(plan["never"]))
         plan = plan["child"]
-    plan = with_goals_rewritten(plan, _without_extremes)
+    plan = with_conditions_rewritten(plan, _without_extremes)
     return {"version": VERSION, "keep": rules, "root": _with_guards(plan)}
 
 
-def with_goals_rewritten(plan: Any, rewrite: Callable[[str], str]) -> Any:
+def with_conditions_rewritten(
+    plan: Any, rewrite: Callable[[str], str], keys: Collection[str] = ("achieve",)
+) -> Any:
     def visit(value: Any, key: str = "") -> Any:
         if isinstance(value, dict) and key != "args":
             return {name: visit(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return [visit(item) for item in value]
-        return rewrite(value) if isinstance(value, str) and key == "achieve" else value
+        return rewrite(value) if isinstance(value, str) and key in keys else value
 
     return visit(plan)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from bt_llm.language.conditions import Condition
@@ -30,6 +30,11 @@ class Node:
         yield self
         for child in self.children:
             yield from child.walk()
+
+    def with_swapped(self, old: Node, new: Node) -> Node:
+        if self is old:
+            return new
+        return replace(self, children=tuple(c.with_swapped(old, new) for c in self.children))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

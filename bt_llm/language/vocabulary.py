@@ -1,6 +1,6 @@
 """The names that a domain and a world declare, and whether a condition or a call keeps to them."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -143,6 +143,13 @@ class Vocabulary:
             raise InvalidInputError(f"{role} must be the name of a thing, in quotes")
         self._fit(normal(value), kind, role, {})
         return normal(value)
+
+    def placings(self) -> Iterator[tuple[str, Collection[str], Collection[str]]]:
+        """Each predicate about two things, with the things that it places, and their places."""
+        for name, params in self.predicates.items():
+            match [self.members[kind] for kind in params.values()]:
+                case [things, places]:
+                    yield name, things, places
 
     def kinds_of(self, kind: str) -> list[str]:
         """The types and categories all of whose things are of that one."""

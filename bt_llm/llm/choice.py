@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.llm.embedded import EmbeddedModel
 from bt_llm.llm.store import DEFAULT_MODEL, fetch
-from bt_llm.planners.model import Model, Reply, Request, Scores
+from bt_llm.planners.model import Reply, Request, Scores
 
 SERVED_SECONDS = 300.0
 EMBEDDED_SECONDS = 1800.0  # a slow CPU takes minutes to read a prompt for the first time
@@ -24,8 +24,17 @@ _URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\da-fA-F:]+\])(:(?P<port>\d
 Say = Callable[[str], None]
 
 
-class OpenModel(Model, Protocol):
+class OpenModel(Protocol):
+    def reply(self, request: Request) -> Reply: ...
+
+    def score(self, request: Request, weights: Mapping[str, float]) -> Scores: ...
+
     def close(self) -> None: ...
+
+
+class Choice(NamedTuple):
+    open: Callable[[], OpenModel]
+    is_embedded: bool
 
 
 class LazyModel:
@@ -34,7 +43,7 @@ class LazyModel:
     def __init__(
         self, name: str | None, base_url: str | None, say: Say, seconds: float | None = None
     ) -> None:
-        self._open = choose(name, base_url, say, seconds)
+        self._open, self.is_embedded = choose(name, base_url, say, seconds)
         self._opening = threading.Lock()  # an abandoned request may still be opening it
         self._model: OpenModel | None = None
 
@@ -65,23 +74,23 @@ class LazyModel:
 
 def choose(
     name: str | None, base_url: str | None, say: Say, seconds: float | None = None
-) -> Callable[[], OpenModel]:
+) -> Choice:
     """How to open the model, which has `seconds` for each reply. A wrong setting is refused now."""
     embedded = partial(EmbeddedModel, say=say, seconds=seconds or EMBEDDED_SECONDS)
-    served = partial(_served, seconds=seconds or SERVED_SECONDS)
+    served = partial(_served, seconds=seconds or SERVED_SECONDS, say=say)
     if name is None:
         if base_url:
             raise InvalidInputError("a base URL needs the name of the served model too (--model)")
-        return lambda: embedded(fetch(DEFAULT_MODEL, say))
+        return Choice(lambda: embedded(fetch(DEFAULT_MODEL, say)), is_embedded=True)
     file = Path(os.path.expanduser(name))
     if not base_url and os.path.isfile(file):
-        return partial(embedded, file)
+        return Choice(partial(embedded, file), is_embedded=True)
     if url := base_url or os.environ.get("OPENAI_BASE_URL"):
         if not (parts := _URL.fullmatch(url)) or int(parts["port"] or 0) > 65535:
             raise InvalidInputError("the base URL must look like http://localhost:11434/v1")
-        return partial(served, name, url, _api_key() or "none")
+        return Choice(partial(served, name, url, _api_key() or "none"), is_embedded=False)
     if _HUB_REFERENCE.fullmatch(name):
-        return lambda: embedded(fetch(name, say))
+        return Choice(lambda: embedded(fetch(name, say)), is_embedded=True)
     if name.endswith(".gguf") or os.sep in name:
         raise InvalidInputError(f"{name}: no such model file")
     if not (key := _api_key()):
@@ -89,7 +98,7 @@ def choose(
             f"the model {name!r} is no file and no hub reference (owner/name). "
             "For a served model, give --base-url, or set OPENAI_API_KEY to use OpenAI"
         )
-    return partial(served, name, None, key)
+    return Choice(partial(served, name, None, key), is_embedded=False)
 
 
 def _api_key() -> str:
@@ -100,7 +109,7 @@ def _api_key() -> str:
     return key
 
 
-def _served(name: str, url: str | None, key: str, seconds: float) -> OpenModel:
+def _served(name: str, url: str | None, key: str, seconds: float, say: Say) -> OpenModel:
     from bt_llm.llm.client import ServedModel  # slow to import
 
-    return ServedModel(name, url, key, seconds)
+    return ServedModel(name, url, key, seconds, say)

@@ -1,18 +1,26 @@
 """A model behind any OpenAI-compatible server."""
 
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
+from time import monotonic, sleep
+from typing import Any, TypeVar
 
 import openai
-from openai.types.chat import ChatCompletion
 
-from bt_llm.errors import InvalidInputError, RefusedError, UnreachableError
+from bt_llm.errors import InvalidInputError, UnreachableError
+from bt_llm.llm.complaints import Complaint
+from bt_llm.llm.dialects import Dialect, NoCompletion, Ollama
 from bt_llm.llm.scoring import NoProbabilities, Scorer
 from bt_llm.planners.model import Reply, Request, Scores
 
 CONNECT_SECONDS = 5.0
-MAX_REPLY_TOKENS = 700
+_USUAL_PAUSES = (1, 2, 4, 8, 16)  # for a busy server that names none
+_MAX_CHARACTERS_A_TOKEN = 5.5  # our prompts have 3 to 4
+
+T = TypeVar("T")
 
 
 class ServedModel:
@@ -22,92 +30,123 @@ class ServedModel:
         base_url: str | None,
         api_key: str,
         seconds: float,
+        say: Callable[[str], None],
         *,
         embedded: bool = False,
     ) -> None:
         self._name = name
-        self._sampling: dict[str, Any] = {"temperature": 0, "max_tokens": MAX_REPLY_TOKENS}
-        self._answered = False
+        self._seconds = seconds
+        self._say = say
         self.timings: dict[str, float] = {}  # of the last reply; llama.cpp alone reports them
         self.client = openai.OpenAI(
             base_url=base_url,
             api_key=api_key,
-            max_retries=0,
+            max_retries=0,  # or it would wait out a hang three times
             timeout=openai.Timeout(seconds, connect=CONNECT_SECONDS),
             # No proxy may come between us and our own process.
             http_client=openai.DefaultHttpxClient(trust_env=not embedded),
         )
-        self._scorer = Scorer(self.client, name)
+        root = str(self.client.base_url).rstrip("/").removesuffix("/v1")
+        self.native = self.client.with_options(base_url=root)  # for a server's own API
+        self._scorer = Scorer(self.client, self.native, name)
 
     def reply(self, request: Request) -> Reply:
-        with self._calling():
-            completion = self._create(request)
-        # The SDK does not validate what it receives.
-        try:
-            choice = completion.choices[0]
-            refusal, text = choice.message.refusal, choice.message.content
-        except (AttributeError, IndexError, TypeError):
-            raise self._unreachable("sent something that is no chat completion") from None
-        self.timings = getattr(completion, "timings", {})
-        if refusal:
-            raise RefusedError(refusal)
-        usage = (
-            getattr(completion.usage, f"{part}_tokens", 0) for part in ("prompt", "completion")
-        )
-        read, written = (count if isinstance(count, int) else 0 for count in usage)
-        return Reply(str(text or ""), choice.finish_reason == "length", (read, written))
+        with self._calling() as dialect:
+            reply = self._complete(request, dialect)
+            is_thinking = not reply.text.strip() or reply.text.lstrip().startswith("<think>")
+            if reply.cut_off and is_thinking and dialect.make_room_to_think():
+                reply = self._complete(request, dialect)
+        if 0 < reply.tokens[0] < len(request.text) / _MAX_CHARACTERS_A_TOKEN:
+            raise InvalidInputError(
+                f"the server cut the prompt to {reply.tokens[0]:,} tokens. Give {self._name} a "
+                "longer context there, as with OLLAMA_CONTEXT_LENGTH=16384"
+            )
+        return reply
 
     def score(self, request: Request, weights: Mapping[str, float]) -> Scores:
         try:
             with self._calling():
-                return self._scorer.score(request.text, weights)
+                return self._patiently(lambda: self._scorer.score(request.text, weights))
         except NoProbabilities:
             raise InvalidInputError(
                 f"the server of {self._name} does not tell the probability of a given text, which "
                 "this planner needs. The embedded model, llama.cpp and vLLM do"
             ) from None
 
+    def close(self) -> None:
+        self.client.close()
+
+    @cached_property
+    def _dialect(self) -> Dialect:
+        """This also tells a hung server from a slow model in seconds. Any answer at all will do."""
+        with suppress(openai.APIStatusError, ValueError):
+            knocking = self.native.with_options(timeout=CONNECT_SECONDS)
+            match knocking.get("/api/version", cast_to=object):
+                case {"version": str()}:
+                    return Ollama(self._name, self._say)
+        return Dialect(self._name, self._say)
+
     @contextmanager
-    def _calling(self) -> Iterator[None]:
+    def _calling(self) -> Iterator[Dialect]:
+        # The client's own timeout is for silence, and some servers send blank lines as they hang.
+        deadline = threading.Timer(self._seconds + 1, self.client.close)
+        deadline.daemon = True
+        deadline.start()
         try:
-            self._knock()
-            yield
+            yield self._dialect
         except openai.APIConnectionError as error:
-            raise self._unreachable(f"does not answer ({error.__cause__ or error})") from None
+            cause = "timed out" if self.client.is_closed() else error.__cause__ or error
+            raise self._unreachable(f"does not answer ({cause})") from None
         except openai.APIStatusError as error:
-            if error.type == "exceed_context_size_error" or error.code == "context_length_exceeded":
+            if (complaint := Complaint(error)).is_too_long:
                 raise InvalidInputError(
                     f"the domain, the scene and the instruction are too long for {self._name}"
                 ) from None
-            detail = error.body.get("message") if isinstance(error.body, dict) else error.body
-            raise self._unreachable(f"answered {error.status_code}: {detail!s:.300}") from None
+            wait = f" (it asks for a wait of {s:,.0f} s)" if (s := complaint.pause(0)) >= 1 else ""
+            what = f"answered {complaint.status}{wait}: {complaint.message:.300}"
+            raise self._unreachable(what) from None
+        except NoCompletion:
+            raise self._unreachable("sent something that is no chat completion") from None
         except ValueError:
             raise self._unreachable("sent something that is no JSON") from None
+        finally:
+            deadline.cancel()
 
-    def _knock(self) -> None:
-        """Tell a hung server from a slow model in seconds. Any answer at all will do."""
-        if not self._answered:
-            with suppress(openai.APIStatusError):
-                self.client.with_options(timeout=CONNECT_SECONDS).models.with_raw_response.list()
-            self._answered = True
-
-    def _create(self, request: Request) -> ChatCompletion:
-        options: dict[str, Any] = {"model": self._name, "messages": request.messages}
-        if request.schema:
-            options["response_format"] = {
-                "type": "json_schema",
-                "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
-            }
+    def _complete(self, request: Request, dialect: Dialect) -> Reply:
+        """A server seldom says that the schema is what it rejects, so that is tried last."""
+        client = self.native if isinstance(dialect, Ollama) else self.client
+        body = dialect.body(request if dialect.takes_schemas else replace(request, schema=None))
         try:
-            completion: ChatCompletion = self.client.chat.completions.create(
-                **options, **self._sampling
+            answer: Any = self._patiently(
+                lambda: client.post(dialect.path, body=body, cast_to=object)
             )
-        except openai.BadRequestError as error:
-            if str(error.param) not in self._sampling:
+        except openai.APIStatusError as error:
+            complaint = Complaint(error)
+            if complaint.is_too_long or not complaint.is_about_the_request:
                 raise
-            self._sampling = {}  # reasoning models take neither setting
-            return self._create(request)
-        return completion
+            if dialect.heed(complaint.words):
+                return self._complete(request, dialect)
+            if not (request.schema and dialect.takes_schemas):
+                raise
+            reply = self._complete(replace(request, schema=None), dialect)
+            dialect.give_up_schemas()
+            return reply
+        reply = dialect.reply(answer)
+        self.timings = answer.get("timings", {})
+        return reply
+
+    def _patiently(self, send: Callable[[], T]) -> T:
+        deadline = monotonic() + self._seconds
+        for usual in _USUAL_PAUSES:
+            try:
+                return send()
+            except openai.APIStatusError as error:
+                pause = (complaint := Complaint(error)).pause(usual)
+                if not complaint.is_busy or monotonic() + pause > deadline:
+                    raise
+            self._say(f"The model's server is busy ({complaint.status}). Waiting {pause:.0f} s.")
+            sleep(pause)
+        return send()
 
     def _unreachable(self, what: str) -> UnreachableError:
         url = self.client.base_url.copy_with(userinfo=b"", query=None)
@@ -115,6 +154,3 @@ class ServedModel:
         if len(self.client.api_key) > 8:
             what = what.replace(self.client.api_key, "[key]")
         return UnreachableError(f"the model {self._name} at {url} {what}")
-
-    def close(self) -> None:
-        self.client.close()

@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bt_llm.errors import InvalidInputError, UnreachableError
+from bt_llm.llm.dialects import CONTEXT_TOKENS
 from bt_llm.llm.store import cache_folder
 from bt_llm.planners.model import Message, Reply, Request, Scores
 
@@ -34,8 +35,8 @@ class EmbeddedModel:
                 start_new_session=True,  # Ctrl-C at the terminal is for the engine alone
             )
             self._stop = weakref.finalize(self, _stop, self._process)
-            settings = {"model": str(file), "prefixes": str(folder), "key": key}
-            print(json.dumps(settings), file=self._process.stdin, flush=True)
+            settings = {"model": file, "prefixes": folder, "key": key, "context": CONTEXT_TOKENS}
+            print(json.dumps(settings, default=str), file=self._process.stdin, flush=True)
 
             # The SDK takes a second to import, which passes while the weights load.
             from bt_llm.llm.client import ServedModel
@@ -48,8 +49,8 @@ class EmbeddedModel:
                 log.seek(0)
                 raise InvalidInputError(f"{file}: llama.cpp cannot load it: {log.readline():.300}")
         self.load_seconds = float(load_seconds)
-        self.served = ServedModel(file.stem, f"{address}/v1", key, seconds, embedded=True)
-        self._prefixes = Prefixes(folder, file, self.served.client.with_options(base_url=address))
+        self.served = ServedModel(file.stem, f"{address}/v1", key, seconds, say, embedded=True)
+        self._prefixes = Prefixes(folder, file, self.served.native)
         self._plain_template = "smollm3" in file.name.lower()
 
     def reply(self, request: Request) -> Reply:

@@ -14,6 +14,8 @@ from bt_llm.planners.model import Scores
 _RANKED = 3
 _MARGIN = 0.02  # a runner-up below this share of the winner is not worth its time
 _TOKENS_LISTED = 100
+_ALL_TOKENS = 1_000_000
+_BIAS = 200
 _CONTEXT_CHARACTERS = 2
 
 
@@ -22,12 +24,10 @@ class NoProbabilities(Exception):
 
 
 class Scorer:
-    def __init__(self, client: openai.OpenAI, model: str) -> None:
+    def __init__(self, client: openai.OpenAI, native: openai.OpenAI, model: str) -> None:
         self._client = client
+        self._native = native
         self._model = model
-        self._native = client.with_options(
-            base_url=str(client.base_url).rstrip("/").removesuffix("/v1")
-        )
         self._tokenize = lru_cache(maxsize=20_000)(self._tokenize_afresh)
 
     def score(self, prompt: str, weights: Mapping[str, float]) -> Scores:
@@ -62,18 +62,19 @@ class Scorer:
         return Scores(found, (len(start), len(asked)))
 
     def _next_tokens(self, prompt: Tokens, wanted: Collection[int]) -> dict[int, float]:
-        """The grammar picks the token, and the probabilities are from before it is applied."""
-        (step,) = self._post(
-            "/completion",
-            prompt=prompt,
-            grammar="root ::= " + " | ".join(f"<[{token}]>" for token in wanted),
-            n_predict=1,
-            n_probs=_TOKENS_LISTED,
-            temperature=0,
-        )["completion_probabilities"]
-        if step["id"] not in wanted:
+        # Of a token that ends within a character the server reports nothing, so another is picked.
+        found = self._step(prompt, wanted, _TOKENS_LISTED)
+        found = found or self._step(prompt, self._tokenize("a"), _ALL_TOKENS)
+        if found.keys().isdisjoint(wanted):
             raise NoProbabilities
-        return {entry["id"]: float(entry["logprob"]) for entry in (step, *step["top_logprobs"])}
+        return found
+
+    def _step(self, prompt: Tokens, favoured: Collection[int], listed: int) -> dict[int, float]:
+        """A bias picks the token, and the probabilities are from before it is applied."""
+        settings = {"logit_bias": [[token, _BIAS] for token in favoured], "temperature": 0}
+        reply = self._post("/completion", prompt=prompt, n_predict=1, n_probs=listed, **settings)
+        steps = reply.get("completion_probabilities", [])[:1]
+        return {e["id"]: float(e["logprob"]) for s in steps for e in (s, *s["top_logprobs"])}
 
     def _tokenize_afresh(self, text: str, *, is_start: bool = False) -> Tokens:
         reply = self._post("/tokenize", content=text, add_special=is_start, parse_special=False)

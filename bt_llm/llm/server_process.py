@@ -11,8 +11,6 @@ import time
 
 import xllamacpp
 
-CONTEXT_TOKENS = 16384
-
 
 def main() -> None:
     settings = json.loads(sys.stdin.readline())
@@ -21,7 +19,7 @@ def main() -> None:
     params.slot_save_path = settings["prefixes"] + os.sep
     params.api_keys = [settings["key"]]
     params.hostnames = ["127.0.0.1"]
-    params.n_ctx = CONTEXT_TOKENS
+    params.n_ctx = settings["context"]
     # On a CPU it is slower at what we do most: a few tokens after a long prompt.
     params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.cache_ram_mib = 0

@@ -103,7 +103,7 @@ def _edited(
 def _swapped(tree: Tree, step: edits.Step, new: Node | None) -> tuple[Tree, Node | None]:
     if new := step.successor(new):
         new = replace(new, where=f"{SOURCE}: $.root")
-        return replace(tree, root=edits.replaced(tree.root, step.node, new)), new
+        return replace(tree, root=tree.root.with_swapped(step.node, new)), new
     if not (root := edits.removed(tree.root, step.node)):
         raise InvalidInputError("nothing would be left of the plan")
     return replace(tree, root=root), None
@@ -114,7 +114,7 @@ def _with_steps(tree: Tree, new: Node | None, expanded: Tree) -> Tree:
     if not new or any(isinstance(node, trees.Subtree) for node in new.walk()):
         return tree
     worked_out = next(node for node in expanded.root.walk() if node.where == new.where)
-    return replace(tree, root=edits.replaced(tree.root, new, worked_out))
+    return replace(tree, root=tree.root.with_swapped(new, worked_out))
 
 
 def _question(root: Node, instruction: str) -> str:

@@ -74,7 +74,11 @@ def json_of(reply: Reply) -> Any:
 
 
 def content_of(reply: Reply) -> str:
-    """A model that no schema holds often wraps its answer in a Markdown block."""
+    """A model that no schema holds may think aloud first, and talk around a Markdown block."""
     if reply.cut_off:
         raise InvalidInputError("the reply was cut off at the token limit; write a shorter one")
-    return re.sub(r"\A\s*```[a-z]*|```\s*\Z", "", reply.text)
+    text = re.sub(r"\A\s*<think>.*?</think>", "", reply.text, flags=re.DOTALL)
+    blocks = re.findall(r"^[ \t]*```\w*(.*?)(?:```[ \t\r]*$|\Z)", text, re.DOTALL | re.MULTILINE)
+    if len(blocks := [block for block in blocks if block.strip()]) > 1:
+        raise InvalidInputError("the reply has several blocks of code; write one")
+    return blocks[0] if blocks else re.sub(r"```\s*\Z", "", text)

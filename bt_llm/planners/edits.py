@@ -53,12 +53,6 @@ def inserted(root: Node, new: Node, before: Node) -> Node:
     return replace(root, children=tuple(inserted(child, new, before) for child in root.children))
 
 
-def replaced(root: Node, old: Node, new: Node) -> Node:
-    if root is old:
-        return new
-    return replace(root, children=tuple(replaced(child, old, new) for child in root.children))
-
-
 def removed(root: Node, old: Node) -> Node | None:
     """A node that is left with nothing to run goes too."""
     if root is old:

@@ -7,7 +7,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language.domains import Domain
 from bt_llm.language.facts import Reading
 from bt_llm.language.names import no_such, quoted
-from bt_llm.language.shorthand import EXTREME, with_goals_rewritten
+from bt_llm.language.shorthand import EXTREME, with_conditions_rewritten
 from bt_llm.reasoning.situation import Situation
 
 
@@ -52,4 +52,4 @@ def with_extremes_named(plan: Any, situation: Situation) -> Any:
             raise InvalidInputError(f"{first} and {second} have the same {key}")
         return quoted(first)
 
-    return with_goals_rewritten(plan, lambda goal: EXTREME.sub(name, goal))
+    return with_conditions_rewritten(plan, lambda goal: EXTREME.sub(name, goal))

@@ -45,6 +45,8 @@ class Scores:
 
 
 class Model(Protocol):
+    is_embedded: bool  # so it is probably small, and slow to read
+
     def reply(self, request: Request) -> Reply:
         """Answer, or raise UnreachableError or RefusedError."""
 

@@ -2,11 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import islice
 from typing import Any
 
-from bt_llm.language.domains import Domain, Example
+from bt_llm.language.conditions import conjunction
+from bt_llm.language.domains import Domain, Example, Skill
 from bt_llm.language.facts import Fact, is_plain_fact
 from bt_llm.language.parser import parse_condition
 from bt_llm.language.readings import Quantity, spelt
@@ -54,6 +55,15 @@ for the handler
 {"never": CONDITION, "child": NODE} around the whole plan, for what is forbidden\
 """
 
+_WHOLE = """
+{"parallel": [NODE, ...], "need": N} at the same time, until that many have succeeded
+{"invert": NODE} swap success and failure
+{"achieve": CONDITION, "how": NODE} with your own steps
+A sequence or fallback with "reactive": true starts from its first child on every tick. A repeat \
+with "until": CONDITION ends once that is true. An each or choose takes a "where": CONDITION, and \
+its thing is "$x" in args. known(FACT) is true once the robot knows either way.\
+"""
+
 _EXTREMES = """
 In a goal, min(KIND, key=K) and max(KIND, key=K) name the thing with the least and the most, \
 where K is {keys}. The robot measures what it needs to.\
@@ -64,30 +74,36 @@ _SKILLS = '\n{"do": SKILL, "args": {...}} one step, of:\n'
 _SUBTREES = '\n{"subtree": NAME, "args": {...}} a ready-made routine, of:\n'
 
 
-def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...]:
+def preamble(
+    domain: Domain, subtrees: Mapping[str, Tree], *, is_whole: bool = False
+) -> tuple[Message, ...]:
     tasks = [(question(task.instruction), answer(task)) for task in domain.examples.tasks]
     tasks += islice(_undoings(domain), 1)
-    return system(_JOB, domain, subtrees, for_tasks=True), *exchanges(domain, tasks)
+    lead = system(_JOB, domain, subtrees, for_tasks=True, is_whole=is_whole)
+    return lead, *exchanges(domain, tasks)
 
 
 def system(
-    job: str, domain: Domain, subtrees: Mapping[str, Tree], *, for_tasks: bool = False
+    job: str,
+    domain: Domain,
+    subtrees: Mapping[str, Tree],
+    *,
+    for_tasks: bool = False,
+    is_whole: bool = False,
 ) -> Message:
-    """A replacement is offered fewer nodes than a task."""
-    predicates = (
-        f"{name}({', '.join(predicate.params)}) {predicate.description}".strip()
-        for name, predicate in domain.predicates.items()
-    )
+    """A replacement is offered fewer nodes than a task, and a small model not the whole format."""
     codes = dict.fromkeys(code for skill in domain.skills.values() for code in skill.failures)
     text = (job + _FORMAT).format(
         description=domain.description,
-        predicates="\n".join(predicates),
+        predicates=predicates_text(domain),
         codes=f" ({', '.join(codes)})" if codes else "",
     )
-    text += _FOR_TASKS * for_tasks
+    text += _FOR_TASKS * for_tasks + _WHOLE * is_whole
     if keys := rankable(domain):
         text += _EXTREMES.format(keys=" or ".join(keys))
-    if skills := direct_skills(domain):
+    if is_whole:
+        text += _SKILLS + skills_text(domain)
+    elif skills := direct_skills(domain):
         text += _SKILLS + "\n".join(
             f"{_signature(name, params)} {domain.skills[name].description}".strip()
             for name, params in skills.items()
@@ -96,6 +112,18 @@ def system(
         lines = (f"{_signature(name, t.params)} {t.instruction}" for name, t in subtrees.items())
         text += _SUBTREES + "\n".join(lines)
     return Message(role="system", content=text)
+
+
+def predicates_text(domain: Domain) -> str:
+    return "\n".join(
+        f"{_signature(name, predicate.params)} {predicate.description}".strip()
+        for name, predicate in domain.predicates.items()
+    )
+
+
+def skills_text(domain: Domain) -> str:
+    """With what each needs and reports, for a model that writes steps."""
+    return "\n".join(map(_described, domain.skills.values()))
 
 
 def question(instruction: str, last: Deed | None = None) -> str:
@@ -110,21 +138,34 @@ def correction(reply: str, reason: str) -> tuple[Message, Message]:
     complaint = (
         f"That plan was rejected: {reason}\nWrite a corrected plan for the same instruction."
     )
-    return Message(role="assistant", content=reply), Message(role="user", content=complaint)
+    return turn(reply, complaint)
 
 
-def scene_text(scene: Scene, belief: Belief) -> str:
-    """The things come first, because they change least."""
-    return things_text(scene) + facts_text(scene, belief)
+def turn(reply: str, heard: str) -> tuple[Message, Message]:
+    """Some servers reject an empty message."""
+    said = Message(role="assistant", content=reply if reply.strip() else "(nothing)")
+    return said, Message(role="user", content=heard)
 
 
-def things_text(scene: Scene) -> str:
+def scene_text(scene: Scene, belief: Belief, shown: Set[str] | None = None) -> str:
+    """The things come first, because they change least. `shown` leaves the others out."""
+    if shown is not None:
+        true = frozenset(fact for fact in belief.true if shown >= set(fact.args))
+        unknown = frozenset(fact for fact in belief.unknown if shown >= set(fact.args[:1]))
+        belief = Belief(belief.rivals, true, unknown)
+    return things_text(scene, shown) + facts_text(scene, belief)
+
+
+def things_text(scene: Scene, shown: Set[str] | None = None) -> str:
     kinds = defaultdict(list)
     for thing, labels in scene.things.items():
         for label in labels:
             kinds[label].append(thing)
     lines = ["New scene. Its things, by kind:"]
-    lines += [f"{kind}: {', '.join(things)}" for kind, things in kinds.items()]
+    for kind, things in kinds.items():
+        if listed := [thing for thing in things if shown is None or thing in shown]:
+            more = len(things) - len(listed)
+            lines.append(f"{kind}: {', '.join(listed)}" + f" and {more} more" * bool(more))
     lines += [f"{kind}: none seen yet, so they must be looked for" for kind in _findable(scene)]
     return "\n".join(lines) + "\n"
 
@@ -204,6 +245,16 @@ def _findable(scene: Scene) -> Iterable[str]:
     senses = (clause for skill in scene.domain.skills.values() for clause in skill.senses)
     sensed = (kind for clause in senses for kind in clause.variables.values())
     return dict.fromkeys(name for kind in sensed for name in scene.vocabulary.unseen(kind))
+
+
+def _described(skill: Skill) -> str:
+    description = skill.description.replace("{", "").replace("}", "")
+    text = f"{_signature(skill.name, skill.params)}: {description}".rstrip(": ")
+    if skill.requires:
+        text += f". It needs {conjunction(list(skill.requires))}"
+    if skill.senses:
+        text += f". It reports {', '.join(str(clause.atom) for clause in skill.senses)}"
+    return text
 
 
 def _signature(name: str, params: Parameters) -> str:

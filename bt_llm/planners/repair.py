@@ -16,6 +16,7 @@ from bt_llm.language.tree_file import read_node
 from bt_llm.language.trees import Node
 from bt_llm.planners import prompt
 from bt_llm.planners.dialogue import Plan, converse
+from bt_llm.planners.focus import is_too_large, narrowed, things_about
 from bt_llm.planners.model import Message, Model, Request
 from bt_llm.planners.reading import read_plan
 from bt_llm.planners.reply_schema import repair_schema
@@ -60,6 +61,9 @@ class RepairPlanner:
             question=prompt.facts_text(scene, belief) + question,
             schema=repair_schema(scene, trouble.situation.belief, choices),
         )
+        if is_too_large(scene, self._model):
+            shown = things_about((), question, scene, belief)
+            request = narrowed(replace(request, question=question), trouble.situation, shown)
         return converse(self._model, self._events, request, accept)
 
 

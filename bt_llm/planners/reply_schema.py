@@ -17,10 +17,12 @@ from bt_llm.reasoning.scene import Scene
 Schema = dict[str, Any]
 
 _CONTROL_LEVELS = 3
+_WHOLE_LEVELS = 6
 _MAX_CHILDREN = 8
 TEXT = {"type": "string", "maxLength": 300}
 _COUNT = {"type": "integer", "minimum": 1, "maximum": 1000}
 _SECONDS = {**_COUNT, "maximum": 86400}
+_ANY_TIME = {"type": "number"}
 _CONDITION = {"$ref": "#/$defs/condition"}
 _NODE = {"$ref": f"#/$defs/node{_CONTROL_LEVELS}"}
 
@@ -30,6 +32,67 @@ def reply_schema(
 ) -> Schema:
     plans = [_NODE, record(never=_ref("forbidden"), child=_NODE), *[record(ask=TEXT)] * may_ask]
     return _reply({}, plans, _nodes(scene, belief, subtrees, for_tasks=True))
+
+
+def whole_schema(scene: Scene, subtrees: Mapping[str, Tree], may_ask: bool) -> Schema:
+    """Every node of the format. Names and conditions are free, since a loop may bind any."""
+    text = {"type": "string"}
+    callees = {
+        "do": {name: skill.params for name, skill in scene.domain.skills.items()},
+        "subtree": {name: tree.params for name, tree in subtrees.items()},
+    }
+    leaves = [record(achieve=text), record(check=text), record(wait={"anyOf": [_ANY_TIME, text]})]
+    leaves += [
+        _object({key: enum([name]), "args": _object({n: _free(k) for n, k in params.items()})})
+        for key, signatures in callees.items()
+        for name, params in signatures.items()
+    ]
+    definitions: Schema = {"node0": {"anyOf": leaves}}
+    for level in range(_WHOLE_LEVELS):
+        child = _ref(f"node{level}")
+        children = {"type": "array", "items": child, "minItems": 1}
+        laps = {"anyOf": [_COUNT, enum(["forever"])]}
+        around: list[Schema] = [
+            {"stop_if": text},
+            {"guard": text},
+            {"retry": _COUNT},
+            {"repeat": laps},
+            {"repeat": laps, "until": text},
+            {"timeout": _ANY_TIME},
+            {"for": _ANY_TIME},
+            {"interrupt": text, "handler": child},
+            {"finally": child},
+            *({key: text, "in": text} for key in ("each", "choose")),
+            *({key: text, "in": text, "where": text} for key in ("each", "choose")),
+        ]
+        forms: list[Schema] = [
+            *({key: children} for key in ("sequence", "fallback", "parallel")),
+            *({key: children, "reactive": {"type": "boolean"}} for key in ("sequence", "fallback")),
+            {"parallel": children, "need": _COUNT},
+            {"invert": child},
+            {"achieve": text, "how": child},
+            *({**head, "child": child} for head in around),
+        ]
+        definitions[f"node{level + 1}"] = {"anyOf": [_ref("node0"), *map(_object, forms)]}
+    top = _ref(f"node{_WHOLE_LEVELS}")
+    return _reply(
+        {}, [top, record(never=text, child=top), *[record(ask=TEXT)] * may_ask], definitions
+    )
+
+
+def steps_schema(scene: Scene, belief: Belief) -> Schema:
+    skills = {name: skill.params for name, skill in scene.domain.skills.items()}
+    definitions: Schema = {
+        "condition": {"type": "string", "pattern": condition_pattern(scene, belief)},
+        "node0": {"anyOf": [*_calls("do", skills, scene), record(check=_CONDITION)]},
+    }
+    for level in range(_CONTROL_LEVELS):
+        child = _ref(f"node{level}")
+        children = {"type": "array", "items": child, "minItems": 1}
+        forms = [record(sequence=children), record(fallback=children)]
+        forms += [record(stop_if=_CONDITION, child=child), _ref("node0")]
+        definitions[f"node{level + 1}"] = {"anyOf": forms}
+    return _reply({}, [_NODE], definitions)
 
 
 def repair_schema(scene: Scene, belief: Belief, choices: Iterable[str]) -> Schema:
@@ -137,6 +200,12 @@ def _parameter(kind: Any, scene: Scene) -> Schema:
         return enum(thing.replace("$", "$$") for thing in scene.vocabulary.members[kind])
     if is_kind(kind):
         return enum(scene.vocabulary.kinds_of(kind["kind_of"]))
+    return _free(kind)
+
+
+def _free(kind: Any) -> Schema:
+    if isinstance(kind, str) or is_kind(kind):
+        return {"type": "string"}
     return {keyword: value for keyword, value in kind.items() if keyword != "default"}
 
 

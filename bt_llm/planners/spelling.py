@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from bt_llm.language.names import is_plain, quoted
+from bt_llm.language.shorthand import with_conditions_rewritten
 
 _CONDITION_KEYS = (
     "achieve",
@@ -44,18 +45,7 @@ def quoter(names: Iterable[str]) -> Callable[[str], str]:
 
 def with_quotes(data: Any, names: Iterable[str]) -> Any:
     """A reply's JSON data, with quotes in its conditions."""
-    quote = quoter(names)
-
-    def mend(value: Any, key: str = "") -> Any:
-        if isinstance(value, dict) and key != "args":
-            return {name: mend(item, name) for name, item in value.items()}
-        if isinstance(value, list):
-            return [mend(item) for item in value]
-        if isinstance(value, str) and key in _CONDITION_KEYS:
-            return quote(value)
-        return value
-
-    return mend(data)
+    return with_conditions_rewritten(data, quoter(names), _CONDITION_KEYS)
 
 
 def _may_stand_bare(name: str) -> bool:

@@ -1,15 +1,18 @@
 """The default planner: the model writes a tree, and hears from the gate until one passes."""
 
 from dataclasses import replace
+from functools import partial
 
-from bt_llm.errors import InvalidInputError
+from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.trees import Do, Over, Pause, Tree, has_unreachable_step
 from bt_llm.planners import prompt
 from bt_llm.planners.dialogue import Plan, converse
+from bt_llm.planners.focus import is_too_large, names_called_for, narrowed, things_about
 from bt_llm.planners.model import Model, Request
+from bt_llm.planners.options import one_of
 from bt_llm.planners.reading import read_plan, reject_blind_loops
-from bt_llm.planners.reply_schema import reply_schema
+from bt_llm.planners.reply_schema import reply_schema, whole_schema
 from bt_llm.planners.talk import Talk
 from bt_llm.reasoning.gate import UNREACHABLE_STEP, Report
 from bt_llm.reasoning.situation import Situation
@@ -21,9 +24,14 @@ _IDLE = (
 
 
 class TreePlanner:
-    def __init__(self, model: Model, events: Events) -> None:
+    def __init__(
+        self, model: Model, events: Events, format: object = None, scene: object = None
+    ) -> None:
         self._model = model
         self._events = events
+        usual = "narrow" if model.is_embedded else "whole"
+        self._is_whole = one_of("format", format or usual, "narrow", "whole") == "whole"
+        self._narrows = scene and one_of("scene", scene, "narrow", "whole") == "narrow"
 
     def plan(self, instruction: str, situation: Situation, talk: Talk) -> Tree:
         was_idle = False
@@ -36,16 +44,31 @@ class TreePlanner:
                 raise InvalidInputError(_IDLE)
             return report.tree
 
-        request = self.request(instruction, situation, talk)
-        return converse(self._model, self._events, request, accept, may_ask=talk.may_ask)
+        request, scene = self.request(instruction, situation, talk), situation.scene
+        answer = partial(converse, self._model, self._events, accept=accept, may_ask=talk.may_ask)
+        if not (is_too_large(scene, self._model) if self._narrows is None else self._narrows):
+            return answer(request)
+        names = names_called_for(self._model, self._events, request.question, scene)
+        shown = things_about(names, request.question, scene, situation.belief)
+        try:
+            return answer(narrowed(request, situation, shown))
+        except RefusedError as refusal:
+            if refusal.question:
+                raise
+            share = f"{len(shown)} of the {len(scene.things)} things"
+            raise RefusedError(f"{refusal} (The model was shown {share}.)") from None
 
     def request(self, instruction: str, situation: Situation, talk: Talk) -> Request:
         scene, subtrees = situation.scene, offered_subtrees(situation, self._events)
         return Request(
-            preamble=prompt.preamble(scene.domain, subtrees),
+            preamble=prompt.preamble(scene.domain, subtrees, is_whole=self._is_whole),
             scene=prompt.scene_text(scene, situation.belief),
             question=prompt.question(instruction, talk.last),
-            schema=reply_schema(scene, situation.belief, subtrees, talk.may_ask),
+            schema=(
+                whole_schema(scene, subtrees, talk.may_ask)
+                if self._is_whole
+                else reply_schema(scene, situation.belief, subtrees, talk.may_ask)
+            ),
         )
 
 

@@ -35,11 +35,8 @@ class Situation:
 
     def overview(self) -> dict[str, Any]:
         """The belief, with which things are places and which facts are about the robot."""
-        scene, belief, vocabulary = self.scene, self.belief, self.scene.vocabulary
-        pairs = (list(params.values()) for params in vocabulary.predicates.values())
-        places = (
-            thing for kinds in pairs if len(kinds) == 2 for thing in vocabulary.range(kinds[1])
-        )
+        scene, belief = self.scene, self.belief
+        places = (place for *_, places in scene.vocabulary.placings() for place in places)
         return {
             "things": {name: list(kinds) for name, kinds in scene.things.items()},
             "facts": stated(belief.true),

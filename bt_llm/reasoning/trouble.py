@@ -134,13 +134,8 @@ class Trouble:
             )
 
     def _verify(self, replacement: Node) -> Report:
-        def swapped(node: Node) -> Node:
-            if node is self.failed:
-                return replacement
-            return replace(node, children=tuple(map(swapped, node.children)))
-
         situation = self.situation
-        task = Tree(swapped(self.task))
+        task = Tree(self.task.with_swapped(self.failed, replacement))
         return verify(task, situation.scene, situation.expander, situation.belief)
 
 

@@ -94,17 +94,13 @@ class Simulator:
         return seen + self._report(self.scene.live)
 
     def movable(self) -> list[str]:
-        vocabulary = self.scene.vocabulary
-        pairs = (list(params.values()) for params in vocabulary.predicates.values())
-        things = (x for kinds in pairs if len(kinds) == 2 for x in vocabulary.members[kinds[0]])
-        return list(dict.fromkeys(things))
+        placings = self.scene.vocabulary.placings()
+        return list(dict.fromkeys(thing for _, things, _ in placings for thing in things))
 
     def move(self, thing: str, place: str) -> Fact:
         """Behind the robot's back."""
-        vocabulary = self.scene.vocabulary
-        for name, params in vocabulary.predicates.items():
-            ranges = [vocabulary.members[kind] for kind in params.values()]
-            if len(ranges) == 2 and thing in ranges[0] and place in ranges[1]:
+        for name, things, places in self.scene.vocabulary.placings():
+            if thing in things and place in places:
                 self._moves.append(fact := Fact(name, (thing, place)))
                 return fact
         raise InvalidInputError(f"{thing[:80]} cannot be at {place[:80]}")

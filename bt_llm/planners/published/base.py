@@ -1,16 +1,15 @@
-"""What the published planners share: their options, and how their steps become a tree."""
+"""What the published planners share: how their steps become a tree."""
 
 from collections.abc import Generator
 from dataclasses import replace
 
-from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
 from bt_llm.language.conditions import Condition, Constant, Junction, Not, substitute
 from bt_llm.language.documents import Document
-from bt_llm.language.names import no_such
 from bt_llm.language.tree_file import read_tree, tree_data
 from bt_llm.language.trees import Achieve, Do, Node, Sequence, Tree
 from bt_llm.planners.model import Model
+from bt_llm.planners.options import is_on
 from bt_llm.planners.reading import SOURCE
 from bt_llm.reasoning.feedback import Feedback
 from bt_llm.reasoning.formulas import FALSE, TRUE
@@ -40,17 +39,6 @@ class PublishedPlanner:
 
 def in_turn(nodes: list[Node]) -> Node:
     return nodes[0] if len(nodes) == 1 else Sequence(children=tuple(nodes))
-
-
-def one_of(option: str, value: object, *valid: str) -> str:
-    word = {True: "on", False: "off"}[value] if isinstance(value, bool) else str(value)
-    if word not in valid:
-        raise InvalidInputError(f"the planner's option {option}: {no_such('value', word, valid)}")
-    return word
-
-
-def is_on(option: str, value: object) -> bool:
-    return one_of(option, value, "on", "off") == "on"
 
 
 def _with_preconditions(node: Node, scene: Scene) -> Node:

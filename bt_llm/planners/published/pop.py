@@ -8,8 +8,9 @@ from bt_llm.language.trees import Node, Tree
 from bt_llm.planners import prompt
 from bt_llm.planners.dialogue import ask, json_of
 from bt_llm.planners.model import Model, Reply, Request
+from bt_llm.planners.options import is_on
 from bt_llm.planners.published import pop_prompts
-from bt_llm.planners.published.base import PublishedPlanner, Rounds, is_on
+from bt_llm.planners.published.base import PublishedPlanner, Rounds
 from bt_llm.planners.published.calls import parse_call
 from bt_llm.planners.spelling import quoter
 from bt_llm.planners.talk import Talk
@@ -100,7 +101,7 @@ def _told(request: Request, reply: Reply | None, news: str) -> Request:
     """The conversation with its last reply, if it has had one, and what has happened since."""
     if reply is None:
         return replace(request, question=request.question + news)
-    return replace(request, later_turns=(*request.later_turns, *pop_prompts.turn(reply.text, news)))
+    return replace(request, later_turns=(*request.later_turns, *prompt.turn(reply.text, news)))
 
 
 def _end(word: str, explanation: str, trouble: str | None, has_acted: bool) -> None:

@@ -2,19 +2,18 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from bt_llm.language.conditions import conjunction
-from bt_llm.language.domains import Domain, Skill
+from bt_llm.language.domains import Domain
 from bt_llm.language.facts import Comparison, is_plain_fact
 from bt_llm.language.readings import Pose
 from bt_llm.planners import prompt
+from bt_llm.planners.demonstrations import Demonstration, comparisons, demonstrations
 from bt_llm.planners.model import Message
 from bt_llm.planners.patterns import call_pattern
-from bt_llm.planners.published.demonstrations import Demonstration, comparisons, demonstrations
 from bt_llm.planners.reply_schema import TEXT, Schema, enum, record
 from bt_llm.reasoning.belief import Belief
-from bt_llm.reasoning.failures import unmet_precondition
+from bt_llm.reasoning.failures import of_skill, unmet_precondition
 from bt_llm.reasoning.feedback import Attempt
 from bt_llm.reasoning.formulas import literals
 from bt_llm.reasoning.scene import Scene
@@ -25,12 +24,14 @@ EVALUATION_SCHEMA = record(**dict.fromkeys(FINDINGS, TEXT))
 
 _EXAMPLES = 4
 _NOTHING = "nothing"
+_NOT_DONE = "The task is not done yet."
 _PLANNER = """\
 You plan for a robot that does not know everything. {description} Its actions:
 {skills}
 Reply in JSON: {{"explanation": TEXT, "actions": [ACTION, ...]}}. The robot runs the actions, and \
 you hear the results. If the task turns on something unknown, first give only the actions that \
-find it out. "actions" is "done" once the task is done, and "give up" if it cannot be.
+find it out. If something goes wrong, give the actions that are still needed. "actions" is "done" \
+once the task is done, and "give up" only if it cannot be.
 """
 _EVALUATOR = """\
 You evaluate what a robot has done for a task. {description} Its actions:
@@ -53,10 +54,12 @@ def preambles(scene: Scene, *, has_evaluator: bool) -> list[tuple[Message, ...]]
     planning: list[tuple[str, dict[str, Any]]] = []
     evaluating: list[tuple[str, dict[str, Any]]] = []
     examples = demonstrations(scene, _EXAMPLES, measuring=True)
+    unlucky = next((each for each in examples if _setback(each, start)), None)
     for example in examples:
         heard, task, belief = task_text(example.instruction), task_text(example.instruction), start
-        for explanation, attempts, after, findings in _rounds(example):
-            calls = [str(attempt.action).replace('"', "'") for attempt in attempts]
+        setback = _setback(example, start) if example is unlucky else None
+        for explanation, planned, attempts, after, findings in _rounds(example, setback):
+            calls = [str(attempt.action).replace('"', "'") for attempt in planned]
             planning.append((heard, {"explanation": explanation, "actions": calls}))
             results = results_text(attempts, belief, after)
             evaluating.append((task + results, findings))
@@ -92,27 +95,48 @@ def findings_text(findings: Mapping[str, Any]) -> str:
     return "".join(f"{title}: {findings[key]}\n" for key, title in FINDINGS.items())
 
 
-def turn(reply: str, heard: str) -> tuple[Message, Message]:
-    return Message(role="assistant", content=reply), Message(role="user", content=heard)
+class _Round(NamedTuple):
+    explanation: str
+    planned: Sequence[Attempt]
+    attempts: Sequence[Attempt]
+    after: Belief
+    findings: dict[str, Any]
 
 
-def _rounds(
-    example: Demonstration,
-) -> Iterator[tuple[str, Sequence[Attempt], Belief, dict[str, Any]]]:
+def _rounds(example: Demonstration, setback: _Round | None) -> Iterator[_Round]:
     explanation = example.restatement
     if example.measuring:
         after, tests = example.measuring[-1].after, comparisons(example)
         readings = ", ".join(dict.fromkeys(str(r) for test in tests for r in test.readings))
         learnt = next(str(test) for test in tests if test.test(after.readings))
-        attempts = [attempt for stage in example.measuring for attempt in stage.attempts]
-        findings = _findings(f"{learnt}. The task is not done yet.")
-        yield f"The task turns on {readings}. Measure first.", attempts, after, findings
+        steps = [attempt for stage in example.measuring for attempt in stage.attempts]
+        findings = _findings(f"{learnt}. {_NOT_DONE}")
+        yield _Round(f"The task turns on {readings}. Measure first.", steps, steps, after, findings)
         explanation = f"{learnt}. {explanation}"
     after = example.stages[-1].after
     wanted = (each for goal in example.goals for each in literals(goal) if is_plain_fact(each.fact))
     reached = ", ".join(dict.fromkeys(map(str, filter(after.holds, wanted))))
-    attempts = [attempt for stage in example.stages for attempt in stage.attempts]
-    yield explanation, attempts, after, _findings(f"{reached}. The task is done.".lstrip(". "))
+    steps = [attempt for stage in example.stages for attempt in stage.attempts]
+    if setback:
+        yield setback
+        steps = steps[len(setback.attempts) - 1 :]
+        explanation = f"{steps[0].action} failed. Try it again, and go on."
+    findings = _findings(f"{reached}. The task is done.".lstrip(". "))
+    yield _Round(explanation, steps, steps, after, findings)
+
+
+def _setback(example: Demonstration, belief: Belief) -> _Round | None:
+    """A first round that a failure cuts short. Shown none, a model gives up at its first."""
+    steps = example.attempts
+    for index, action in enumerate(step.action for step in steps if not example.measuring):
+        for code in (code for code, each in action.skill.failures.items() if each.retry == "now"):
+            failure = of_skill(action, code, "")
+            attempts = [*steps[:index], Attempt(action, (), failure)]
+            findings = _findings(_NOT_DONE, failure.message)
+            after = action.failed(belief, code)
+            return _Round(example.restatement, steps, attempts, after, findings)
+        belief = action.foreseen(belief)
+    return None
 
 
 def _refusals(examples: list[Demonstration], start: Belief) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -123,7 +147,7 @@ def _refusals(examples: list[Demonstration], start: Belief) -> Iterator[tuple[st
                 cause = unmet_precondition(action, start).message
                 wrong = f"{action} came too early. {example.attempts[0].action} must come first."
                 heard = task_text(example.instruction) + refusal_text(cause)
-                yield heard, _findings("The task is not done yet.", wrong)
+                yield heard, _findings(_NOT_DONE, wrong)
 
 
 def _findings(implied: str, wrong: str = _NOTHING) -> dict[str, Any]:
@@ -131,18 +155,8 @@ def _findings(implied: str, wrong: str = _NOTHING) -> dict[str, Any]:
 
 
 def _system(job: str, domain: Domain) -> Message:
-    skills = "\n".join(map(_described, domain.skills.values()))
-    return Message(role="system", content=job.format(description=domain.description, skills=skills))
-
-
-def _described(skill: Skill) -> str:
-    description = skill.description.replace("{", "").replace("}", "")
-    text = f"{skill.name}({', '.join(skill.params)}): {description}".rstrip(": ")
-    if skill.requires:
-        text += f". It needs {conjunction(list(skill.requires))}"
-    if skill.senses:
-        text += f". It reports {', '.join(str(clause.atom) for clause in skill.senses)}"
-    return text
+    text = job.format(description=domain.description, skills=prompt.skills_text(domain))
+    return Message(role="system", content=text)
 
 
 def _reading(fact: Comparison) -> str:

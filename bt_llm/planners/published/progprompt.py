@@ -10,10 +10,11 @@ from bt_llm.language.conditions import Condition
 from bt_llm.language.facts import is_plain_fact
 from bt_llm.language.trees import Tree
 from bt_llm.planners import prompt
+from bt_llm.planners.demonstrations import Demonstration, demonstrations
 from bt_llm.planners.dialogue import ask, content_of, json_of
 from bt_llm.planners.model import Message, Model, Request
-from bt_llm.planners.published.base import PublishedPlanner, Rounds, is_on, one_of
-from bt_llm.planners.published.demonstrations import Demonstration, demonstrations
+from bt_llm.planners.options import is_on, one_of
+from bt_llm.planners.published.base import PublishedPlanner, Rounds
 from bt_llm.planners.published.program import Assertion, Call, Section, nodes_of, read_program
 from bt_llm.planners.reply_schema import record
 from bt_llm.planners.talk import Talk

@@ -8,10 +8,11 @@ from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.trees import Do, Node, Tree
 from bt_llm.planners import prompt
+from bt_llm.planners.demonstrations import demonstrations
 from bt_llm.planners.model import Message, Model, Request
+from bt_llm.planners.options import one_of
 from bt_llm.planners.published import affordances
-from bt_llm.planners.published.base import PublishedPlanner, Rounds, one_of
-from bt_llm.planners.published.demonstrations import demonstrations
+from bt_llm.planners.published.base import PublishedPlanner, Rounds
 from bt_llm.planners.talk import Talk
 from bt_llm.planners.tree import passed
 from bt_llm.reasoning.actions import Action

@@ -1,0 +1,97 @@
+"""How a chat is put to a server, and what that server has turned out to accept."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bt_llm.errors import RefusedError
+from bt_llm.planners.model import Reply, Request
+
+CONTEXT_TOKENS = 16_384  # where we can choose
+REPLY_TOKENS = 700
+THINKING_TOKENS = 8_000  # for a model whose thoughts count against the limit
+
+
+class NoCompletion(Exception):
+    pass
+
+
+class Dialect:
+    """OpenAI's chat completions, which each server speaks with exceptions of its own."""
+
+    path = "/chat/completions"
+
+    def __init__(self, model: str, say: Callable[[str], None]) -> None:
+        self._model = model
+        self._say = say
+        self._settings: dict[str, Any] = {"temperature": 0}
+        self._limit_names = ["max_tokens", "max_completion_tokens"]  # the first is in use
+        self._limit = REPLY_TOKENS
+        self.takes_schemas = True
+
+    def body(self, request: Request) -> dict[str, Any]:
+        body = {"model": self._model, "messages": request.messages, **self._settings}
+        if request.schema:
+            schema = {"name": "reply", "strict": True, "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return body | dict.fromkeys(self._limit_names[:1], self._limit)
+
+    def reply(self, answer: Any) -> Reply:
+        match answer:
+            case {"choices": [{"message": {"refusal": str(refusal)}}, *_]} if refusal:
+                raise RefusedError(refusal)
+            case {"choices": [{"finish_reason": str(end)}, *_]} if _is_filtered(end):
+                raise RefusedError(f"the server withheld the model's reply ({end})")
+            case {"choices": [{"message": dict(message)} as choice, *_]}:
+                tokens = _counts(answer.get("usage"), "prompt_tokens", "completion_tokens")
+                is_cut = choice.get("finish_reason") == "length"
+                return Reply(str(message.get("content") or ""), is_cut, tokens)
+        raise NoCompletion
+
+    def heed(self, complaint: str) -> bool:
+        """Give up a setting that the complaint names, and tell whether there was one."""
+        if any(name in complaint for name in self._limit_names[:1]):
+            del self._limit_names[0]
+            self._limit = THINKING_TOKENS if self._limit_names else self._limit
+            return True
+        return "temperature" in complaint and self._settings.pop("temperature", None) is not None
+
+    def make_room_to_think(self) -> bool:
+        had_room, self._limit = self._limit == THINKING_TOKENS, THINKING_TOKENS
+        return not had_room
+
+    def give_up_schemas(self) -> None:
+        self.takes_schemas = False
+        self._say("The server rejects the reply schema, so replies are only checked here.")
+
+
+class Ollama(Dialect):
+    """Its own API, since the compatible one cuts a long prompt without a word."""
+
+    path = "/api/chat"
+
+    def body(self, request: Request) -> dict[str, Any]:
+        return {
+            "model": self._model,
+            "messages": request.messages,
+            "format": request.schema,
+            "stream": False,
+            "truncate": False,
+            "options": {**self._settings, "num_ctx": CONTEXT_TOKENS, "num_predict": self._limit},
+        }
+
+    def reply(self, answer: Any) -> Reply:
+        match answer:
+            case {"message": {"content": str(text)}}:
+                tokens = _counts(answer, "prompt_eval_count", "eval_count")
+                return Reply(text, answer.get("done_reason") == "length", tokens)
+        raise NoCompletion
+
+
+def _is_filtered(finish_reason: str) -> bool:
+    return finish_reason.startswith(("content_filter", "refusal"))
+
+
+def _counts(usage: Any, *keys: str) -> tuple[int, int]:
+    counts = (usage.get(key) if isinstance(usage, dict) else 0 for key in keys)
+    read, written = (count if isinstance(count, int) else 0 for count in counts)
+    return read, written

@@ -1,0 +1,15 @@
+"""A planner's options, as they come from Python or as text from the command line."""
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.names import no_such
+
+
+def one_of(option: str, value: object, *valid: str) -> str:
+    word = {True: "on", False: "off"}[value] if isinstance(value, bool) else str(value)
+    if word not in valid:
+        raise InvalidInputError(f"the planner's option {option}: {no_such('value', word, valid)}")
+    return word
+
+
+def is_on(option: str, value: object) -> bool:
+    return one_of(option, value, "on", "off") == "on"

@@ -1,0 +1,236 @@
+"""Servers that keep to the documented behaviour of OpenAI, vLLM, Ollama, Anthropic and Gemini."""
+
+import json
+import socket
+import threading
+import time
+from email.utils import formatdate
+
+import pytest
+from helpers import achieve, check, do, go, sequence, steps
+from jsonschema import Draft202012Validator
+
+from bt_llm import InvalidInputError, UnreachableError
+
+PLAN = json.dumps({"restatement": "Go.", "plan": go("table")})
+
+
+def error(status, message, headers=None, **fields):
+    return status, {"error": {"message": message, **fields}}, headers
+
+
+def gemini(status, message):
+    return status, [{"error": {"code": status, "message": message, "status": "INVALID_ARGUMENT"}}]
+
+
+def completion(text, finish_reason="stop", **fields):
+    choice = {"message": {"content": text, "refusal": None}, "finish_reason": finish_reason}
+    return 200, {"choices": [choice], **fields}
+
+
+@pytest.fixture
+def run(kitchen, server):
+    def run(*replies, **settings):
+        server.replies = list(replies)
+        return kitchen(**server.settings | settings).run("go to the table")
+
+    return run
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    pauses = []
+    monkeypatch.setattr("bt_llm.llm.client.sleep", pauses.append)
+    return pauses
+
+
+def test_a_reasoning_model_keeps_a_limit_and_is_corrected_only_once(kitchen, server):
+    unsupported = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+    server.replies = [
+        error(400, unsupported, param="max_tokens"),
+        error(400, "Only the default (1) value is supported.", param="temperature"),
+        go("table"),
+        go("lamp"),
+    ]
+    engine = kitchen(**server.settings)
+    assert engine.run("go") and engine.run("go on")
+    last = server.requests[-1]
+    assert last.keys() == {"model", "messages", "response_format", "max_completion_tokens"}
+
+
+@pytest.mark.parametrize("thoughts", [None, "<think>Hm"])
+def test_a_model_that_spends_the_limit_on_thinking_gets_more(run, server, thoughts):
+    assert run(completion(thoughts, "length"), PLAN).model_calls == 1
+    assert [request["max_tokens"] for request in server.requests] == [700, 8000]
+
+
+@pytest.mark.parametrize(
+    "rejection",
+    [
+        error(400, "Invalid schema for response_format 'reply'", param="response_format"),
+        (400, {"object": "error", "message": "features not supported by xgrammar", "code": 400}),
+        gemini(400, "Request contains an invalid argument."),
+        error(500, "failed to parse grammar"),
+    ],
+)
+def test_a_rejected_schema_is_left_out_and_replies_are_still_checked(run, server, rejection):
+    events = []
+    result = run(rejection, do("pick", item="coke"), PLAN, on_event=events.append)
+    assert steps(result) == ["navigate table"]
+    assert ["response_format" in request for request in server.requests] == [True, False, False]
+    assert sum("rejects the reply schema" in str(event.data) for event in events) == 1
+
+
+def test_geminis_list_is_read(run):
+    with pytest.raises(UnreachableError, match=r"answered 400: API key not valid\.$"):
+        run(*[gemini(400, "API key not valid.")] * 2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Here is the plan:\n\n```json\n{PLAN}\n```\n\nI chose the table.",
+        f"<think>\n```json\n{{}}\n```\n</think>\n\n{PLAN}",
+        f"```\r\n{PLAN}\r\n```\r\n",
+        f"```json {PLAN}```",
+    ],
+)
+def test_a_model_whose_schema_is_ignored_may_talk_around_its_reply(run, text):
+    assert steps(run(text)) == ["navigate table"]
+
+
+def test_two_plans_in_one_reply_are_not_chosen_between(run):
+    result = run(*[f"```json\n{PLAN}\n```\nOr:\n```json\n{PLAN}\n```"] * 2)
+    assert not result.actions and "several blocks" in result.reason
+
+
+def test_an_empty_reply_is_not_sent_back_empty(run, server):
+    assert run("", PLAN)
+    assert all(message["content"] for message in server.requests[1]["messages"])
+
+
+def test_a_filtered_reply_is_a_refusal(run):
+    result = run(completion(PLAN, "content_filter"))
+    assert (result.status, result.actions) == ("refused", ())
+
+
+def test_a_whole_plan_that_was_cut_off_is_not_run(run):
+    result = run(*[completion(PLAN, "length")] * 2)
+    assert not result.actions and "cut off" in result.reason
+
+
+@pytest.mark.parametrize("status", [429, 503, 529])
+def test_a_busy_server_is_waited_for_as_long_as_it_asks(run, pauses, status):
+    date = formatdate(time.time() + 200, usegmt=True)
+    busy = [error(status, "Busy", {"Retry-After": after}) for after in ("7", "soon", date)]
+    assert run(*busy, PLAN).model_calls == 1
+    assert pauses[:2] == [7, 2] and 100 < pauses[2] <= 200
+
+
+@pytest.mark.parametrize(
+    ("reply", "tries", "cause"),
+    [
+        (error(429, "Slow down"), 6, "answered 429: Slow down"),
+        (error(429, "Slow down", {"Retry-After": "3600"}), 1, "a wait of 3,600 s"),
+        (error(429, "No credit", code="insufficient_quota"), 1, "No credit"),
+    ],
+)
+def test_waiting_has_an_end(run, server, pauses, reply, tries, cause):
+    with pytest.raises(UnreachableError, match=cause):
+        run(*[reply] * 9)
+    assert len(server.requests) == tries
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        error(400, "Too long", code="context_length_exceeded"),
+        error(400, "Too long", type="exceed_context_size_error"),
+        error(400, "'max_tokens' is too large. This model's maximum context length is 2048"),
+        error(400, "prompt is too long: 3000 tokens > 2000 maximum"),
+        gemini(400, "The input token count exceeds the maximum number of tokens allowed"),
+    ],
+)
+def test_a_prompt_that_is_too_long(run, reply):
+    with pytest.raises(InvalidInputError, match="too long for scripted"):
+        run(reply)
+
+
+def test_a_prompt_that_was_cut_in_silence_moves_nothing(run):
+    with pytest.raises(InvalidInputError, match="cut the prompt to 1,024 tokens"):
+        run(completion(PLAN, usage={"prompt_tokens": 1024, "completion_tokens": 20}))
+    assert run(completion(PLAN, usage={"prompt_tokens": 3000, "completion_tokens": 20}))
+
+
+def test_ollama_is_asked_for_a_context_that_fits(run, server):
+    server.pages = {"/api/version": {"version": "0.24.0"}}
+    assert run((200, {"message": {"content": PLAN}, "done_reason": "stop"}))
+    (request,) = server.requests
+    assert server.paths == ["/api/chat"] and request["format"]["type"] == "object"
+    assert (request["options"]["num_ctx"], request["truncate"]) == (16384, False)
+
+
+def test_a_server_that_hangs(run, server):
+    with pytest.raises(UnreachableError, match="does not answer"):
+        run(server.hang, model_timeout=0.3)
+    assert len(server.requests) <= 1
+
+
+def test_a_server_that_sends_blank_lines_for_ever(kitchen):
+    def dribble():
+        with listener.accept()[0] as connection, pytest.raises(OSError):
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n")
+            while True:
+                connection.sendall(b"\n")
+                time.sleep(0.02)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=dribble, daemon=True).start()
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+        with pytest.raises(UnreachableError, match="timed out"):
+            kitchen(model="any", base_url=url, model_timeout=0.3).run("go")
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        {"parallel": [go("table"), {"wait": 1.5}], "need": 2},
+        sequence({"invert": check("on(lamp)")}, go("table"), reactive=True),
+        {"achieve": "robot_at(table)", "how": go("table")},
+        {"repeat": 3, "until": "robot_at(table)", "child": go("table")},
+        {"choose": "p", "in": "surface", "where": "at(coke, p)", "child": go("$p")},
+        {"retry": 2, "child": sequence(sequence(sequence(sequence(go("table")))))},
+        {"guard": "not on(lamp)", "child": achieve("any(robot_at(p) for p in (table,))")},
+    ],
+)
+def test_a_served_model_is_offered_the_whole_format(run, server, plan):
+    assert steps(run(plan)) == ["navigate table"]
+    run(plan, planner_options={"format": "narrow"})
+    whole, narrow = (r["response_format"]["json_schema"]["schema"] for r in server.requests)
+    reply = {"restatement": "", "plan": plan}
+    assert Draft202012Validator(whole).is_valid(reply)
+    assert not Draft202012Validator(narrow).is_valid(reply)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"planner_options": {"format": "narrow"}}, {"planner": "steps"}],
+    ids=["whole", "narrow", "steps"],
+)
+def test_the_schema_keeps_to_openais_strict_mode(run, server, settings):
+    run(PLAN, **settings)
+    root = server.requests[0]["response_format"]["json_schema"]["schema"]
+    depths = {}
+
+    def depth(schema):
+        assert not schema.keys() & {"allOf", "oneOf", "not", "if", "uniqueItems", "multipleOf"}
+        if name := schema.get("$ref", "").removeprefix("#/$defs/"):
+            return depths.get(name) or depths.setdefault(name, depth(root["$defs"][name]))
+        if schema.get("type") == "object":
+            assert schema["required"] == list(schema["properties"])
+            assert schema["additionalProperties"] is False
+            return 1 + max(map(depth, schema["properties"].values()), default=0)
+        inner = [schema["items"]] if "items" in schema else schema.get("anyOf", [])
+        return max(map(depth, inner), default=0)
+
+    assert root["type"] == "object" and 3 < depth(root) <= 10
