@@ -327,8 +327,13 @@ def _body(robot: str | Robot | Functions, options: Mapping[str, Any]) -> Any:
 
 
 def _made(what: str, make: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
+    signature = inspect.signature(make)
+    if all(each.kind != each.VAR_KEYWORD for each in signature.parameters.values()):
+        valid = list(signature.parameters)[len(args) :]
+        for name in sorted(options.keys() - valid):
+            raise InvalidInputError(f"{what}: {no_such('option', name, valid)}")
     try:
-        inspect.signature(make).bind(*args, **options)
+        signature.bind(*args, **options)
     except TypeError as error:
         raise InvalidInputError(f"{what} {error}") from None
     return make(*args, **options)

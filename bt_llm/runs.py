@@ -5,9 +5,8 @@ from collections.abc import Callable
 from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.trees import Tree
-from bt_llm.planners.published.base import Rounds
 from bt_llm.reasoning.failures import Failure
-from bt_llm.reasoning.feedback import Attempt, Feedback
+from bt_llm.reasoning.feedback import Attempt, Feedback, Rounds
 from bt_llm.result import Result, Status
 from bt_llm.runtime.recovery import ROBOT_FAULTS
 from bt_llm.runtime.task import Task

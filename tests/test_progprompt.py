@@ -60,6 +60,19 @@ def test_an_assertion_recovers_and_without_it_nobody_does(robot, server):
     assert robot(PROGRAM, world=SLIP, assertions="off", replan="engine").run("Coke.")
 
 
+@pytest.mark.parametrize("answers", [[], ['{"is_true": true}']])
+def test_an_assertion_that_holds_anyway_hides_no_failure(robot, answers):
+    program = "navigate('table')\npick('coke')\nassert robot_at('table'), pick('coke')"
+    by = "model" if answers else "belief"
+    assert robot(program, *answers, world=SLIP, assertions=by).run("Coke.").status == "failure"
+
+
+def test_a_wrong_answer_to_the_last_assertion_hides_no_failure(robot):
+    program = PROGRAM.partition("# 2")[0]
+    result = robot(program, '{"is_true": true}', world=SLIP, assertions="model").run("Coke.")
+    assert result.reason.startswith("slipped")
+
+
 def test_comments_can_be_switched_off(robot, server):
     assert "hand it over" not in draw_tree(robot(PROGRAM, comments=False).plan("Coke."))
     assert "# 1:" not in prompt(server)
@@ -87,6 +100,7 @@ def test_the_engine_adds_no_step_unless_it_is_asked_to(robot):
         PROGRAM.replace("\n", "\r\n").replace("    ", "\t"),
         f"```python\ndef coke():\n{PROGRAM}```",
         f"from actions import pick\ndef coke():\n    '''Fetch.'''\n{PROGRAM}    return\n",
+        f"{PROGRAM}    return\n    navigate('lamp')",
         f"{PROGRAM}\ndef next_task():\n    navigate('lamp')",
     ],
 )
@@ -111,6 +125,8 @@ def test_a_reply_as_models_really_write_it(robot, reply):
         "navigate('table'",
         "navigate(" + "-" * 5000 + "1)",
         "navigate('\0')",
+        "navigate(0x" + "f" * 5000 + ")",
+        "def another_task():\n    navigate('table')",
         "# only words",
         "assert robot_at('user')",
     ],

@@ -115,11 +115,21 @@ def test_a_broken_value_function_moves_nothing(robot, function, error):
         (400, {"error": {"message": "echo does not go with logprobs"}}),
         (200, {"choices": [{"index": 0, "text": "2", "logprobs": None}]}),
         (200, {"choices": []}),
+        (405, {}),
+        (501, {}),
     ],
 )
 def test_a_server_without_probabilities_is_told_apart(robot, server, reply):
     engine = robot()
     server.replies = [reply]
+    with pytest.raises(InvalidInputError, match="does not tell the probability"):
+        engine.run("Coke.")
+
+
+@pytest.mark.parametrize("probability", [1e300, float("nan")])
+def test_what_is_no_probability_chooses_no_step(robot, server, probability):
+    engine = robot()
+    server.replies = [believing(server, {"go to table": probability})]
     with pytest.raises(InvalidInputError, match="does not tell the probability"):
         engine.run("Coke.")
 
@@ -135,7 +145,7 @@ def test_the_bars_in_the_terminal_the_log_and_its_replay(cli, server, tmp_path):
     server.replies = [believing(server, each) for each in [*COKE, "done"]]
     log = tmp_path / "run.jsonl"
     code, out, _ = cli("run", "Coke.", "--planner", "saycan", "--log", log, *server.flags)
-    row = r"pick up coke +█{8} 0\.800 +·{8} 0\.000 +·{8} 0\.000"
+    row = r"pick up coke +█{8} 0\.8 +·{8} 0 +·{8} 0 "
     assert code == 0 and re.search(row, out) and re.search(row, cli("replay", "--text", log)[1])
     assert [event.kind for event in load_log(log)].count("scores") == 5
 

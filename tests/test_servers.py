@@ -114,9 +114,22 @@ def test_a_filtered_reply_is_a_refusal(run):
     assert (result.status, result.actions) == ("refused", ())
 
 
-def test_a_whole_plan_that_was_cut_off_is_not_run(run):
-    result = run(*[completion(PLAN, "length")] * 2)
+@pytest.mark.parametrize("end", ["length", "abort", "error"])
+def test_a_whole_plan_that_was_cut_off_is_not_run(run, end):
+    result = run(*[completion(PLAN, end)] * 2)
     assert not result.actions and "cut off" in result.reason
+
+
+def test_a_context_with_no_room_to_think_is_not_blamed_on_the_prompt(run):
+    assert run(completion("", "length"), error(400, "maximum context length is 8192"), PLAN)
+
+
+def test_a_reply_in_parts(run):
+    assert run(completion([{"type": "thinking"}, {"type": "text", "text": PLAN}]))
+
+
+def test_a_date_that_no_calendar_has(run, pauses):
+    assert run(error(429, "Busy", {"Retry-After": f"1 Jan {10**20} 00:00:00 GMT"}), PLAN)
 
 
 @pytest.mark.parametrize("status", [429, 503, 529])

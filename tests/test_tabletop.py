@@ -83,6 +83,21 @@ def test_the_left_one_is_that_of_now_however_it_moves(table):
     assert steps(result) == ["pick b", "place b bin"]
 
 
+def test_what_is_in_the_bin_is_not_the_rightmost(table):
+    places = ["from_left(a) == 0.6", "from_left(b) == 0.2"]
+    goal = achieve("at(max(block, key=from_left), bin)")
+    engine = table({"a": 0.2, "b": 0.2}, goal, goal, achieve("at(b, bin)"), hidden=places)
+    assert steps(engine.run("The right one.")) == ["pick a", "place a bin"]
+    assert steps(engine.run("The right one.")) == ["pick b", "place b bin"]
+    assert engine.reading("from_left(a)") is None
+
+
+def test_a_thing_with_no_body_is_refused(write):
+    world = {"version": 1, "domain": "tabletop", "things": {"shelf": "place"}}
+    with pytest.raises(InvalidInputError, match="shelf must be a block or a cup"):
+        Engine(write("w.json", world), robot="tabletop")
+
+
 def test_what_the_fingers_cannot_hold_slips(table):
     result = table({"a": 15}).run(tree(achieve("holding(a)")))
     assert result.reason.startswith("slipped") and "at(a, table)" in result.facts

@@ -55,7 +55,10 @@ class ServedModel:
             reply = self._complete(request, dialect)
             is_thinking = not reply.text.strip() or reply.text.lstrip().startswith("<think>")
             if reply.cut_off and is_thinking and dialect.make_room_to_think():
-                reply = self._complete(request, dialect)
+                try:
+                    reply = self._complete(request, dialect)
+                except openai.BadRequestError:  # the prompt fits, but not with such a reply
+                    dialect.give_up_room_to_think()
         if 0 < reply.tokens[0] < len(request.text) / _MAX_CHARACTERS_A_TOKEN:
             raise InvalidInputError(
                 f"the server cut the prompt to {reply.tokens[0]:,} tokens. Give {self._name} a "

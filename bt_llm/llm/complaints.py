@@ -41,7 +41,7 @@ class Complaint:
             return float(self._retry_after)
         try:
             return max(0, parsedate_to_datetime(self._retry_after).timestamp() - time())
-        except ValueError:
+        except (ValueError, OverflowError):
             return default
 
 

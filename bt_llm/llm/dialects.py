@@ -9,6 +9,7 @@ from bt_llm.planners.model import Reply, Request
 CONTEXT_TOKENS = 16_384  # where we can choose
 REPLY_TOKENS = 700
 THINKING_TOKENS = 8_000  # for a model whose thoughts count against the limit
+_UNFINISHED = ("length", "abort", "error")
 
 
 class NoCompletion(Exception):
@@ -43,8 +44,8 @@ class Dialect:
                 raise RefusedError(f"the server withheld the model's reply ({end})")
             case {"choices": [{"message": dict(message)} as choice, *_]}:
                 tokens = _counts(answer.get("usage"), "prompt_tokens", "completion_tokens")
-                is_cut = choice.get("finish_reason") == "length"
-                return Reply(str(message.get("content") or ""), is_cut, tokens)
+                is_cut = choice.get("finish_reason") in _UNFINISHED
+                return Reply(_text(message.get("content")), is_cut, tokens)
         raise NoCompletion
 
     def heed(self, complaint: str) -> bool:
@@ -58,6 +59,9 @@ class Dialect:
     def make_room_to_think(self) -> bool:
         had_room, self._limit = self._limit == THINKING_TOKENS, THINKING_TOKENS
         return not had_room
+
+    def give_up_room_to_think(self) -> None:
+        self._limit = REPLY_TOKENS
 
     def give_up_schemas(self) -> None:
         self.takes_schemas = False
@@ -85,6 +89,15 @@ class Ollama(Dialect):
                 tokens = _counts(answer, "prompt_eval_count", "eval_count")
                 return Reply(text, answer.get("done_reason") == "length", tokens)
         raise NoCompletion
+
+
+def _text(content: Any) -> str:
+    match content:
+        case list(parts):
+            return "".join(map(_text, parts))
+        case str(text) | {"type": "text", "text": str(text)}:
+            return text
+    return ""
 
 
 def _is_filtered(finish_reason: str) -> bool:

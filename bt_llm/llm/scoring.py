@@ -8,6 +8,7 @@ from typing import Any
 import openai
 from openai.types import Completion
 
+from bt_llm.llm.complaints import Complaint
 from bt_llm.llm.trie_search import Tokens, TrieSearch
 from bt_llm.planners.model import Scores
 
@@ -17,6 +18,8 @@ _TOKENS_LISTED = 100
 _ALL_TOKENS = 1_000_000
 _BIAS = 200
 _CONTEXT_CHARACTERS = 2
+_ROUNDING = 0.001  # by which a log-probability may exceed 0
+_NOT_OFFERED = (400, 404, 405, 422, 501)
 
 
 class NoProbabilities(Exception):
@@ -32,9 +35,12 @@ class Scorer:
 
     def score(self, prompt: str, weights: Mapping[str, float]) -> Scores:
         try:
-            return (self._search if self._is_llama_cpp else self._echo)(prompt, weights)
+            scores = (self._search if self._is_llama_cpp else self._echo)(prompt, weights)
         except (AttributeError, LookupError, TypeError):
             raise NoProbabilities from None
+        if not all(value <= _ROUNDING for value in scores.log_probabilities.values()):
+            raise NoProbabilities
+        return scores
 
     @cached_property
     def _is_llama_cpp(self) -> bool:
@@ -93,8 +99,10 @@ class Scorer:
             }
             body |= {"echo": True, "logprobs": 1, "max_tokens": 1}
             completion: Any = self._client.post("/completions", body=body, cast_to=Completion)
-        except (openai.BadRequestError, openai.NotFoundError):
-            raise NoProbabilities from None
+        except openai.APIStatusError as error:
+            if error.status_code in _NOT_OFFERED and not Complaint(error).is_too_long:
+                raise NoProbabilities from None
+            raise
         found, read, scored = {}, 0, 0
         for choice in completion.choices:
             text, offsets = texts[choice.index], choice.logprobs.text_offset

@@ -76,7 +76,7 @@ def json_of(reply: Reply) -> Any:
 def content_of(reply: Reply) -> str:
     """A model that no schema holds may think aloud first, and talk around a Markdown block."""
     if reply.cut_off:
-        raise InvalidInputError("the reply was cut off at the token limit; write a shorter one")
+        raise InvalidInputError("the reply was cut off before its end; write a shorter one")
     text = re.sub(r"\A\s*<think>.*?</think>", "", reply.text, flags=re.DOTALL)
     blocks = re.findall(r"^[ \t]*```\w*(.*?)(?:```[ \t\r]*$|\Z)", text, re.DOTALL | re.MULTILINE)
     if len(blocks := [block for block in blocks if block.strip()]) > 1:

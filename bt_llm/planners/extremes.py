@@ -45,7 +45,9 @@ def with_extremes_named(plan: Any, situation: Situation) -> Any:
         noise = domain.quantities[key].noise
         if noise or None in values.values():
             if not is_steady(key, domain):
-                raise InvalidInputError(f"the robot is not sure which {kind} has the {word} {key}")
+                raise InvalidInputError(
+                    f"the robot is not sure which {kind} has the {word} {key}, so name the {kind}"
+                )
             return extreme[0]
         first, second, *_ = sorted(things, key=values.__getitem__, reverse=word == "max")
         if values[first] == values[second]:

@@ -1,8 +1,10 @@
 """How a tree went, as a planner that works in rounds is told."""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from bt_llm.language.trees import Tree
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.failures import Failure
 from bt_llm.reasoning.formulas import Literal
@@ -20,3 +22,7 @@ class Feedback:
     situation: Situation  # afterwards
     attempts: tuple[Attempt, ...] = ()
     failure: Failure | None = None  # of the tree; "refuted" if the gate did not let it start
+
+
+# It yields each tree to run. To return is a success, and to raise PlanningError a failure.
+Rounds = Generator[Tree, Feedback, None]

@@ -150,4 +150,4 @@ class TerminalView:
 
 def _bar(value: float, greatest: float) -> Text:
     filled = round(_BAR_WIDTH * value / greatest) if greatest > 0 else 0
-    return Text(f"{'█' * filled:·<{_BAR_WIDTH}} {value:.3f}", no_wrap=True)
+    return Text(f"{'█' * filled:·<{_BAR_WIDTH}} {value:.2g}", no_wrap=True)

@@ -191,8 +191,8 @@ def test_saycan_shows_its_bars_and_is_approved_once(page, ui, server):
     page.goto(ui("--planner", "saycan").url)
     instruct(page, "take the coke")
     rows = page.locator("#rounds table").last.locator("tbody tr")
-    expect(rows.first.get_by_role("cell")).to_have_text(["0.100", "0.950", "0.095"])
-    expect(rows.last).to_have_text("pick up coke0.8000.0000.000")
+    expect(rows.first.get_by_role("cell")).to_have_text(["0.10", "0.95", "0.095"])
+    expect(rows.last).to_have_text("pick up coke0.800.00.0")
     assert rows.last.locator("meter").evaluate_all("(all) => all.map((m) => m.value)") == [1, 0, 0]
     press(page, "Approve and run")
     expect(page.locator("#outcome")).to_contain_text("success")

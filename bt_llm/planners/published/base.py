@@ -1,23 +1,23 @@
 """What the published planners share: how their steps become a tree."""
 
-from collections.abc import Generator
+from collections.abc import Iterable
 from dataclasses import replace
 
+from bt_llm.errors import PlanningError
 from bt_llm.events import Events
 from bt_llm.language.conditions import Condition, Constant, Junction, Not, substitute
 from bt_llm.language.documents import Document
+from bt_llm.language.labels import call_text
 from bt_llm.language.tree_file import read_tree, tree_data
 from bt_llm.language.trees import Achieve, Do, Node, Sequence, Tree
 from bt_llm.planners.model import Model
 from bt_llm.planners.options import is_on
 from bt_llm.planners.reading import SOURCE
+from bt_llm.reasoning.failures import Failure
 from bt_llm.reasoning.feedback import Feedback
 from bt_llm.reasoning.formulas import FALSE, TRUE
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
-
-# It yields each tree to run. To return is a success, and to raise PlanningError a failure.
-Rounds = Generator[Tree, Feedback, None]
 
 
 class PublishedPlanner:
@@ -35,6 +35,20 @@ class PublishedPlanner:
         if not self._expands:
             return tree
         return replace(tree, root=_with_preconditions(tree.root, situation.scene))
+
+
+class Setbacks:
+    """The steps that failed and have not succeeded since, which a model may have overlooked."""
+
+    def __init__(self) -> None:
+        self._failures: dict[str, Failure | None] = {}
+
+    def note(self, steps: Iterable[Do], feedback: Feedback) -> None:
+        self._failures |= {call_text(step.skill, step.args): feedback.failure for step in steps}
+
+    def require_none(self) -> None:
+        for failure in filter(None, self._failures.values()):
+            raise PlanningError(str(failure))
 
 
 def in_turn(nodes: list[Node]) -> Node:

@@ -48,8 +48,8 @@ def read_call(call: ast.AST, skills: Mapping[str, Skill]) -> Do:
 def source(node: ast.AST) -> str:
     try:
         return ast.unparse(node)
-    except RecursionError:
-        raise InvalidInputError("the reply nests too deeply") from None
+    except (RecursionError, ValueError):
+        raise InvalidInputError("the reply nests too deeply, or has too long a number") from None
 
 
 def _value(node: ast.expr) -> Any:

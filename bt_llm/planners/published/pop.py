@@ -10,11 +10,12 @@ from bt_llm.planners.dialogue import ask, json_of
 from bt_llm.planners.model import Model, Reply, Request
 from bt_llm.planners.options import is_on
 from bt_llm.planners.published import pop_prompts
-from bt_llm.planners.published.base import PublishedPlanner, Rounds
+from bt_llm.planners.published.base import PublishedPlanner
 from bt_llm.planners.published.calls import parse_call
 from bt_llm.planners.spelling import quoter
 from bt_llm.planners.talk import Talk
 from bt_llm.planners.tree import passed
+from bt_llm.reasoning.feedback import Rounds
 from bt_llm.reasoning.situation import Situation
 
 MAX_ROUNDS = 6

@@ -14,12 +14,13 @@ from bt_llm.planners.demonstrations import Demonstration, demonstrations
 from bt_llm.planners.dialogue import ask, content_of, json_of
 from bt_llm.planners.model import Message, Model, Request
 from bt_llm.planners.options import is_on, one_of
-from bt_llm.planners.published.base import PublishedPlanner, Rounds
+from bt_llm.planners.published.base import PublishedPlanner, Setbacks
 from bt_llm.planners.published.program import Assertion, Call, Section, nodes_of, read_program
 from bt_llm.planners.reply_schema import record
 from bt_llm.planners.talk import Talk
 from bt_llm.planners.tree import passed
 from bt_llm.reasoning.belief import Belief
+from bt_llm.reasoning.feedback import Rounds
 from bt_llm.reasoning.formulas import literals
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
@@ -55,6 +56,7 @@ class ProgPrompt(PublishedPlanner):
             if failure := (yield tree).failure:
                 raise PlanningError(str(failure))
             return
+        setbacks = Setbacks()
         for statement in (each for section in program for each in section.statements):
             if isinstance(statement, Call):
                 steps, may_fail = [statement.step], statement.may_fail
@@ -68,6 +70,8 @@ class ProgPrompt(PublishedPlanner):
             situation = feedback.situation
             if feedback.failure and not may_fail:
                 raise PlanningError(str(feedback.failure))
+            setbacks.note(steps, feedback)
+        setbacks.require_none()
 
     def _write(self, instruction: str, situation: Situation) -> tuple[list[Section], Tree]:
         """One attempt, as in the paper."""
@@ -79,7 +83,8 @@ class ProgPrompt(PublishedPlanner):
         )
         reply = ask(self._model, self._events, request)
         with self._blaming_the_model():
-            program = list(self._ablated(read_program(content_of(reply), scene.domain.skills)))
+            written = read_program(content_of(reply), _name(instruction), scene)
+            program = list(self._ablated(written))
             if not any(isinstance(each, Call) for part in program for each in part.statements):
                 raise InvalidInputError("the program has no steps")
             tree = self._tree(nodes_of(program), instruction, situation)
@@ -159,8 +164,12 @@ def _scene_text(scene: Scene, belief: Belief) -> str:
 
 
 def _header(instruction: str) -> str:
+    return f"def {_name(instruction)}():"
+
+
+def _name(instruction: str) -> str:
     name = "_".join(re.findall(r"\w+", instruction.lower().replace("'", "")))
-    return f"def {name if name.isidentifier() else 'task_' + name}():"
+    return name if name.isidentifier() else f"task_{name}"
 
 
 def _call(name: str, args: Iterable[object]) -> str:

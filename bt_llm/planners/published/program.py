@@ -5,6 +5,7 @@ import io
 import re
 import tokenize
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 from bt_llm.errors import InvalidInputError
@@ -14,6 +15,7 @@ from bt_llm.language.parser import parse_condition
 from bt_llm.language.trees import Check, Do, Fallback, Node, Sequence
 from bt_llm.planners.published.base import in_turn
 from bt_llm.planners.published.calls import parse_python, read_call, source
+from bt_llm.reasoning.scene import Scene
 
 
 class Call(NamedTuple):
@@ -34,11 +36,11 @@ class Section(NamedTuple):
     statements: list[Statement]
 
 
-def read_program(text: str, skills: Mapping[str, Skill]) -> list[Section]:
+def read_program(text: str, function: str, scene: Scene) -> list[Section]:
     """From the body alone, or from the whole function."""
-    code = _first_body(text)
-    body = parse_python(code)
-    lines = [(node.lineno, each) for node in body for each in _statements(node, skills)]
+    code = _first_body(text, function)
+    body = takewhile(lambda node: not _is_return(node), parse_python(code))
+    lines = [(n.lineno, each) for n in body for each in _statements(n, scene.domain.skills)]
     if not lines:
         raise InvalidInputError("the program has no steps")
     comments, sections = _comments(code), [Section(None, [])]
@@ -47,8 +49,8 @@ def read_program(text: str, skills: Mapping[str, Skill]) -> list[Section]:
             sections.append(Section(above[-1], []))
         if isinstance(statement, Call):
             later = (each for _, each in lines[index:] if isinstance(each, Assertion))
-            again = [(step.skill, step.args) for each in later for step in each.recovery]
-            statement = Call(statement.step, (statement.step.skill, statement.step.args) in again)
+            step = statement.step
+            statement = Call(step, any(_makes_up_for(each, step, scene) for each in later))
         sections[-1].statements.append(statement)
     return [section for section in sections if section.statements]
 
@@ -68,13 +70,26 @@ def _node(statement: Statement) -> Node:
         return Fallback(children=(check, in_turn(recovery))) if recovery else check
     if not statement.may_fail:
         return statement.step
-    go_on = Check(condition=Constant(True), name="leave it to an assertion")
-    return Fallback(children=(statement.step, go_on))
+    return Fallback(children=(statement.step, Check(condition=Constant(True))))
+
+
+def _makes_up_for(assertion: Assertion, step: Do, scene: Scene) -> bool:
+    """It asserts what the step brings about, so it would notice the failure, and tries again."""
+    if (step.skill, step.args) not in [(each.skill, each.args) for each in assertion.recovery]:
+        return False
+    scene.vocabulary.check(assertion.condition)
+    args = scene.vocabulary.arguments(step.skill, scene.domain.skills[step.skill].params, step.args)
+    effects = scene.action(step.skill, args).effects
+    return any(scene.formula(assertion.condition) in case.literals for case in effects)
+
+
+def _is_return(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Return) and node.value is None
 
 
 def _statements(node: ast.stmt, skills: Mapping[str, Skill]) -> Iterator[Statement]:
     match node:
-        case ast.Pass() | ast.Return(None) | ast.Expr(ast.Constant(str())):
+        case ast.Pass() | ast.Expr(ast.Constant(str())):
             pass
         case ast.Expr(call):
             yield Call(read_call(call, skills))
@@ -88,12 +103,14 @@ def _statements(node: ast.stmt, skills: Mapping[str, Skill]) -> Iterator[Stateme
             raise InvalidInputError(f"{line[:200]!r} is no call of a skill, and no assertion")
 
 
-def _first_body(text: str) -> str:
+def _first_body(text: str, function: str) -> str:
     """A model may repeat the header, or go on to another function. Indentation says nothing."""
-    before, *functions = re.split(r"^[ \t]*def .*", text, flags=re.MULTILINE)
+    before, *functions = re.split(r"^[ \t]*def +(\w*).*", text, flags=re.MULTILINE)
     lines = (line.strip() for line in before.splitlines() if line.strip())
     is_header = all(line.startswith(("#", "from ", "import ", "objects")) for line in lines)
-    body = functions[0] if functions and is_header else before
+    name, body = functions[:2] if functions and is_header else (function, before)
+    if name != function:
+        raise InvalidInputError(f"it wrote the function {name:.200} in place of {function}")
     return "\n".join(line.strip() for line in body.splitlines())
 
 

@@ -12,12 +12,12 @@ from bt_llm.planners.demonstrations import demonstrations
 from bt_llm.planners.model import Message, Model, Request
 from bt_llm.planners.options import one_of
 from bt_llm.planners.published import affordances
-from bt_llm.planners.published.base import PublishedPlanner, Rounds
+from bt_llm.planners.published.base import PublishedPlanner, Setbacks
 from bt_llm.planners.talk import Talk
 from bt_llm.planners.tree import passed
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
-from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.feedback import Rounds
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
 
@@ -60,17 +60,13 @@ class SayCan(PublishedPlanner):
     def rounds(self, instruction: str, situation: Situation) -> Rounds:
         """The model never hears of a failure, so one that it did not make up for fails the task."""
         request = _request(instruction, situation)
-        failed: dict[str, Failure] = {}
-        steps = 0
+        setbacks, steps = Setbacks(), 0
         while choice := self._choose(request, situation, steps):
             request, action = choice
             feedback = yield self._tree([_step(action)], instruction, situation)
             situation, steps = feedback.situation, steps + 1
-            failed.pop(str(action), None)
-            if feedback.failure:
-                failed[str(action)] = feedback.failure
-        for failure in failed.values():
-            raise PlanningError(str(failure))
+            setbacks.note([_step(action)], feedback)
+        setbacks.require_none()
 
     def _choose(
         self, request: Request, situation: Situation, steps: int

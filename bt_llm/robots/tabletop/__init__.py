@@ -61,14 +61,14 @@ class TabletopRobot:
         bodies = lay_out(self._scene, true_state(self._scene, world), seed)
         self._arm = Arm(bodies, world.domain.quantities["weight"].noise, seed)
         self._faults = Faults(world.faults, seed)
-        self._news = [*self._state(), *self._arm.sights()]
+        self._news = [*map(str, self._state()), *self._arm.sights()]
 
     def true_facts(self) -> list[str]:
         return sorted(map(str, self._arm.facts()))
 
     def observe(self) -> list[str]:
         news, self._news = self._news, []
-        return list(map(str, news))
+        return news
 
     def start(self, skill: str, args: Mapping[str, Any]) -> _Job:
         action = self._scene.action(skill, args)

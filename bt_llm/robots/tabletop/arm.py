@@ -60,10 +60,14 @@ class Arm:
             return [*facts, Fact("parked", ())]
         return [*facts, Fact("above", (self._above,))] if self._above else facts
 
-    def sights(self) -> Iterator[Literal]:
+    def sights(self) -> Iterator[str]:
+        """The camera does not see into the bin, or what is there would be the rightmost."""
         for item in self._bodies:
-            metres = round(WIDTH / 2 - self._seen(item).y, 2) + 0.0
-            yield Literal(Comparison.of(Reading("from_left", (item,)), "==", metres), True)
+            reading, metres = Reading("from_left", (item,)), WIDTH / 2 - self._seen(item).y
+            if self._whereabouts(item) == Fact("at", (item, "bin")):
+                yield f"not known({reading})"
+            else:
+                yield f"{reading} == {round(metres, 2) + 0.0}"
 
     def pose(self, item: str) -> Literal:
         pose = Pose("table", tuple(round(metres, 3) for metres in self._seen(item)))

@@ -37,6 +37,8 @@ def lay_out(scene: Scene, truth: Belief, seed: int) -> dict[str, Body]:
     items = list(members["item"])
     if len(items) > MAX_ITEMS:
         raise InvalidInputError(f"the table holds at most {MAX_ITEMS} items")
+    for thing in sorted(scene.things.keys() - {*members["block"], *members["cup"], "table", "bin"}):
+        raise InvalidInputError(f"{thing} must be a block or a cup, as the table has nothing else")
     under = {fact.args[0]: fact.args[1] for fact in truth.true if fact.predicate == "at"}
     stacks = {item: _stack(item, under) for item in items}
     supports = [place for place in under.values() if place != "table"]

@@ -73,7 +73,7 @@ function showReplans(history, count) {
 function scoreTable({ step, options }) {
   const cell = (option, key) => {
     const max = Math.max(...options.map((each) => each[key])) || 1;
-    return make("td", {}, make("meter", { value: option[key] / max, "aria-hidden": true }), option[key].toFixed(3));
+    return make("td", {}, make("meter", { value: option[key] / max, "aria-hidden": true }), option[key].toPrecision(2));
   };
   const row = (option) => make("tr", {}, make("th", { scope: "row" }, option.text), ...SCORES.map((key) => cell(option, key)));
   const head = make("tr", {}, ...[`Step ${step}`, ...SCORES].map((title) => make("th", { scope: "col" }, title)));
