@@ -217,3 +217,41 @@ def test_a_bad_instruction_reaches_no_model(kitchen, server, instruction):
     with pytest.raises(InvalidInputError):
         kitchen(**server.settings).run(instruction)
     assert not server.requests
+
+
+@pytest.mark.parametrize(
+    ("condition", "world", "end"),
+    [
+        ("at(coke, table)", {}, "holding(pie)"),
+        ("on(lamp)", {}, "open(fridge)"),
+        ("at(milk, fridge)", LOST_MILK, "holding(pie)"),
+        ("at(milk, table)", LOST_MILK, "open(microwave)"),
+    ],
+)
+def test_an_if_takes_one_branch_and_looks_first_if_it_must(kitchen, server, condition, world, end):
+    otherwise = achieve("open(microwave)" if world else "open(fridge)")
+    server.replies = [{"if": condition, "then": achieve("holding(pie)"), "else": otherwise}]
+    result = kitchen(world, **server.settings).run("it depends")
+    assert result and end in result.facts
+    assert ("holding(pie)" in result.facts) != (otherwise["achieve"] in result.facts)
+
+
+def test_an_if_that_does_not_apply_is_not_sent_back_as_idle(kitchen, server):
+    server.replies = [{"if": "on(lamp)", "then": achieve("holding(pie)")}]
+    result = kitchen(**server.settings).run("if the lamp is on, the pie")
+    assert (result.status, result.actions) == ("success", ())
+
+
+def test_a_slip_within_an_if_is_mended(kitchen, server):
+    server.replies = [{"if": "not on(lamp)", "then": achieve("holding(pie)"), "else": go("lamp")}]
+    slip = {"faults": [{"skill": "pick", "fail": "slipped", "call": 1}]}
+    assert "holding(pie)" in kitchen(slip, **server.settings, replan="engine").run("pie").facts
+
+
+@pytest.mark.parametrize(("among", "known"), [("pie", "pie"), ("drink", "coke, milk")])
+def test_more_than_there_are_is_refused_and_not_bargained_down(kitchen, server, among, known):
+    three = achieve(f"on(lamp) and count(at(x, user) for x in {among}) >= 3")
+    server.replies = [three, fallback(three, go("table"))]
+    engine = kitchen(**server.settings)
+    assert engine.run("three").reason == f"That takes 3, and the robot knows of only {known}."
+    assert steps(engine.run("three, or else go")) == ["navigate table"]

@@ -198,7 +198,7 @@ def test_edits_keep_every_other_step_in_its_order():
         results = [
             (edits.appended(root, new), [*before, "new"]),
             (edits.inserted(root, new, chosen), [*before[:at], "new", *before[at:]]),
-            (edits.replaced(root, chosen, new), [*before[:at], "new", *before[at + 1 :]]),
+            (root.with_swapped(chosen, new), [*before[:at], "new", *before[at + 1 :]]),
             (edits.removed(root, chosen), [*before[:at], *before[at + 1 :]]),
         ]
         assert all(goals(edited) == expected for edited, expected in results), seed

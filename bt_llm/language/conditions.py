@@ -197,3 +197,10 @@ def _term(term: Term, bound: frozenset[str]) -> str:
 def conjunction(parts: list[Condition]) -> Condition:
     unique = tuple(dict.fromkeys(parts))
     return unique[0] if len(unique) == 1 else Junction("and", unique)
+
+
+def parts_of(condition: Condition | None) -> list[Condition]:
+    """What `conjunction` would join to give it."""
+    if isinstance(condition, Junction) and condition.word == "and":
+        return list(condition.parts)
+    return [condition] if condition else []

@@ -223,7 +223,7 @@ class _Reader:
     ) -> tuple[str, str, Any]:
         if not entry["plan"].keys() & {"refuse", "ask"}:
             with self._document.at(*location, "plan"):
-                data = longhand(entry["plan"])
+                data = longhand(entry["plan"], vocabulary)
             for node in (data["root"], *({"check": rule} for rule in data["keep"])):
                 self._check_plan((*location, "plan"), node, vocabulary)
         return entry["instruction"], entry.get("restatement", entry["instruction"]), entry["plan"]

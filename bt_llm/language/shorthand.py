@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
-from bt_llm.language.conditions import Not
+from bt_llm.language.conditions import Known, Not
 from bt_llm.language.parser import parse_condition
 from bt_llm.language.schemas import VERSION
+from bt_llm.language.vocabulary import Vocabulary
 
 EXTREME = re.compile(r"\b(min|max)\( *(\w+) *, *key *= *(\w+) *\)")
+_RANGE = re.compile(r"""(?<= in )(\w+|"[^"]*"|'[^']*')(?=\)| if )""")
 
 
-def longhand(plan: Any) -> dict[str, Any]:
+def longhand(plan: Any, vocabulary: Vocabulary) -> dict[str, Any]:
     """A tree file's data. Asked to negate a condition itself, a small model forgets to.
 
     So `stop_if` stands for a guard, and `never`, around the whole plan, for a rule to keep.
+    `if`, with `then` and maybe `else`, stands for finding out and then taking one branch.
     In a goal, max(block, key=weight) stands for the block that is heavier than every other.
     """
     rules = []
@@ -22,7 +26,8 @@ def longhand(plan: Any) -> dict[str, Any]:
         rules.append(_negated(plan["never"]))
         plan = plan["child"]
     plan = with_conditions_rewritten(plan, _without_extremes)
-    return {"version": VERSION, "keep": rules, "root": _with_guards(plan)}
+    plan = with_conditions_rewritten(plan, partial(_with_things_as_ranges, vocabulary))
+    return {"version": VERSION, "keep": rules, "root": _spelt_out(plan)}
 
 
 def with_conditions_rewritten(
@@ -49,15 +54,43 @@ def _without_extremes(goal: str) -> str:
     return f"any({body} {' '.join(loops)})" if names else goal
 
 
-def _with_guards(plan: Any) -> Any:
+def _with_things_as_ranges(vocabulary: Vocabulary, goal: str) -> str:
+    """Asked for two hammers, a model counts over `hammer`, which may be a thing and no kind."""
+
+    def listed(match: re.Match[str]) -> str:
+        name = match[0].strip("\"'")
+        is_thing = name in vocabulary.things and name not in vocabulary.members
+        return f"({match[0]},)" if is_thing else match[0]
+
+    return _RANGE.sub(listed, goal)
+
+
+def _spelt_out(plan: Any) -> Any:
     if isinstance(plan, list):
-        return [_with_guards(node) for node in plan]
+        return [_spelt_out(node) for node in plan]
     if not isinstance(plan, dict):
         return plan
-    node = {key: value if key == "args" else _with_guards(value) for key, value in plan.items()}
+    node = {key: value if key == "args" else _spelt_out(value) for key, value in plan.items()}
     if "stop_if" in node and "guard" not in node:
         node["guard"] = _negated(node.pop("stop_if"))
-    return node
+    return _branching(node) if is_branching(node) else node
+
+
+def is_branching(plan: Any) -> bool:
+    is_shaped = isinstance(plan, dict) and plan.keys() - {"else"} == {"if", "then"}
+    return is_shaped and isinstance(plan["if"], str)
+
+
+def branch(plan: dict[str, Any], value: bool) -> dict[str, Any]:
+    """The way that an `if` takes when its condition has that value."""
+    check = {"check": plan["if"] if value else _negated(plan["if"])}
+    steps = plan.get("then" if value else "else")
+    return check if steps is None else {"sequence": [check, steps]}
+
+
+def _branching(plan: dict[str, Any]) -> dict[str, Any]:
+    find_out = {"achieve": str(Known(parse_condition(plan["if"])))}
+    return {"sequence": [find_out, {"fallback": [branch(plan, False), branch(plan, True)]}]}
 
 
 def _negated(text: Any) -> Any:

@@ -163,7 +163,13 @@ def _examples(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
         yield _question(_node(plan), words), {"restatement": restatement, "plan": edit}
     for task in [task for task in tasks if "never" in task.plan][:1]:
         reply = {"restatement": task.restatement, "plan": {"never": task.plan["never"]}}
-        yield _question(_node(longhand(task.plan)["root"]), task.instruction), reply
+        yield (
+            _question(
+                _node(longhand(task.plan, domain.vocabulary(domain.examples.things))["root"]),
+                task.instruction,
+            ),
+            reply,
+        )
 
 
 def _node(data: Mapping[str, Any]) -> Node:

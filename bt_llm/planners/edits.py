@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bt_llm.language import trees
-from bt_llm.language.conditions import Condition, Junction, conjunction
+from bt_llm.language.conditions import Condition, conjunction, parts_of
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion import is_the_engines
 
@@ -69,10 +69,9 @@ def removed(root: Node, old: Node) -> Node | None:
     return replace(root, children=left)
 
 
-def _parts(node: Node) -> tuple[Condition, ...]:
+def _parts(node: Node) -> list[Condition]:
     is_open = isinstance(node, trees.Achieve) and is_the_engines(node.how)
-    goal = node.condition
-    return goal.parts if is_open and isinstance(goal, Junction) and goal.word == "and" else ()
+    return parts if is_open and len(parts := parts_of(node.condition)) > 1 else []
 
 
 def _is_plain_sequence(node: Node) -> bool:

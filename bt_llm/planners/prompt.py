@@ -46,6 +46,7 @@ A NODE is one of:
 """
 
 _FOR_TASKS = """
+{"if": CONDITION, "then": NODE, "else": NODE} by how things are now
 {"repeat": "forever", "child": NODE}, {"wait": SECONDS}, {"wait": CONDITION}
 {"for": SECONDS, "child": NODE} go on with an endless child for that long
 {"interrupt": CONDITION, "handler": NODE, "child": NODE} whenever it turns true, pause the child \

@@ -7,7 +7,8 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Junction
 from bt_llm.language.documents import Document
-from bt_llm.language.shorthand import longhand
+from bt_llm.language.parser import parse_condition
+from bt_llm.language.shorthand import branch, is_branching, longhand
 from bt_llm.language.tree_file import read_tree
 from bt_llm.language.trees import Achieve, Do, Node, Over, Subtree, Tree
 from bt_llm.language.vocabulary import Vocabulary
@@ -24,7 +25,8 @@ SOURCE = "the reply"
 def read_plan(plan: Any, situation: Situation) -> Tree:
     vocabulary = situation.scene.vocabulary
     plan = with_quotes(plan, [*vocabulary.things, *vocabulary.members])
-    data = longhand(with_extremes_named(plan, situation))
+    plan = _with_branch_taken(plan, situation)
+    data = longhand(with_extremes_named(plan, situation), vocabulary)
     tree = read_tree(Document(SOURCE, data), by="model")
     _reject_unseen(tree.root, vocabulary)
     _reject_stutter(tree.root)
@@ -43,6 +45,15 @@ def reject_blind_loops(linked: Node, scene: Scene) -> None:
         for node in nodes:
             if isinstance(node, Over) and not scene.vocabulary.members[node.kind]:
                 raise _unseen(node.kind)
+
+
+def _with_branch_taken(plan: Any, situation: Situation) -> Any:
+    """Under a fallback, a slip in the right branch would go unmended."""
+    if is_branching(plan):
+        situation.scene.vocabulary.check(condition := parse_condition(plan["if"]))
+        if (value := situation.belief.value(situation.scene.formula(condition))) is not None:
+            return branch(plan, value)
+    return plan
 
 
 def _with_templates(root: Node) -> Iterator[Node]:

@@ -70,6 +70,8 @@ def whole_schema(scene: Scene, subtrees: Mapping[str, Tree], may_ask: bool) -> S
             *({key: children, "reactive": {"type": "boolean"}} for key in ("sequence", "fallback")),
             {"parallel": children, "need": _COUNT},
             {"invert": child},
+            {"if": text, "then": child},
+            {"if": text, "then": child, "else": child},
             {"achieve": text, "how": child},
             *({**head, "child": child} for head in around),
         ]
@@ -154,6 +156,8 @@ def _nodes(
         ]
         if for_tasks:
             forms += [
+                _object({"if": _CONDITION, "then": child}),
+                _object({"if": _CONDITION, "then": child, "else": child}),
                 record(interrupt=_CONDITION, handler=child, child=child),
                 _object({"finally": child, "child": child}),
                 _object({"for": _SECONDS, "child": child}),

@@ -15,6 +15,7 @@ from bt_llm.language.shorthand import with_conditions_rewritten
 _CONDITION_KEYS = (
     "achieve",
     "check",
+    "if",
     "guard",
     "stop_if",
     "never",

@@ -5,8 +5,9 @@ from functools import partial
 
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
-from bt_llm.language.trees import Do, Over, Pause, Tree, has_unreachable_step
+from bt_llm.language.trees import Check, Do, Over, Pause, Tree, has_unreachable_step
 from bt_llm.planners import prompt
+from bt_llm.planners.counting import shortages
 from bt_llm.planners.dialogue import Plan, converse
 from bt_llm.planners.focus import is_too_large, names_called_for, narrowed, things_about
 from bt_llm.planners.model import Model, Request
@@ -38,7 +39,13 @@ class TreePlanner:
 
         def accept(plan: Plan) -> Tree:
             nonlocal was_idle
-            report = passed(replace(read_plan(plan, situation), instruction=instruction), situation)
+            tree = replace(read_plan(plan, situation), instruction=instruction)
+            try:
+                report = passed(tree, situation)
+            except InvalidInputError:
+                for shortage in shortages(tree.root, situation.scene.vocabulary):
+                    raise RefusedError(shortage) from None
+                raise
             if _is_idle(report) and not was_idle:
                 was_idle = True
                 raise InvalidInputError(_IDLE)
@@ -102,5 +109,5 @@ def offered_subtrees(situation: Situation, events: Events) -> dict[str, Tree]:
 
 def _is_idle(report: Report) -> bool:
     """Goals that hold already are often copied from the scene, and would be a false success."""
-    acts = any(isinstance(node, Do | Over | Pause) for node in report.tree.root.walk())
+    acts = any(isinstance(node, Do | Over | Pause | Check) for node in report.tree.root.walk())
     return report.verdict == "proved" and not acts

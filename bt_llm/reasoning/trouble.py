@@ -7,7 +7,7 @@ from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language import trees
-from bt_llm.language.conditions import Condition, Constant, Junction, conjunction
+from bt_llm.language.conditions import Condition, Constant, conjunction, parts_of
 from bt_llm.language.tree_file import node_data
 from bt_llm.language.trees import Node, Tree
 from bt_llm.reasoning.actions import Action
@@ -41,7 +41,9 @@ class Trouble:
         """The part to replace. Of a goal with several parts, those within reach are left out."""
         if not self._sound_parts:
             return self.failed
-        blocked = [part for part in _parts(self.failed.condition) if part not in self._sound_parts]
+        blocked = [
+            part for part in parts_of(self.failed.condition) if part not in self._sound_parts
+        ]
         return replace(self.failed, condition=conjunction(blocked), children=())
 
     @cached_property
@@ -82,7 +84,7 @@ class Trouble:
     def _sound_parts(self) -> list[Condition]:
         if not isinstance(self.failed, trees.Achieve) or not is_the_engines(self.failed.how):
             return []
-        parts = _parts(self.failed.condition)
+        parts = parts_of(self.failed.condition)
         sound = [part for part in parts if self.situation.may_reach(part)]
         return sound if len(sound) < len(parts) else []
 
@@ -92,7 +94,7 @@ class Trouble:
             return trees.Sequence(children=(self._mend(proposal), self.failed), by=proposal.by)
         if self._sound_parts:
             if isinstance(proposal, trees.Achieve) and not proposal.children:
-                parts = [*_parts(proposal.condition), *self._sound_parts]
+                parts = [*parts_of(proposal.condition), *self._sound_parts]
                 return replace(proposal, condition=conjunction(parts))
             rest = replace(self.failed, condition=conjunction(self._sound_parts), children=())
             return trees.Sequence(children=(proposal, rest), by=proposal.by)
@@ -145,12 +147,6 @@ def _actions(node: Node, scene: Scene) -> Counter[Action]:
     found = sum((_actions(child, scene) for child in node.children), Counter[Action]())
     times = node.times if isinstance(node, trees.Repeat) else 1
     return Counter({action: count * times for action, count in found.items()})
-
-
-def _parts(condition: Condition | None) -> list[Condition]:
-    if isinstance(condition, Junction) and condition.word == "and":
-        return list(condition.parts)
-    return [condition] if condition else []
 
 
 def _marked(node: Node, *, stand_in: bool) -> Node:

@@ -274,6 +274,33 @@ examples:
         fallback:
           - achieve: at(cider, user)
           - achieve: at(pear, user)
+    - instruction: Should the bin be open, the pear goes in it, and if not, on the desk.
+      restatement: If the bin is open, put the pear in the bin. Else put the pear on the desk.
+      plan:
+        if: open(bin)
+        then: {achieve: "at(pear, bin)"}
+        else: {achieve: "at(pear, desk)"}
+    - instruction: The nurse needs three pens.
+      restatement: Take 3 of pen to the nurse.
+      plan: {achieve: "count(at(x, nurse) for x in pen) >= 3"}
+    - instruction: Open the oven once you have given me the cocoa.
+      restatement: The cocoa comes first. Bring the cocoa to the user. Then open the oven.
+      plan:
+        sequence:
+          - achieve: at(cocoa, user)
+          - achieve: open(oven)
+    - instruction: Take the stew out to the garden.
+      restatement: The scene has no garden.
+      plan: {refuse: There is no garden here.}
+    - instruction: 把胶带放到长凳上，再把收音机关掉。
+      restatement: Put the tape on the bench. Turn the radio off.
+      plan: {achieve: "at(tape, bench) and not on(radio)"}
+    - instruction: Empty the locker onto the bench, apart from the stew.
+      restatement: Take all items that are now at the locker, but not the stew, to the bench.
+      plan: {achieve: "all(at(x, bench) for x in item if at(x, locker) and x != stew)"}
+    - instruction: gimme teh lemonaed
+      restatement: Bring the lemonade to the user.
+      plan: {achieve: "at(lemonade, user)"}
     - instruction: "Clear that one away.\nQuestion: Which thing, and where to?\nAnswer: the tape, in the bin"
       restatement: Put the tape in the bin.
       plan: {achieve: "at(tape, bin)"}
