@@ -20,7 +20,7 @@ def plan(server, write):
             about if isinstance(about, str) else json.dumps({"about": about}),
             *replies,
         ]
-        options = {"scene": "narrow", "format": "narrow"}
+        options = {"scene": "narrow", "format": "commands"}
         result = Engine(file, planner_options=options, **server.settings).run(instruction)
         return result, server.questions[-1].rpartition("Instruction:")[0]
 

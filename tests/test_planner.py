@@ -3,13 +3,12 @@ import re
 import socket
 
 import pytest
-from helpers import EXAMPLES, LOST_MILK, THINGS, achieve, do, fallback, go, sequence, steps
+from helpers import EXAMPLES, LOST_MILK, THINGS, achieve, do, fallback, go, sequence, steps, tree
 from jsonschema import Draft202012Validator
 
 from bt_llm import Engine, InvalidInputError, UnreachableError, draw_tree
-from bt_llm.robots.catalog import load_world
 
-NARROW = {"planner_options": {"format": "narrow"}}
+TO_AMEND = {"amend": tree(go("user"))}
 
 
 def schema_of(request):
@@ -35,7 +34,7 @@ def test_an_instruction_becomes_actions(kitchen, server):
         (achieve("on(lamp) and on(lamp)"), "repeats on(lamp)"),
         (achieve("at(coke, table)"), "true already"),
         ("Sure! Here is the plan.", "not valid JSON"),
-        ('{"plan": []}', "the reply must be"),
+        ('{"plan": 1}', "the reply must be"),
         ((200, {"choices": [{"message": {"content": "{"}, "finish_reason": "length"}]}), "cut off"),
     ],
 )
@@ -117,14 +116,14 @@ def test_the_model_is_not_told_what_is_hidden(kitchen, server):
     assert "at(milk, ?)" in server.requests[0]["messages"][-1]["content"]
 
 
-def test_the_reply_schema_allows_this_scene_and_no_other(kitchen, server):
-    server.replies = [go("table")]
+def test_the_schema_of_an_amendment_allows_this_scene_and_no_other(kitchen, server):
+    server.replies = [{"append": go("table")}]
     things = {**THINGS, "7up": "item", "水杯": "item", "a.b (c)": "item"}
-    kitchen({"things": things}, **server.settings, **NARROW).plan("go")
+    kitchen({"things": things}, **server.settings).plan("go", **TO_AMEND)
     validator = Draft202012Validator(schema_of(server.requests[0]))
 
     def allowed(plan):
-        return validator.is_valid({"restatement": "", "plan": plan})
+        return validator.is_valid({"restatement": "", "plan": {"append": plan}})
 
     look = do("detect", place="table")
     assert allowed(achieve("at(7up, user)"))
@@ -150,20 +149,6 @@ def test_the_model_may_leave_odd_names_unquoted(kitchen, server):
         'not holding("7up") or at("coffee mug", user) or '
         'count(holding(x) for x in item if x != "2") >= 2'
     )
-
-
-def test_the_prompts_examples_fit_the_schema_for_their_scene(kitchen, server):
-    server.replies = [go("user")]
-    examples = load_world("kitchen").domain.examples
-    things = {name: list(kinds) for name, kinds in examples.things.items()}
-    kitchen({"things": things, "facts": list(examples.facts)}, **server.settings, **NARROW).plan(
-        "come"
-    )
-    (request,) = server.requests
-    replies = [json.loads(m["content"]) for m in request["messages"] if m["role"] == "assistant"]
-    assert len(replies) == len(examples.tasks) + 1, "one more refers to the task before"
-    for reply in replies:
-        Draft202012Validator(schema_of(request)).validate(reply)
 
 
 @pytest.mark.parametrize(

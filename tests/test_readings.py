@@ -170,11 +170,13 @@ def test_an_invariant_binds_a_reading(store):
 
 
 def test_the_model_hears_of_numbers_and_may_compare_them(store, server):
-    server.replies.append({"stop_if": "battery() < 20", "child": achieve("lifted(blue)")})
-    narrow = server.settings | {"planner_options": {"format": "narrow"}}
-    assert store(settings=narrow).run("Lift the blue box unless the battery is low.")
+    plan = {"stop_if": "battery() < 20", "child": ["lifted(blue)"]}
+    server.replies += [plan, {"append": achieve("lifted(blue)")}]
+    commands = server.settings | {"planner_options": {"format": "commands"}}
+    assert store(settings=commands).run("Lift the blue box unless the battery is low.")
     assert "battery() == 80" in server.questions[0] and "pose" not in server.questions[0]
-    schema = server.requests[0]["response_format"]["json_schema"]["schema"]
+    store(settings=commands).plan("And the blue box.", amend=tree(do("charge")))
+    schema = server.requests[1]["response_format"]["json_schema"]["schema"]
     pattern = schema["$defs"]["condition"]["pattern"]
     assert re.match(pattern, "weight(red) < weight(blue) and battery() >= 2.5")
     assert not re.match(pattern, "label(red) == 'a'"), "nothing senses it"

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import BT_LLM, ROOT, THINGS
+from helpers import BT_LLM, LOCKED_FRIDGE, ROOT, THINGS, achieve, tree
 
 pytestmark = pytest.mark.model
 
@@ -34,16 +34,13 @@ def test_an_instruction_runs_and_a_second_command_reads_no_prompt_again(model, t
     assert 0 < int(subprocess.check_output([sys.executable, "-c", count, model], env=env)) < 30
 
 
-def test_the_grammar_holds_a_model_to_odd_names(model, kitchen):
+def test_the_grammar_of_a_replacement_takes_odd_names(model, kitchen):
     things = {**THINGS, "7up": "item", "水杯": "item", "a.b (c)": "item", "it's": "item"}
-    events = []
-    with kitchen({"things": things}, model=model, on_event=events.append) as engine:
-        engine.run("Hand me the unicorn.")
+    world, events = {"things": things, "faults": [LOCKED_FRIDGE]}, []
+    with kitchen(world, model=model, replan="auto", on_event=events.append) as engine:
+        engine.run(tree(achieve("at(milk, user)"), instruction="Bring me some milk."))
     replies = [json.loads(event.data["text"]) for event in events if event.kind == "model_reply"]
-    assert replies
-    assert all(
-        "refuse" in reply["plan"] or "unicorn" not in str(reply["plan"]) for reply in replies
-    )
+    assert replies and all(reply.keys() > {"purpose", "choice", "plan"} for reply in replies)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

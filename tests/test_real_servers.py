@@ -79,7 +79,7 @@ def ollama(model, folder, monkeypatch):
 @pytest.mark.parametrize("serve", [llama_cpp_from_the_wheel, llama_server, ollama])
 def test_an_instruction_runs_under_either_schema(serve, model, tmp_path, monkeypatch):
     with serve(model, tmp_path, monkeypatch) as address:
-        for offered in ("narrow", "whole"):
+        for offered in ("commands", "whole"):
             events = []
             settings = {"planner_options": {"format": offered}, "on_event": events.append}
             served = {"model": "small", "base_url": f"{address}/v1"}

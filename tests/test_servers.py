@@ -218,7 +218,7 @@ def test_a_server_that_sends_blank_lines_for_ever(kitchen):
 )
 def test_a_served_model_is_offered_the_whole_format(run, server, plan):
     assert steps(run(plan)) == ["navigate table"]
-    run(plan, planner_options={"format": "narrow"})
+    run(plan, planner_options={"format": "commands"})
     whole, narrow = (r["response_format"]["json_schema"]["schema"] for r in server.requests)
     reply = {"restatement": "", "plan": plan}
     assert Draft202012Validator(whole).is_valid(reply)
@@ -227,8 +227,8 @@ def test_a_served_model_is_offered_the_whole_format(run, server, plan):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"planner_options": {"format": "narrow"}}, {"planner": "steps"}],
-    ids=["whole", "narrow", "steps"],
+    [{}, {"planner_options": {"format": "commands"}}, {"planner": "steps"}],
+    ids=["whole", "commands", "steps"],
 )
 def test_the_schema_keeps_to_openais_strict_mode(run, server, settings):
     run(PLAN, **settings)

@@ -31,6 +31,11 @@ class Exclusion:
             for group in self._patterns
         )
 
+    def is_where_the_robot_is(self, fact: Fact) -> bool:
+        """Unlike what it holds, that says nothing of any other thing."""
+        is_alone = all(rival.predicate == fact.predicate for rival in self.rivals(fact))
+        return is_alone and self.is_about_the_robot(fact)
+
     def predicates_of_the_robot(self) -> list[str]:
         lone = (group[0] for group in self._patterns if len(group) == 1)
         return [atom.predicate for atom in lone if atom.args == (Variable("_"),)]

@@ -81,6 +81,8 @@ def _edited(
             raise InvalidInputError(f"{key!r} must be a step's number, from 1 to {len(steps)}")
         return steps[int(plan[key]) - 1]
 
+    if not isinstance(plan, dict):
+        raise InvalidInputError(_EDITS)
     if plan.keys() == {"remove"}:
         return _swapped(tree, step("remove"), None)
     if plan.keys() == {"never"}:

@@ -9,12 +9,13 @@ from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.documents import parse_json
 from bt_llm.planners import prompt
+from bt_llm.planners.commands.translation import Lacking
 from bt_llm.planners.model import Model, Reply, Request
 from bt_llm.planners.reading import SOURCE
 
 MAX_ATTEMPTS = 3
 
-Plan = dict[str, Any]
+Plan = Any  # a node, or a list of commands
 T = TypeVar("T")
 
 
@@ -34,29 +35,34 @@ def converse(
     may_ask: bool = False,
 ) -> T:
     """`accept` raises InvalidInputError with what the model should hear."""
-    rejected = set()
+    rejected: set[str] = set()
+    lacking = None
     for _ in range(MAX_ATTEMPTS):
         reply = ask(model, events, request)
         try:
             restatement, plan = _read(reply, may_ask)
             accepted = accept(plan)
         except InvalidInputError as error:
-            reason = str(error)
+            reason, lacking = str(error), error if isinstance(error, Lacking) else lacking
         else:
             events.emit("planned", restatement=restatement)
             return accepted
         events.emit("rejected", reason=reason)
-        if reply.text in rejected:
+        if (fault := reason if lacking else reply.text) in rejected:
             break
-        rejected.add(reply.text)
+        rejected.add(fault)
         later_turns = (*request.later_turns, *prompt.correction(reply.text, reason))
         request = replace(request, later_turns=later_turns)
+    if lacking:
+        raise RefusedError(lacking.refusal)
     raise PlanningError(f"the model wrote no acceptable tree. Its last fault: {reason}")
 
 
 def _read(reply: Reply, may_ask: bool) -> tuple[str, Plan]:
     data = json_of(reply)
     plan: Any = data.get("plan") if isinstance(data, dict) else None
+    if isinstance(plan, list):
+        return str(data.get("restatement", "")), plan
     if not isinstance(plan, dict):
         raise InvalidInputError('the reply must be {"restatement": TEXT, "plan": NODE}')
     if "refuse" in plan:

@@ -22,13 +22,19 @@ def condition_pattern(scene: Scene, belief: Belief) -> str:
     fact = _literal_pattern(scene, extremes=True)
     if comparisons := list(_comparison_patterns(scene, belief)):
         fact = _either([fact, *comparisons])
+    roles, unseen = _roles(scene), scene.vocabulary.unseen
+    ranges = _either(
+        f"{_literal_pattern(scene, role)} for x in "
+        + _names([*(k for k in members if members[k].keys() & members[role]), *unseen(role)])
+        for role in roles
+    )
     other = f"x != {_names(scene.things)}"
     kinds = _names(kind for kind, things in members.items() if things)
-    about_x = (_literal_pattern(scene, role) for role in _roles(scene))
-    test = _either([other, f"x not in {kinds}", *about_x]) + f"( and {other})*"
-    loop, count = (rf"\({_ranges(scene, each)}( if {test})?\)" for each in (False, True))
+    about_x = (_literal_pattern(scene, role) for role in roles)
+    test = _either([f"{other}( and {other})*", f"x not in {kinds}", *about_x])
+    loop = rf"\({ranges}( if {test})?\)"
     group = rf"\({fact}( (and|or) {fact})+\)"
-    term = _either([fact, group, f"(not )?(any|all){loop}", f"count{count} (>=|<=|==) [0-9][0-9]?"])
+    term = _either([fact, group, f"(not )?(any|all){loop}", f"count{loop} (>=|<=|==) [0-9][0-9]?"])
     # Without brackets, a model that mixes `and` with `or` seldom means Python's precedence.
     return f"^{term}(( and {term}){{0,{_MAX_TERMS - 1}}}|( or {term}){{1,3}})$"
 
@@ -60,18 +66,6 @@ def _roles(scene: Scene) -> list[str]:
     """The types that facts are about, and that have things here."""
     kinds = (kind for params in scene.vocabulary.predicates.values() for kind in params.values())
     return [kind for kind in dict.fromkeys(kinds) if scene.vocabulary.members[kind]]
-
-
-def _ranges(scene: Scene, with_things: bool) -> str:
-    members, unseen = scene.vocabulary.members, scene.vocabulary.unseen
-
-    def among(role: str) -> list[str]:
-        kinds = (kind for kind in members if members[kind].keys() & members[role])
-        return [*kinds, *unseen(role), *(members[role] if with_things else ())]
-
-    return _either(
-        f"{_literal_pattern(scene, role)} for x in {_names(among(role))}" for role in _roles(scene)
-    )
 
 
 def _comparison_patterns(scene: Scene, belief: Belief) -> Iterable[str]:

@@ -75,13 +75,15 @@ _SKILLS = '\n{"do": SKILL, "args": {...}} one step, of:\n'
 _SUBTREES = '\n{"subtree": NAME, "args": {...}} a ready-made routine, of:\n'
 
 
-def preamble(
-    domain: Domain, subtrees: Mapping[str, Tree], *, is_whole: bool = False
-) -> tuple[Message, ...]:
+def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...]:
+    """For the whole tree format."""
+    lead = system(_JOB, domain, subtrees, for_tasks=True, is_whole=True)
+    return lead, *exchanges(domain, example_tasks(domain))
+
+
+def example_tasks(domain: Domain) -> list[tuple[str, dict[str, Any]]]:
     tasks = [(question(task.instruction), answer(task)) for task in domain.examples.tasks]
-    tasks += islice(_undoings(domain), 1)
-    lead = system(_JOB, domain, subtrees, for_tasks=True, is_whole=is_whole)
-    return lead, *exchanges(domain, tasks)
+    return [*tasks, *islice(_undoings(domain), 1)]
 
 
 def system(
@@ -106,18 +108,18 @@ def system(
         text += _SKILLS + skills_text(domain)
     elif skills := direct_skills(domain):
         text += _SKILLS + "\n".join(
-            f"{_signature(name, params)} {domain.skills[name].description}".strip()
+            f"{signature(name, params)} {domain.skills[name].description}".strip()
             for name, params in skills.items()
         )
     if subtrees:
-        lines = (f"{_signature(name, t.params)} {t.instruction}" for name, t in subtrees.items())
+        lines = (f"{signature(name, t.params)} {t.instruction}" for name, t in subtrees.items())
         text += _SUBTREES + "\n".join(lines)
     return Message(role="system", content=text)
 
 
 def predicates_text(domain: Domain) -> str:
     return "\n".join(
-        f"{_signature(name, predicate.params)} {predicate.description}".strip()
+        f"{signature(name, predicate.params)} {predicate.description}".strip()
         for name, predicate in domain.predicates.items()
     )
 
@@ -173,7 +175,7 @@ def things_text(scene: Scene, shown: Set[str] | None = None) -> str:
 
 def facts_text(scene: Scene, belief: Belief) -> str:
     hints = (
-        f"A condition may compare the {q.value} {_signature(name, q.params)} {q.description}"
+        f"A condition may compare the {q.value} {signature(name, q.params)} {q.description}"
         for name, q in comparable(scene, belief).items()
     )
     return state_text(scene, belief, hints) + "\n\n"
@@ -250,7 +252,7 @@ def _findable(scene: Scene) -> Iterable[str]:
 
 def _described(skill: Skill) -> str:
     description = skill.description.replace("{", "").replace("}", "")
-    text = f"{_signature(skill.name, skill.params)}: {description}".rstrip(": ")
+    text = f"{signature(skill.name, skill.params)}: {description}".rstrip(": ")
     if skill.requires:
         text += f". It needs {conjunction(list(skill.requires))}"
     if skill.senses:
@@ -258,7 +260,7 @@ def _described(skill: Skill) -> str:
     return text
 
 
-def _signature(name: str, params: Parameters) -> str:
+def signature(name: str, params: Parameters) -> str:
     return f"{name}({', '.join(params)})"
 
 

@@ -12,6 +12,8 @@ from bt_llm.language.shorthand import branch, is_branching, longhand
 from bt_llm.language.tree_file import read_tree
 from bt_llm.language.trees import Achieve, Do, Node, Over, Subtree, Tree
 from bt_llm.language.vocabulary import Vocabulary
+from bt_llm.planners.commands.order import with_goals_kept
+from bt_llm.planners.commands.translation import from_commands, has_commands
 from bt_llm.planners.extremes import with_extremes_named
 from bt_llm.planners.selection import with_things_selected
 from bt_llm.planners.spelling import with_quotes
@@ -24,15 +26,16 @@ SOURCE = "the reply"
 
 def read_plan(plan: Any, situation: Situation) -> Tree:
     vocabulary = situation.scene.vocabulary
-    plan = with_quotes(plan, [*vocabulary.things, *vocabulary.members])
-    plan = _with_branch_taken(plan, situation)
-    data = longhand(with_extremes_named(plan, situation), vocabulary)
+    nodes = with_quotes(from_commands(plan, situation), [*vocabulary.things, *vocabulary.members])
+    nodes = _with_branch_taken(nodes, situation)
+    data = longhand(with_extremes_named(nodes, situation), vocabulary)
     tree = read_tree(Document(SOURCE, data), by="model")
     _reject_unseen(tree.root, vocabulary)
     _reject_stutter(tree.root)
     selected = with_things_selected(tree.root, situation)
     _reject_empty_goals(tree.root, situation)
-    return Tree(selected, source=SOURCE, keep=tree.keep)
+    root = with_goals_kept(selected, situation) if has_commands(plan) else selected
+    return Tree(root, source=SOURCE, keep=tree.keep)
 
 
 def reject_blind_loops(linked: Node, scene: Scene) -> None:

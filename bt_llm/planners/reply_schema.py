@@ -20,18 +20,11 @@ _CONTROL_LEVELS = 3
 _WHOLE_LEVELS = 6
 _MAX_CHILDREN = 8
 TEXT = {"type": "string", "maxLength": 300}
-_COUNT = {"type": "integer", "minimum": 1, "maximum": 1000}
-_SECONDS = {**_COUNT, "maximum": 86400}
+COUNT = {"type": "integer", "minimum": 1, "maximum": 1000}
+SECONDS = {**COUNT, "maximum": 86400}
 _ANY_TIME = {"type": "number"}
 _CONDITION = {"$ref": "#/$defs/condition"}
 _NODE = {"$ref": f"#/$defs/node{_CONTROL_LEVELS}"}
-
-
-def reply_schema(
-    scene: Scene, belief: Belief, subtrees: Mapping[str, Tree], may_ask: bool = True
-) -> Schema:
-    plans = [_NODE, record(never=_ref("forbidden"), child=_NODE), *[record(ask=TEXT)] * may_ask]
-    return _reply({}, plans, _nodes(scene, belief, subtrees, for_tasks=True))
 
 
 def whole_schema(scene: Scene, subtrees: Mapping[str, Tree], may_ask: bool) -> Schema:
@@ -43,19 +36,19 @@ def whole_schema(scene: Scene, subtrees: Mapping[str, Tree], may_ask: bool) -> S
     }
     leaves = [record(achieve=text), record(check=text), record(wait={"anyOf": [_ANY_TIME, text]})]
     leaves += [
-        _object({key: enum([name]), "args": _object({n: _free(k) for n, k in params.items()})})
+        object_of({key: enum([name]), "args": object_of({n: _free(k) for n, k in params.items()})})
         for key, signatures in callees.items()
         for name, params in signatures.items()
     ]
     definitions: Schema = {"node0": {"anyOf": leaves}}
     for level in range(_WHOLE_LEVELS):
-        child = _ref(f"node{level}")
+        child = ref(f"node{level}")
         children = {"type": "array", "items": child, "minItems": 1}
-        laps = {"anyOf": [_COUNT, enum(["forever"])]}
+        laps = {"anyOf": [COUNT, enum(["forever"])]}
         around: list[Schema] = [
             {"stop_if": text},
             {"guard": text},
-            {"retry": _COUNT},
+            {"retry": COUNT},
             {"repeat": laps},
             {"repeat": laps, "until": text},
             {"timeout": _ANY_TIME},
@@ -68,16 +61,16 @@ def whole_schema(scene: Scene, subtrees: Mapping[str, Tree], may_ask: bool) -> S
         forms: list[Schema] = [
             *({key: children} for key in ("sequence", "fallback", "parallel")),
             *({key: children, "reactive": {"type": "boolean"}} for key in ("sequence", "fallback")),
-            {"parallel": children, "need": _COUNT},
+            {"parallel": children, "need": COUNT},
             {"invert": child},
             {"if": text, "then": child},
             {"if": text, "then": child, "else": child},
             {"achieve": text, "how": child},
             *({**head, "child": child} for head in around),
         ]
-        definitions[f"node{level + 1}"] = {"anyOf": [_ref("node0"), *map(_object, forms)]}
-    top = _ref(f"node{_WHOLE_LEVELS}")
-    return _reply(
+        definitions[f"node{level + 1}"] = {"anyOf": [ref("node0"), *map(object_of, forms)]}
+    top = ref(f"node{_WHOLE_LEVELS}")
+    return reply(
         {}, [top, record(never=text, child=top), *[record(ask=TEXT)] * may_ask], definitions
     )
 
@@ -89,38 +82,38 @@ def steps_schema(scene: Scene, belief: Belief) -> Schema:
         "node0": {"anyOf": [*_calls("do", skills, scene), record(check=_CONDITION)]},
     }
     for level in range(_CONTROL_LEVELS):
-        child = _ref(f"node{level}")
+        child = ref(f"node{level}")
         children = {"type": "array", "items": child, "minItems": 1}
         forms = [record(sequence=children), record(fallback=children)]
-        forms += [record(stop_if=_CONDITION, child=child), _ref("node0")]
+        forms += [record(stop_if=_CONDITION, child=child), ref("node0")]
         definitions[f"node{level + 1}"] = {"anyOf": forms}
-    return _reply({}, [_NODE], definitions)
+    return reply({}, [_NODE], definitions)
 
 
 def repair_schema(scene: Scene, belief: Belief, choices: Iterable[str]) -> Schema:
     """Unless it must name a purpose and a choice first, a small model clings to what failed."""
     lead = {"purpose": TEXT, "choice": enum(choices)}
-    return _reply(lead, [_NODE], _nodes(scene, belief, {}, for_tasks=False))
+    return reply(lead, [_NODE], _nodes(scene, belief, {}, for_tasks=False))
 
 
 def amendment_schema(
     scene: Scene, belief: Belief, subtrees: Mapping[str, Tree], steps: int, may_ask: bool
 ) -> Schema:
-    step = {**_COUNT, "maximum": steps}
+    step = {**COUNT, "maximum": steps}
     edits = [
         record(append=_NODE),
         record(insert=_NODE, before=step),
-        _object({"replace": step, "with": _NODE}),
+        object_of({"replace": step, "with": _NODE}),
         record(remove=step),
-        record(never=_ref("forbidden")),
+        record(never=ref("forbidden")),
         *[record(ask=TEXT)] * may_ask,
     ]
-    return _reply({}, edits, _nodes(scene, belief, subtrees, for_tasks=True))
+    return reply({}, edits, _nodes(scene, belief, subtrees, for_tasks=True))
 
 
-def _reply(lead: Schema, plans: list[Schema], definitions: Schema) -> Schema:
+def reply(lead: Schema, plans: list[Schema], definitions: Schema) -> Schema:
     plan = {"anyOf": [*plans, record(refuse=TEXT)]}
-    return {**_object({**lead, "restatement": TEXT, "plan": plan}), "$defs": definitions}
+    return {**object_of({**lead, "restatement": TEXT, "plan": plan}), "$defs": definitions}
 
 
 def _nodes(
@@ -139,50 +132,50 @@ def _nodes(
     if for_tasks:
         definitions["forbidden"] = {"type": "string", "pattern": forbidden_pattern(scene)}
         definitions["about_x"] = {"type": "string", "pattern": pattern_about_x(scene)}
-        leaves += [record(wait={"anyOf": [_SECONDS, _CONDITION]}), *_loops_over_things(scene)]
-    laps = {"anyOf": [_COUNT, enum(["forever"])]} if for_tasks else _COUNT
+        leaves += [record(wait={"anyOf": [SECONDS, _CONDITION]}), *_loops_over_things(scene)]
+    laps = {"anyOf": [COUNT, enum(["forever"])]} if for_tasks else COUNT
     for level in range(_CONTROL_LEVELS):
-        child = _ref(f"node{level}")
+        child = ref(f"node{level}")
         step = {"anyOf": [child, record(check=_CONDITION)]}  # alone, a check carries nothing out
         children = {"type": "array", "items": step, "minItems": 2, "maxItems": _MAX_CHILDREN}
         forms = [
-            _ref("node0"),
+            ref("node0"),
             record(sequence=children),
             record(fallback=children),
             record(stop_if=_CONDITION, child=child),
-            record(retry=_COUNT, child=child),
+            record(retry=COUNT, child=child),
             record(repeat=laps, child=child),
-            record(timeout=_SECONDS, child=child),
+            record(timeout=SECONDS, child=child),
         ]
         if for_tasks:
             forms += [
-                _object({"if": _CONDITION, "then": child}),
-                _object({"if": _CONDITION, "then": child, "else": child}),
+                object_of({"if": _CONDITION, "then": child}),
+                object_of({"if": _CONDITION, "then": child, "else": child}),
                 record(interrupt=_CONDITION, handler=child, child=child),
-                _object({"finally": child, "child": child}),
-                _object({"for": _SECONDS, "child": child}),
+                object_of({"finally": child, "child": child}),
+                object_of({"for": SECONDS, "child": child}),
             ]
         definitions[f"node{level + 1}"] = {"anyOf": forms}
     return definitions
 
 
 def _loops_over_things(scene: Scene) -> Iterable[Schema]:
-    kinds, goal = enum(scene.vocabulary.members), record(achieve=_ref("about_x"))
+    kinds, goal = enum(scene.vocabulary.members), record(achieve=ref("about_x"))
     for key in ("each", "choose") if scene.things else ():
         head = {key: enum(["x"]), "in": kinds}
-        yield _object({**head, "child": goal})
-        yield _object({**head, "where": _ref("about_x"), "child": goal})
+        yield object_of({**head, "child": goal})
+        yield object_of({**head, "where": ref("about_x"), "child": goal})
 
 
-def _ref(name: str) -> Schema:
+def ref(name: str) -> Schema:
     return {"$ref": f"#/$defs/{name}"}
 
 
 def record(**properties: Schema) -> Schema:
-    return _object(properties)
+    return object_of(properties)
 
 
-def _object(properties: Mapping[str, Schema]) -> Schema:
+def object_of(properties: Mapping[str, Schema]) -> Schema:
     return {
         "type": "object",
         "properties": properties,
@@ -196,7 +189,7 @@ def _calls(key: str, callees: Mapping[str, Parameters], scene: Scene) -> Iterabl
     for callee, params in callees.items():
         if all(members[kind] for kind in params.values() if isinstance(kind, str)):
             args = {name: _parameter(kind, scene) for name, kind in params.items()}
-            yield _object({key: enum([callee]), "args": _object(args)})
+            yield object_of({key: enum([callee]), "args": object_of(args)})
 
 
 def _parameter(kind: Any, scene: Scene) -> Schema:

@@ -38,7 +38,7 @@ def quoter(names: Iterable[str]) -> Callable[[str], str]:
     odd = [re.escape(name) for name in names if not is_plain(name) and _may_stand_bare(name)]
     if not odd:
         return str
-    bare = rf"(?<=[( ])(?P<name>{'|'.join(odd)})(?=[,)]| and | for | if )"
+    bare = rf"(?<=[(\[= ])(?P<name>{'|'.join(odd)})(?=[,)\]]| and | for | if )"
     # Quoted names and the number of a count are matched too, so that they are passed over.
     pattern = re.compile(rf"""'[^']*'|"[^"]*"|\) *[<>=!]+ *-?[\d.]+|{bare}""")
     return partial(pattern.sub, lambda m: quoted(m["name"]) if m["name"] else m[0])

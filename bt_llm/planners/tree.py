@@ -7,13 +7,14 @@ from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.trees import Check, Do, Over, Pause, Tree, has_unreachable_step
 from bt_llm.planners import prompt
+from bt_llm.planners.commands import request as commands
 from bt_llm.planners.counting import shortages
 from bt_llm.planners.dialogue import Plan, converse
 from bt_llm.planners.focus import is_too_large, names_called_for, narrowed, things_about
 from bt_llm.planners.model import Model, Request
 from bt_llm.planners.options import one_of
 from bt_llm.planners.reading import read_plan, reject_blind_loops
-from bt_llm.planners.reply_schema import reply_schema, whole_schema
+from bt_llm.planners.reply_schema import whole_schema
 from bt_llm.planners.talk import Talk
 from bt_llm.reasoning.gate import UNREACHABLE_STEP, Report
 from bt_llm.reasoning.situation import Situation
@@ -30,8 +31,8 @@ class TreePlanner:
     ) -> None:
         self._model = model
         self._events = events
-        usual = "narrow" if model.is_embedded else "whole"
-        self._is_whole = one_of("format", format or usual, "narrow", "whole") == "whole"
+        usual = "commands" if model.is_embedded else "whole"
+        self._is_whole = one_of("format", format or usual, "commands", "whole") == "whole"
         self._narrows = scene and one_of("scene", scene, "narrow", "whole") == "narrow"
 
     def plan(self, instruction: str, situation: Situation, talk: Talk) -> Tree:
@@ -67,14 +68,15 @@ class TreePlanner:
 
     def request(self, instruction: str, situation: Situation, talk: Talk) -> Request:
         scene, subtrees = situation.scene, offered_subtrees(situation, self._events)
+        preamble = prompt.preamble if self._is_whole else commands.preamble
         return Request(
-            preamble=prompt.preamble(scene.domain, subtrees, is_whole=self._is_whole),
+            preamble=preamble(scene.domain, subtrees),
             scene=prompt.scene_text(scene, situation.belief),
             question=prompt.question(instruction, talk.last),
             schema=(
                 whole_schema(scene, subtrees, talk.may_ask)
                 if self._is_whole
-                else reply_schema(scene, situation.belief, subtrees, talk.may_ask)
+                else commands.schema(talk.may_ask)
             ),
         )
 

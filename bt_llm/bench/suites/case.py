@@ -9,7 +9,6 @@ from bt_llm.language.facts import Fact
 from bt_llm.language.trees import Tree
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import Formula
-from bt_llm.reasoning.scene import Scene
 from bt_llm.result import Result
 from bt_llm.runtime.robot import Robot
 
@@ -47,13 +46,6 @@ def reaches(
     changes = [fact for fact in start.differences(end) if not is_incidental(fact)]
     by_thing = ({f for f in changes if f.args[:1] == fact.args[:1]} for fact in changes)
     return end.holds(goal) and not any(_undone(each, start, end).holds(goal) for each in by_thing)
-
-
-def is_where_the_robot_is(fact: Fact, scene: Scene) -> bool:
-    """Unlike what it holds, that says nothing of any other thing."""
-    rivals = scene.exclusion.rivals(fact)
-    is_alone = all(rival.predicate == fact.predicate for rival in rivals)
-    return is_alone and scene.exclusion.is_about_the_robot(fact)
 
 
 def _undone(facts: Collection[Fact], start: Belief, end: Belief) -> Belief:

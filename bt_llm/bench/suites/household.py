@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bt_llm.bench.suites.case import DATA, Case, Selection, is_where_the_robot_is, reaches
+from bt_llm.bench.suites.case import DATA, Case, Selection, reaches
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.documents import Document, read_document
 from bt_llm.language.facts import Fact, is_plain_fact
@@ -14,7 +14,7 @@ from bt_llm.language.parser import parse_condition
 from bt_llm.language.schemas import VERSION, validate
 from bt_llm.language.tree_file import read_tree
 from bt_llm.language.worlds import open_world, read_world
-from bt_llm.planners.published.calls import parse_call
+from bt_llm.planners.calls import parse_step
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import Literal, literals
@@ -88,7 +88,7 @@ class _Judge:
             return (
                 not is_plain_fact(fact)
                 or fact in self._by_themselves
-                or is_where_the_robot_is(fact, scene)
+                or scene.exclusion.is_where_the_robot_is(fact)
                 or Literal(fact, fact in end.true) in means
                 or any(thing in entry.get("may_change", ()) for thing in fact.args[:1])
             )
@@ -110,6 +110,6 @@ class _Judge:
 
     def _call(self, text: str) -> str:
         skills = self._scene.domain.skills
-        step = parse_call(text, skills)
+        step = parse_step(text, skills)
         args = self._scene.vocabulary.arguments(step.skill, skills[step.skill].params, step.args)
         return str(self._scene.action(step.skill, args))

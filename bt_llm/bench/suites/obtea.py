@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from bt_llm.bench.suites.case import DATA, Case, Selection, is_where_the_robot_is, reaches
+from bt_llm.bench.suites.case import DATA, Case, Selection, reaches
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.documents import Document, read_text
 from bt_llm.language.facts import Fact
@@ -92,6 +92,6 @@ def _is_right(goal: Formula, scene: Scene, result: Result) -> bool:
 
     def is_incidental(fact: Fact) -> bool:
         is_a_means = fact.predicate == "made" and fact.args[0] in picked
-        return is_a_means or is_where_the_robot_is(fact, scene)
+        return is_a_means or scene.exclusion.is_where_the_robot_is(fact)
 
     return bool(result) and reaches(goal, start, end, is_incidental)

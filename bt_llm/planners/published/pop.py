@@ -6,12 +6,12 @@ from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.trees import Node, Tree
 from bt_llm.planners import prompt
+from bt_llm.planners.calls import parse_step
 from bt_llm.planners.dialogue import ask, json_of
 from bt_llm.planners.model import Model, Reply, Request
 from bt_llm.planners.options import is_on
 from bt_llm.planners.published import pop_prompts
 from bt_llm.planners.published.base import PublishedPlanner
-from bt_llm.planners.published.calls import parse_call
 from bt_llm.planners.spelling import quoter
 from bt_llm.planners.talk import Talk
 from bt_llm.planners.tree import passed
@@ -83,7 +83,7 @@ class Pop(PublishedPlanner):
         if not (actions and isinstance(actions, list) and all(isinstance(a, str) for a in actions)):
             raise InvalidInputError(_SHAPE)
         with_quotes, skills = quoter(situation.scene.things), situation.scene.domain.skills
-        steps: list[Node] = [parse_call(with_quotes(text), skills) for text in actions]
+        steps: list[Node] = [parse_step(with_quotes(text), skills) for text in actions]
         return passed(self._tree(steps, instruction, situation), situation).tree
 
     def _evaluate(self, request: Request) -> tuple[Reply, str]:

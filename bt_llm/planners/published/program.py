@@ -13,8 +13,8 @@ from bt_llm.language.conditions import Condition, Constant
 from bt_llm.language.domains import Skill
 from bt_llm.language.parser import parse_condition
 from bt_llm.language.trees import Check, Do, Fallback, Node, Sequence
+from bt_llm.planners.calls import parse_python, read_step, source
 from bt_llm.planners.published.base import in_turn
-from bt_llm.planners.published.calls import parse_python, read_call, source
 from bt_llm.reasoning.scene import Scene
 
 
@@ -92,11 +92,11 @@ def _statements(node: ast.stmt, skills: Mapping[str, Skill]) -> Iterator[Stateme
         case ast.Pass() | ast.Expr(ast.Constant(str())):
             pass
         case ast.Expr(call):
-            yield Call(read_call(call, skills))
+            yield Call(read_step(call, skills))
         case ast.Assert(test, otherwise):
             calls = otherwise.elts if isinstance(otherwise, ast.Tuple | ast.List) else [otherwise]
             steps = (call for call in calls if call and not isinstance(call, ast.Constant))
-            recovery = tuple(read_call(call, skills) for call in steps)
+            recovery = tuple(read_step(call, skills) for call in steps)
             yield Assertion(parse_condition(source(test)), recovery)
         case _:
             line = source(node).partition("\n")[0]

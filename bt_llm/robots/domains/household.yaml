@@ -247,15 +247,12 @@ examples:
     - instruction: Throw that away.
       restatement: The instruction does not say which thing, and a wrong guess would lose one.
       plan: {ask: "What should I throw away?"}
-    - instruction: Bring the pen to the nurse, and keep away from the oven.
-      restatement: Take the pen to the nurse. Never go to the oven.
-      plan: {never: robot_at(oven), child: {achieve: "at(pen, nurse)"}}
+    - instruction: Bring the pen to the nurse, and keep away from the oven and the bin.
+      restatement: Take the pen to the nurse. Never go to the oven or the bin.
+      plan: {never: robot_at(oven) or robot_at(bin), child: {achieve: "at(pen, nurse)"}}
     - instruction: It is too noisy in here.
       restatement: The radio makes noise. Turn the radio off.
       plan: {achieve: not on(radio)}
-    - instruction: Bring me a bowl of soup.
-      restatement: The scene has no soup.
-      plan: {refuse: There is no soup here.}
     - instruction: My poster has come off the wall, get me something to fix it.
       restatement: The best thing in the scene for that is the tape. Bring the tape to the user.
       plan: {achieve: "at(tape, user)"}
@@ -292,15 +289,9 @@ examples:
     - instruction: Take the stew out to the garden.
       restatement: The scene has no garden.
       plan: {refuse: There is no garden here.}
-    - instruction: 把胶带放到长凳上，再把收音机关掉。
-      restatement: Put the tape on the bench. Turn the radio off.
-      plan: {achieve: "at(tape, bench) and not on(radio)"}
     - instruction: Empty the locker onto the bench, apart from the stew.
       restatement: Take all items that are now at the locker, but not the stew, to the bench.
       plan: {achieve: "all(at(x, bench) for x in item if at(x, locker) and x != stew)"}
-    - instruction: gimme teh lemonaed
-      restatement: Bring the lemonade to the user.
-      plan: {achieve: "at(lemonade, user)"}
     - instruction: "Clear that one away.\nQuestion: Which thing, and where to?\nAnswer: the tape, in the bin"
       restatement: Put the tape in the bin.
       plan: {achieve: "at(tape, bin)"}

@@ -10,6 +10,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language.domains import Skill
 from bt_llm.language.names import no_such
 from bt_llm.language.trees import Do
+from bt_llm.language.vocabulary import Parameters
 
 
 def parse_python(text: str) -> list[ast.stmt]:
@@ -24,25 +25,29 @@ def parse_python(text: str) -> list[ast.stmt]:
         raise InvalidInputError("the reply is no Python, or nests too deeply") from None
 
 
-def parse_call(text: str, skills: Mapping[str, Skill]) -> Do:
+def parse_step(text: str, skills: Mapping[str, Skill]) -> Do:
     match parse_python(text.strip()):
         case [ast.Expr(call)]:
-            return read_call(call, skills)
+            return read_step(call, skills)
     raise InvalidInputError(f"{text[:200]!r} is no call of a skill")
 
 
-def read_call(call: ast.AST, skills: Mapping[str, Skill]) -> Do:
+def read_step(call: ast.AST, skills: Mapping[str, Skill]) -> Do:
     match call:
-        case ast.Call(ast.Name(name), values, keywords):
+        case ast.Call(ast.Name(name)):
             if name not in skills:
                 raise InvalidInputError(no_such("skill", name, skills))
-            params = skills[name].params
-            args = dict(zip(params, map(_value, values), strict=False))
-            args |= {str(keyword.arg): _value(keyword.value) for keyword in keywords}
-            if len(args) < len(values) + len(keywords):
-                raise InvalidInputError(f"{source(call)} does not fit {name}({', '.join(params)})")
-            return Do(skill=name, args=args)
+            return Do(skill=name, args=arguments(call, skills[name].params))
     raise InvalidInputError(f"{source(call)} is no call of a skill")
+
+
+def arguments(call: ast.Call, params: Parameters) -> dict[str, Any]:
+    args = dict(zip(params, map(_value, call.args), strict=False))
+    args |= {str(keyword.arg): _value(keyword.value) for keyword in call.keywords}
+    if len(args) < len(call.args) + len(call.keywords):
+        signature = f"{source(call.func)}({', '.join(params)})"
+        raise InvalidInputError(f"{source(call)} does not fit {signature}")
+    return args
 
 
 def source(node: ast.AST) -> str:

@@ -1,0 +1,53 @@
+"""Commands run in their order, but what each brings about should last."""
+
+from dataclasses import replace
+
+from bt_llm.language.conditions import conjunction, parts_of
+from bt_llm.language.trees import Achieve, Do, Node, Sequence
+from bt_llm.reasoning.formulas import FALSE, Literal, assume, conjuncts, literals
+from bt_llm.reasoning.situation import Situation
+
+
+def with_goals_kept(node: Node, situation: Situation) -> Node:
+    """Taken in turn, "serve the pie, heat the pie" would leave it in the oven."""
+    node = replace(node, children=tuple(with_goals_kept(c, situation) for c in node.children))
+    goals = [each for each in node.children if isinstance(each, Achieve) and not each.children]
+    if not isinstance(node, Sequence) or len(goals) < len(node.children):
+        return node
+    lasting = [g for i, g in enumerate(goals) if _should_last(g, goals[i + 1 :], situation)]
+    if lasting in ([], goals[-1:]) or (stands := _leaves_standing(goals, lasting, situation)):
+        return node
+    parts = [part for each in lasting for part in parts_of(each.condition)]
+    together = replace(lasting[0], condition=conjunction(parts))
+    if stands is False and lasting == goals:
+        return together
+    return replace(node, children=(*goals, together))
+
+
+def _should_last(goal: Achieve, later: list[Achieve], situation: Situation) -> bool:
+    """Unless it only says where the robot goes, or a later command undoes it outright."""
+    scene = situation.scene
+    formula = scene.formula(goal.condition)
+    if all(scene.exclusion.is_where_the_robot_is(fact) for fact, _ in literals(formula)):
+        return False
+    parts = (part for each in later for part in conjuncts(scene.formula(each.condition)))
+    for fact, value in (part for part in parts if isinstance(part, Literal)):
+        rivals = scene.exclusion.rivals(fact) if value else ()
+        if assume(formula, {**dict.fromkeys(rivals, False), fact: value}) is FALSE:
+            return False
+    return True
+
+
+def _leaves_standing(
+    goals: list[Achieve], lasting: list[Achieve], situation: Situation
+) -> bool | None:
+    """None if that cannot be told before the robot has looked around."""
+    scene, belief = situation.scene, situation.belief
+    for goal in goals:
+        if belief.holds(scene.formula(goal.condition)):
+            continue
+        if not isinstance(how := situation.expander.how(goal.condition, None, belief, ()), Node):
+            return None
+        for step in (node for node in how.walk() if isinstance(node, Do)):
+            belief = scene.action(step.skill, step.args).foreseen(belief)
+    return all(belief.holds(scene.formula(each.condition)) for each in lasting)

@@ -1,0 +1,198 @@
+"""From commands to the nodes of a tree. They are read with `ast`, and never run."""
+
+import ast
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.facts import Fact
+from bt_llm.language.names import listing, no_such, normal, written
+from bt_llm.language.parser import MAX_CHARACTERS, RESERVED
+from bt_llm.planners.calls import arguments, parse_python, source
+from bt_llm.planners.commands.verbs import verbs
+from bt_llm.planners.spelling import quoter
+from bt_llm.reasoning.situation import Situation
+
+CHILD_KEYS = ("child", "then", "else", "try", "handler", "finally")
+_CONDITION_KEYS = ("if", "never", "stop_if", "interrupt")
+_SELECTORS = ("one", "some", "min", "max")
+
+
+class Lacking(InvalidInputError):
+    """The model has named what is not here. It may mend a word, and must not find a substitute."""
+
+    def __init__(self, refusal: str, advice: str) -> None:
+        super().__init__(f"{refusal} {advice}")
+        self.refusal = refusal
+
+
+class _Loop(NamedTuple):
+    word: str  # any, all or count
+    clause: str
+    amount: int = 1
+
+
+def from_commands(plan: Any, situation: Situation) -> Any:
+    """Whatever is a node already stays as it is."""
+    return _Translator(situation).node(plan) if has_commands(plan) else plan
+
+
+def has_commands(plan: Any) -> bool:
+    if isinstance(plan, dict):
+        return any(has_commands(plan[key]) for key in CHILD_KEYS if key in plan)
+    return isinstance(plan, list)
+
+
+class _Translator:
+    def __init__(self, situation: Situation) -> None:
+        self._scene, self._library = situation.scene, situation.library
+        self._vocabulary = vocabulary = situation.scene.vocabulary
+        self._verbs = verbs(situation.scene.domain)
+        names = [*vocabulary.members, *vocabulary.things]
+        self._with_quotes = quoter(names)
+        self._names = {_plain(name): name for name in names} | {name: name for name in names}
+
+    def node(self, plan: Any) -> Any:
+        match plan:
+            case str():
+                return self._command(plan)
+            case [only]:
+                return self.node(only)
+            case list():
+                return {"sequence": list(map(self.node, plan))}
+            case {"try": first, "else": second, **others} if not others:
+                return {"fallback": [self.node(first), self.node(second)]}
+            case dict():
+                return {key: self._part(key, value) for key, value in plan.items()}
+        return plan
+
+    def _part(self, key: str, value: Any) -> Any:
+        if key in _CONDITION_KEYS and isinstance(value, str):
+            return self._goal(self._condition(value))
+        return self.node(value) if key in CHILD_KEYS else value
+
+    def _condition(self, text: str) -> ast.expr:
+        domain, expression = self._scene.domain, self._expression(text)
+        known = {*domain.predicates, *domain.quantities, *self._verbs, *RESERVED, *_SELECTORS}
+        for call in (node for node in ast.walk(expression) if isinstance(node, ast.Call)):
+            if (name := source(call.func)) not in known:
+                cause = no_such("fact", name, domain.predicates)
+                raise InvalidInputError(f'{cause}. For what to do if a command fails, use "try"')
+        return expression
+
+    def _command(self, text: str) -> dict[str, Any]:
+        expression, skills = self._expression(text), self._scene.domain.skills
+        match expression:
+            case ast.Call(ast.Name(name)) if name in skills and not self._is_goal(expression):
+                return {"do": name, "args": arguments(expression, skills[name].params)}
+            case ast.Call(ast.Name(name)) if name in self._library.files and name not in skills:
+                params = self._library.tree(name).params
+                return {"subtree": name, "args": arguments(expression, params)}
+        return {"achieve": self._goal(expression)}
+
+    def _is_goal(self, call: ast.Call) -> bool:
+        """With a value, such as a speed, it asks for that very step."""
+        name = source(call.func)
+        if not (verb := self._verbs.get(name)):
+            return False
+        is_just_things = len(verb.params) == len(self._scene.domain.skills[name].params)
+        return is_just_things or len(call.args) + len(call.keywords) <= len(verb.params)
+
+    def _expression(self, text: str) -> ast.expr:
+        text = re.sub(r"\bexcept *=", "but=", self._with_quotes(text.strip()))
+        match parse_python(text) if len(text) <= MAX_CHARACTERS else None:
+            case [ast.Expr(expression)] if "#" not in re.sub(r""""[^"]*"|'[^']*'""", "", text):
+                return expression
+        raise InvalidInputError(f"{text[:200]!r} is not one command")
+
+    def _goal(self, node: ast.expr) -> str:
+        match node:
+            case ast.BoolOp(word, parts):
+                joint = " and " if isinstance(word, ast.And) else " or "
+                return joint.join(f"({self._goal(part)})" for part in parts)
+            case ast.UnaryOp(ast.Not(), ast.Call() | ast.BoolOp() as operand):
+                return f"not ({self._goal(operand)})"
+            case ast.Call(ast.Name(name), args, keywords) if name not in RESERVED:
+                return self._fact(name, args, keywords)
+        return source(node)
+
+    def _fact(self, name: str, args: list[ast.expr], keywords: list[ast.keyword]) -> str:
+        verb, predicates = self._verbs.get(name), self._vocabulary.predicates
+        if not verb and name not in predicates:
+            raise Lacking(
+                f"The robot cannot {name:.80}.",
+                f"If that is only another word for one of {listing(self._verbs)}, use that. "
+                "If not, refuse.",
+            )
+        params = verb.params if verb else tuple(predicates[name])
+        given = dict(zip(params, args, strict=False)) | {k.arg: k.value for k in keywords}
+        if given.keys() != set(params) or len(args) + len(keywords) != len(params):
+            raise InvalidInputError(f"{name} takes ({', '.join(params)})")
+        predicate, loops = verb.predicate if verb else name, list[_Loop]()
+        terms = [
+            self._term(given[key], predicate, loops) for key in (verb.args if verb else params)
+        ]
+        text = f"{'not ' * bool(verb and not verb.value)}{predicate}({', '.join(terms)})"
+        for word, clause, amount in sorted(loops, key=lambda loop: loop.word == "all"):
+            text = f"{word}({text} {clause})" + f" >= {amount}" * (word == "count")
+        return text
+
+    def _term(self, node: ast.expr, predicate: str, loops: list[_Loop]) -> str:
+        variable = "x" + "_" * len(loops)
+        match node:
+            case ast.Call(ast.Name("min" | "max")):
+                return source(node)
+            case ast.Call(ast.Name("some"), [ast.Constant(int(amount)), *among], filters):
+                loop = _Loop("count", self._clause(variable, among, filters), amount)
+            case ast.Call(ast.Name("one" | "any" | "some" | "all" as word), among, filters):
+                loop = _Loop(
+                    word if word == "all" else "any", self._clause(variable, among, filters)
+                )
+            case _ if (name := self._name(node)) in self._vocabulary.things:
+                return written(name)
+            case _:
+                self._require_one_meaning(name, predicate)
+                loop = _Loop("any", self._clause(variable, [node], []))
+        loops.append(loop)
+        return variable
+
+    def _require_one_meaning(self, kind: str, predicate: str) -> None:
+        """The robot is at one place of a kind at most, but "the fruit" may be all of it."""
+        things = list(self._vocabulary.members[kind])
+        is_own = self._scene.exclusion.is_about_the_robot(Fact(predicate, tuple(things[:1])))
+        if len(things) > 1 and not is_own:
+            raise InvalidInputError(f"{kind} is a kind, so write one({kind}) or all({kind})")
+
+    def _clause(self, variable: str, among: list[ast.expr], filters: list[ast.keyword]) -> str:
+        names, tests = self._each_name(among), []
+        for key, value in ((each.arg, each.value) for each in filters):
+            for name in self._each_name([value]):
+                if key != "but":
+                    tests.append(f"{key}({variable}, {written(name)})")
+                else:
+                    sign = "!=" if name in self._vocabulary.things else "not in"
+                    tests.append(f"{variable} {sign} {written(name)}")
+        listed = ", ".join(map(written, names))
+        things = listed if len(names) == 1 else f"({listed})"
+        return f"for {variable} in {things}" + f" if {' and '.join(tests)}" * bool(tests)
+
+    def _each_name(self, nodes: Iterable[ast.expr]) -> list[str]:
+        lists = (n.elts if isinstance(n, ast.List | ast.Tuple) else [n] for n in nodes)
+        return [self._name(node) for each in lists for node in each]
+
+    def _name(self, node: ast.expr) -> str:
+        match node:
+            case ast.Name(word) | ast.Constant(str(word)):
+                if name := self._names.get(normal(word)) or self._names.get(_plain(word)):
+                    return name
+                raise Lacking(
+                    f"There is no {word.replace('_', ' '):.80} here.",
+                    "If the user means a thing of the scene by those words, use its name. "
+                    "If not, refuse, and offer no other thing.",
+                )
+        raise InvalidInputError(f"{source(node):.200} is no name, and no one(), all() or some()")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[ _-]|s$", "", normal(name).casefold())

@@ -1,0 +1,162 @@
+"""Plans as lists of commands, which is how a small model writes them."""
+
+import json
+
+import pytest
+from helpers import EXAMPLES, LOCKED_FRIDGE, LOST_MILK, THINGS, seeds, steps
+from jsonschema import Draft202012Validator
+from test_planner import schema_of
+
+from bt_llm import Engine, PlanningError
+from bt_llm.language.linking import Library
+from bt_llm.planners import prompt
+from bt_llm.planners.commands.examples import as_commands
+from bt_llm.planners.commands.verbs import verbs
+from bt_llm.planners.reading import read_plan
+from bt_llm.reasoning.expansion import Expander
+from bt_llm.reasoning.situation import Situation
+from bt_llm.robots.catalog import load_world
+
+COMMANDS = {"planner_options": {"format": "commands"}}
+
+
+@pytest.fixture
+def robot(kitchen, server):
+    def robot(*plans, world=None, **settings):
+        server.replies = [json.dumps({"restatement": "", "plan": plan}) for plan in plans]
+        return kitchen(world, **server.settings, **COMMANDS, **settings)
+
+    return robot
+
+
+@pytest.mark.parametrize(
+    ("command", "goal"),
+    [
+        ("place(coke, user)", "at(coke, user)"),
+        ("place(place='user', item=Cokes)", "at(coke, user)"),
+        ("place(7up, user)", 'at("7up", user)'),
+        ("heated(pie)", "heated(pie)"),
+        ("switch_on(lamp) or pick(pie)", "on(lamp) or holding(pie)"),
+        ("navigate(container)", "any(robot_at(x) for x in container)"),
+        ("pick(one(drink, except=coke))", "any(holding(x) for x in drink if x != coke)"),
+        ("pick(one(item, but=[pie, drink]))", "any(holding(x) for x in item if x != pie and x not"),
+        ("place(all(item, at=counter, but=pie), table)", "all(at(x, table) for x in [apple])"),
+        ("place(some(2, drink), user)", "count(at(x, user) for x in drink) >= 2"),
+        ("place(one(drink), all(surface))", "all(any(at(x, x_) for x in drink) for x_ in surface)"),
+    ],
+)
+def test_a_command_names_a_goal(robot, command, goal):
+    facts = ["robot_at(user)", "at(coke, table)", "at(milk, fridge)", 'at("7up", table)']
+    world = {"things": {**THINGS, "7up": "item"}}
+    world["facts"] = [*facts, "at(pie, counter)", "at(apple, counter)"]
+    assert str(robot([command], world=world).plan("do it").root.condition).startswith(goal)
+
+
+def test_commands_run_in_their_order(robot):
+    result = robot(["place(pie, user)", "switch_on(lamp)", "switch_off(lamp)"]).run("do it")
+    assert steps(result)[3:] == [
+        "place pie user",
+        "navigate lamp",
+        "switch_on lamp",
+        "switch_off lamp",
+    ]
+
+
+@pytest.mark.parametrize("world", [None, LOST_MILK])
+@pytest.mark.parametrize("first", [[], ["navigate(lamp)"]])
+def test_a_later_command_does_not_undo_an_earlier_one_in_passing(robot, world, first):
+    plan = [*first, "close(fridge)", "place(milk, user)", "heated(milk)"]
+    result = robot(plan, world=world).run("do it")
+    assert result and {"at(milk, user)", "heated(milk)"} <= set(result.facts)
+    assert "open(fridge)" not in result.facts
+
+
+def test_in_any_order_every_goal_that_no_command_undoes_holds_at_the_end(robot):
+    ends = {"place(pie, user)": "at(pie, user)", "heated(pie)": "heated(pie)"}
+    ends |= {"pick(apple)": "holding(apple)", "place(coke, fridge)": "at(coke, fridge)"}
+    ends |= {"open(microwave)": "open(microwave)", "switch_on(lamp)": "on(lamp)"}
+    for seed, rng in seeds(12):
+        plan = rng.sample(sorted(ends), rng.randint(2, 4))
+        result = robot(plan).run("do it")
+        assert result and set(map(ends.get, plan)) <= set(result.facts), seed
+
+
+def test_what_goes_around_commands(robot):
+    plan = {"try": ["place(milk, user)"], "else": [{"if": "on(lamp)", "then": ["pick(pie)"]}]}
+    plan["else"].append("place(coke, user)")
+    result = robot(plan, world={"faults": [LOCKED_FRIDGE]}).run("do it")
+    assert result and "at(coke, user)" in result.facts and "pick pie" not in steps(result)
+    ruled = {"never": "navigate(table)", "child": ["place(one(drink), user)"]}
+    assert "at(milk, user)" in robot(ruled).run("do it").facts
+
+
+def test_a_subtree_and_a_step_with_a_value(robot, server):
+    assert "heated(pie)" in robot(["serve_hot(pie, person=user)"]).run("do it").facts
+    server.replies = [json.dumps({"plan": ["drive(a1, speed=0.5)", "lift(paint)"]})]
+    result = Engine(EXAMPLES / "depot.yaml", **server.settings, **COMMANDS).run("do it")
+    assert result.actions[0]["args"] == {"bay": "a1", "speed": 0.5}
+    assert "carrying(paint)" in result.facts
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("place(hearing_aid, user)", "There is no hearing aid here."),
+        ("place(some(2, unicorn), user)", "There is no unicorn here."),
+        ("peel(apple)", "The robot cannot peel."),
+    ],
+)
+def test_what_is_not_here_may_be_renamed_once_and_is_then_refused(robot, server, command, reason):
+    assert robot([command], ["pick(apple)"]).run("do it") and reason in server.questions[1]
+    result = robot([command], [command, "pick(pie)"]).run("do it")
+    assert (result.status, result.reason, result.actions) == ("refused", reason, ())
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        [],
+        [1],
+        ["place(drink, user)"],
+        ["place(coke)"],
+        ["place(coke, user, item=pie)"],
+        ["place(coke, user); pick(pie)"],
+        ["pick(pie) # or not"],
+        ["pick(**{'item': 'pie'})"],
+        ["pick(open('ran', 'w'))"],
+        ["pick(one())"],
+        ["open(lamp)"],
+        ["not " * 2000 + "on(lamp)"],
+        ["pick(" * 150 + ")" * 150],
+        {"if": "locked(fridge)", "then": ["pick(pie)"]},
+        {"try": ["pick(pie)"]},
+    ],
+    ids=lambda plan: str(plan)[:30],
+)
+def test_what_is_no_command_is_never_run(robot, tmp_path, monkeypatch, plan):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(PlanningError):
+        robot(plan, plan).plan("do it")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("world", ["kitchen", "office", "tabletop", EXAMPLES / "depot.yaml"])
+def test_the_examples_fit_the_schema_and_mean_what_the_domain_wrote(server, world):
+    server.replies = [{"refuse": "No."}]
+    Engine(world, **server.settings, **COMMANDS).run("do it")
+    (request,) = server.requests
+    for message in request["messages"][2::2]:
+        Draft202012Validator(schema_of(request)).validate(json.loads(message["content"]))
+
+    domain = load_world(world).domain
+    scene, belief = prompt.example_scene(domain)
+    situation = Situation(scene, belief, Library(), Expander(scene))
+
+    def leaves(plan):
+        tree = read_plan(plan, situation)
+        conditions = [*tree.keep, *(node.condition for node in tree.root.walk() if node.condition)]
+        calls = [(node.tree, node.args) for node in tree.root.walk() if hasattr(node, "tree")]
+        return " and ".join(map(str, conditions)), calls
+
+    for task in (t for t in domain.examples.tasks if not t.plan.keys() & {"refuse", "ask"}):
+        assert leaves(as_commands(task.plan, verbs(domain))) == leaves(task.plan)
