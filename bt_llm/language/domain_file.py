@@ -24,11 +24,11 @@ from bt_llm.language.names import no_such, normal
 from bt_llm.language.parser import RESERVED, parse_condition, parse_literal, parse_patterns
 from bt_llm.language.readings import Quantity
 from bt_llm.language.schemas import validate
-from bt_llm.language.sections import is_kind, labels, read_parameters, read_things, require_plain
+from bt_llm.language.sections import labels, read_parameters, read_things, require_plain
 from bt_llm.language.shorthand import longhand
 from bt_llm.language.tree_file import read_node
 from bt_llm.language.trees import Do
-from bt_llm.language.vocabulary import Parameters, Vocabulary
+from bt_llm.language.vocabulary import Parameters, Vocabulary, is_kind
 
 
 def load_domain(path: Path) -> Domain:

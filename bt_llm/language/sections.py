@@ -10,7 +10,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language.documents import Document, Location
 from bt_llm.language.domains import Things
 from bt_llm.language.names import is_plain, no_such, normal
-from bt_llm.language.vocabulary import Parameters
+from bt_llm.language.vocabulary import Parameters, is_kind
 
 MAX_THINGS = 1_000
 
@@ -53,15 +53,6 @@ def read_parameters(
             if not isinstance(kind, str) and not is_kind(kind):
                 _check_value_schema(kind)
     return {name: normal(kind) if isinstance(kind, str) else kind for name, kind in params.items()}
-
-
-def is_kind(parameter: Any) -> bool:
-    """Its argument is a type or a category, as with {"kind_of": "item"}."""
-    return (
-        not isinstance(parameter, str)
-        and parameter.keys() == {"kind_of"}
-        and isinstance(parameter["kind_of"], str)
-    )
 
 
 def _check_value_schema(schema: dict[str, Any]) -> None:

@@ -14,6 +14,7 @@ from bt_llm.language.parser import parse_condition
 from bt_llm.language.schemas import VERSION, validate
 from bt_llm.language.sections import read_parameters, require_plain
 from bt_llm.language.trees import Author, Node, Tree
+from bt_llm.language.vocabulary import is_kind
 
 MAX_NODES = 10_000
 
@@ -61,7 +62,7 @@ def read_arguments(pairs: list[str], tree: Tree) -> dict[str, Any]:
         if not equals or name in args:
             raise InvalidInputError(f"--arg {pair}: give each parameter once, as NAME=VALUE")
         kind = tree.params.get(name, "")
-        is_text = isinstance(kind, str) or kind.get("type") == "string" or "kind_of" in kind
+        is_text = isinstance(kind, str) or kind.get("type") == "string" or is_kind(kind)
         args[name] = text if is_text else parse_json(text, f"--arg {name}").data
     return args
 

@@ -130,7 +130,7 @@ class Vocabulary:
         return complete
 
     def argument(self, role: str, kind: str | Mapping[str, Any], value: Any) -> Any:
-        if not isinstance(kind, str) and "kind_of" in kind:
+        if not isinstance(kind, str) and is_kind(kind):
             if normal(str(value)) not in (kinds := self.kinds_of(kind["kind_of"])):
                 cause = no_such(f"kind of {kind['kind_of']}", str(value), kinds)
                 raise InvalidInputError(f"{role}: {cause}")
@@ -257,3 +257,12 @@ class Vocabulary:
         if not is_open and not any(thing in fitting for thing in candidates):
             name = term.name if isinstance(term, Variable) else written(term)
             raise InvalidInputError(f"{role} must be of the type {kind}, and {name} is not")
+
+
+def is_kind(parameter: Any) -> bool:
+    """Its argument is a type or a category, as with {"kind_of": "item"}."""
+    return (
+        not isinstance(parameter, str)
+        and parameter.keys() == {"kind_of"}
+        and isinstance(parameter["kind_of"], str)
+    )

@@ -54,7 +54,7 @@ class AmendmentPlanner:
         subtrees = offered_subtrees(situation, self._events)
         request = Request(
             preamble=(
-                prompt.system(_JOB, scene.domain, subtrees, for_tasks=True),
+                prompt.system(_JOB, scene.domain, subtrees, prompt.FOR_TASKS),
                 *prompt.exchanges(scene.domain, _examples(scene.domain)),
             ),
             scene=prompt.scene_text(scene, situation.belief),

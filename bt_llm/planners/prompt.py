@@ -45,7 +45,7 @@ A NODE is one of:
 {{"timeout": SECONDS, "child": NODE}}\
 """
 
-_FOR_TASKS = """
+FOR_TASKS = """
 {"if": CONDITION, "then": NODE, "else": NODE} by how things are now
 {"repeat": "forever", "child": NODE}, {"wait": SECONDS}, {"wait": CONDITION}
 {"for": SECONDS, "child": NODE} go on with an endless child for that long
@@ -77,7 +77,7 @@ _SUBTREES = '\n{"subtree": NAME, "args": {...}} a ready-made routine, of:\n'
 
 def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...]:
     """For the whole tree format."""
-    lead = system(_JOB, domain, subtrees, for_tasks=True, is_whole=True)
+    lead = system(_JOB, domain, subtrees, FOR_TASKS + _WHOLE, skills_text(domain))
     return lead, *exchanges(domain, example_tasks(domain))
 
 
@@ -87,30 +87,24 @@ def example_tasks(domain: Domain) -> list[tuple[str, dict[str, Any]]]:
 
 
 def system(
-    job: str,
-    domain: Domain,
-    subtrees: Mapping[str, Tree],
-    *,
-    for_tasks: bool = False,
-    is_whole: bool = False,
+    job: str, domain: Domain, subtrees: Mapping[str, Tree], more_nodes: str = "", skills: str = ""
 ) -> Message:
-    """A replacement is offered fewer nodes than a task, and a small model not the whole format."""
+    """Without `skills`, it lists only those that no goal can ask for."""
     codes = dict.fromkeys(code for skill in domain.skills.values() for code in skill.failures)
     text = (job + _FORMAT).format(
         description=domain.description,
         predicates=predicates_text(domain),
         codes=f" ({', '.join(codes)})" if codes else "",
     )
-    text += _FOR_TASKS * for_tasks + _WHOLE * is_whole
+    text += more_nodes
     if keys := rankable(domain):
         text += _EXTREMES.format(keys=" or ".join(keys))
-    if is_whole:
-        text += _SKILLS + skills_text(domain)
-    elif skills := direct_skills(domain):
-        text += _SKILLS + "\n".join(
-            f"{signature(name, params)} {domain.skills[name].description}".strip()
-            for name, params in skills.items()
-        )
+    skills = skills or "\n".join(
+        f"{signature(name, params)} {domain.skills[name].description}".strip()
+        for name, params in direct_skills(domain).items()
+    )
+    if skills:
+        text += _SKILLS + skills
     if subtrees:
         lines = (f"{signature(name, t.params)} {t.instruction}" for name, t in subtrees.items())
         text += _SUBTREES + "\n".join(lines)

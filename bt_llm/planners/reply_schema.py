@@ -6,9 +6,8 @@ It keeps to what OpenAI's strict mode allows: every field is required, and nothi
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from bt_llm.language.sections import is_kind
 from bt_llm.language.trees import Tree
-from bt_llm.language.vocabulary import Parameters
+from bt_llm.language.vocabulary import Parameters, is_kind
 from bt_llm.planners.patterns import condition_pattern, forbidden_pattern, pattern_about_x
 from bt_llm.planners.prompt import direct_skills
 from bt_llm.reasoning.belief import Belief

@@ -10,8 +10,8 @@ from bt_llm.language.conditions import Condition
 from bt_llm.language.documents import blame
 from bt_llm.language.facts import stated
 from bt_llm.language.linking import Library, link
-from bt_llm.language.sections import is_kind
 from bt_llm.language.trees import Tree
+from bt_llm.language.vocabulary import is_kind
 from bt_llm.language.worlds import World
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.expansion import Expander
