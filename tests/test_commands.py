@@ -38,11 +38,15 @@ def robot(kitchen, server):
         ("heated(pie)", "heated(pie)"),
         ("switch_on(lamp) or pick(pie)", "on(lamp) or holding(pie)"),
         ("navigate(container)", "any(robot_at(x) for x in container)"),
-        ("pick(one(drink, except=coke))", "any(holding(x) for x in drink if x != coke)"),
-        ("pick(one(item, but=[pie, drink]))", "any(holding(x) for x in item if x != pie and x not"),
-        ("place(all(item, at=counter, but=pie), table)", "all(at(x, table) for x in [apple])"),
-        ("place(some(2, drink), user)", "count(at(x, user) for x in drink) >= 2"),
-        ("place(one(drink), all(surface))", "all(any(at(x, x_) for x in drink) for x_ in surface)"),
+        ("pick(one drink except coke)", "any(holding(x) for x in drink if x != coke)"),
+        (
+            "pick(any item except 7up and drink)",
+            'any(holding(x) for x in item if x != "7up" and x not',
+        ),
+        ("place(all items at counter except pie, table)", "all(at(x, table) for x in [apple])"),
+        ("place(2 drink, user)", "count(at(x, user) for x in drink) >= 2"),
+        ("place(pie or 7up, user)", 'any(at(x, user) for x in [pie, "7up"])'),
+        ("place(one drink, all surface)", "all(any(at(x, x_) for x in drink) for x_ in surface)"),
     ],
 )
 def test_a_command_names_a_goal(robot, command, goal):
@@ -82,12 +86,41 @@ def test_in_any_order_every_goal_that_no_command_undoes_holds_at_the_end(robot):
 
 
 def test_what_goes_around_commands(robot):
-    plan = {"try": ["place(milk, user)"], "else": [{"if": "on(lamp)", "then": ["pick(pie)"]}]}
-    plan["else"].append("place(coke, user)")
+    plan = ["switch_on(lamp); place(milk, user)", "failing that: place(coke, user)"]
+    plan.append({"if": "open(microwave)", "then": ["pick(pie)"]})
     result = robot(plan, world={"faults": [LOCKED_FRIDGE]}).run("do it")
     assert result and "at(coke, user)" in result.facts and "pick pie" not in steps(result)
-    ruled = {"never": "navigate(table)", "child": ["place(one(drink), user)"]}
+    ruled = ["place(one drink, user)", "never navigate(table)", "stop if on(lamp)"]
     assert "at(milk, user)" in robot(ruled).run("do it").facts
+    lit = {"faults": [{"after": 1, "set": ["on(lamp)"], "seen": True}]}
+    result = robot(ruled, world=lit, replan="off").run("do it")
+    assert result.status == "failure" and "at(milk, fridge)" in result.facts
+
+
+def test_all_places_are_visited_in_turn(robot):
+    result = robot(["navigate(all surface)"]).run("do it")
+    assert steps(result) == ["navigate table", "navigate counter"]
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [("open(lamp)", "switch_on(lamp)"), ("open(microwaave)", "If microwave is the same thing")],
+)
+def test_the_model_hears_what_it_may_have_meant(robot, server, command, advice):
+    assert robot([command], ["pick(pie)"]).run("do it") and advice in server.questions[1]
+
+
+@pytest.mark.parametrize(
+    ("restatement", "calls"),
+    [("Get a Cola.", 2), ("Get Cokes.", 1), ("Get a drink.", 1), ("Clear the table.", 1)],
+)
+def test_a_thing_that_the_restatement_does_not_speak_of_is_doubted_once(
+    robot, server, restatement, calls
+):
+    engine = robot()
+    server.replies = [json.dumps({"restatement": restatement, "plan": ["pick(coke)"]})] * 2
+    result = engine.run("do it")
+    assert result and result.model_calls == calls
 
 
 def test_a_subtree_and_a_step_with_a_value(robot, server):
@@ -101,8 +134,8 @@ def test_a_subtree_and_a_step_with_a_value(robot, server):
 @pytest.mark.parametrize(
     ("command", "reason"),
     [
-        ("place(hearing_aid, user)", "There is no hearing aid here."),
-        ("place(some(2, unicorn), user)", "There is no unicorn here."),
+        ("place(hearing aid, user)", "There is no hearing aid here."),
+        ("place(2 unicorn, user)", "There is no unicorn here."),
         ("peel(apple)", "The robot cannot peel."),
     ],
 )
@@ -120,7 +153,10 @@ def test_what_is_not_here_may_be_renamed_once_and_is_then_refused(robot, server,
         ["place(drink, user)"],
         ["place(coke)"],
         ["place(coke, user, item=pie)"],
-        ["place(coke, user); pick(pie)"],
+        ["place(drink except coke, user)"],
+        ["if on(lamp): pick(pie)"],
+        ["failing that: pick(pie)"],
+        ["never robot_at(table)"],
         ["pick(pie) # or not"],
         ["pick(**{'item': 'pie'})"],
         ["pick(open('ran', 'w'))"],

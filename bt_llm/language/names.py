@@ -3,6 +3,7 @@
 import difflib
 import json
 import keyword
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
@@ -25,6 +26,12 @@ def written(name: str) -> str:
 
 def quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def words_of(text: str) -> set[str]:
+    """In lower case, also from within names such as desk_lamp, HallLight and table2."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    return set(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
 
 
 def listing(names: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 """The exchange with a model: it replies, and hears what was wrong until a reply is accepted."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -33,15 +33,19 @@ def converse(
     accept: Callable[[Plan], T],
     *,
     may_ask: bool = False,
+    doubts: Callable[[T, str], Iterable[str]] = lambda accepted, restatement: (),
 ) -> T:
-    """`accept` raises InvalidInputError with what the model should hear."""
+    """`accept` raises InvalidInputError with what the model should hear. A doubt is put once."""
     rejected: set[str] = set()
-    lacking = None
+    lacking, was_doubted = None, False
     for _ in range(MAX_ATTEMPTS):
         reply = ask(model, events, request)
         try:
             restatement, plan = _read(reply, may_ask)
             accepted = accept(plan)
+            for doubt in () if was_doubted else doubts(accepted, restatement):
+                was_doubted = True
+                raise InvalidInputError(doubt)
         except InvalidInputError as error:
             reason, lacking = str(error), error if isinstance(error, Lacking) else lacking
         else:

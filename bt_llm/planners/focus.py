@@ -13,6 +13,7 @@ from itertools import chain, islice
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
+from bt_llm.language.names import words_of
 from bt_llm.planners import prompt
 from bt_llm.planners.dialogue import ask, json_of
 from bt_llm.planners.model import Message, Model, Request
@@ -77,7 +78,7 @@ class _Index:
     """The things and kinds, by the words of their names."""
 
     def __init__(self, scene: Scene) -> None:
-        self._names = {name: _words(name) for name in (*scene.things, *scene.vocabulary.members)}
+        self._names = {name: words_of(name) for name in (*scene.things, *scene.vocabulary.members)}
         self._known = sorted(set().union(*self._names.values()))
 
     def closest(self, phrase: str) -> list[str]:
@@ -93,13 +94,8 @@ class _Index:
         return [name for name, own in self._names.items() if name in text or (own and own <= words)]
 
     def _respelt(self, text: str) -> set[str]:
-        close = (get_close_matches(word, self._known, 1, 0.8) for word in _words(text))
+        close = (get_close_matches(word, self._known, 1, 0.8) for word in words_of(text))
         return set().union(*close)
-
-
-def _words(name: str) -> set[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return set(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
 
 
 def _examples(scene: Scene) -> Iterator[Message]:

@@ -12,7 +12,7 @@ from bt_llm.language.shorthand import branch, is_branching, longhand
 from bt_llm.language.tree_file import read_tree
 from bt_llm.language.trees import Achieve, Do, Node, Over, Subtree, Tree
 from bt_llm.language.vocabulary import Vocabulary
-from bt_llm.planners.commands.order import with_goals_kept
+from bt_llm.planners.commands.order import with_goals_kept, with_visits_in_turn
 from bt_llm.planners.commands.translation import from_commands, has_commands
 from bt_llm.planners.extremes import with_extremes_named
 from bt_llm.planners.selection import with_things_selected
@@ -32,9 +32,10 @@ def read_plan(plan: Any, situation: Situation) -> Tree:
     tree = read_tree(Document(SOURCE, data), by="model")
     _reject_unseen(tree.root, vocabulary)
     _reject_stutter(tree.root)
-    selected = with_things_selected(tree.root, situation)
+    root = with_things_selected(tree.root, situation)
     _reject_empty_goals(tree.root, situation)
-    root = with_goals_kept(selected, situation) if has_commands(plan) else selected
+    if has_commands(plan):
+        root = with_goals_kept(with_visits_in_turn(root, situation), situation)
     return Tree(root, source=SOURCE, keep=tree.keep)
 
 

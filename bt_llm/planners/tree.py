@@ -1,5 +1,6 @@
 """The default planner: the model writes a tree, and hears from the gate until one passes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +16,7 @@ from bt_llm.planners.model import Model, Request
 from bt_llm.planners.options import one_of
 from bt_llm.planners.reading import read_plan, reject_blind_loops
 from bt_llm.planners.reply_schema import whole_schema
+from bt_llm.planners.strays import strays
 from bt_llm.planners.talk import Talk
 from bt_llm.reasoning.gate import UNREACHABLE_STEP, Report
 from bt_llm.reasoning.situation import Situation
@@ -22,6 +24,10 @@ from bt_llm.reasoning.situation import Situation
 _IDLE = (
     "all that it asks for is true already, so the robot would do nothing. Name what must change, "
     "or give the same plan again if nothing has to"
+)
+_STRAY = (
+    "the restatement does not speak of {0}. If {0} is another name for what the user asks for, "
+    "give the same plan again. If it is a different thing, refuse"
 )
 
 
@@ -52,8 +58,15 @@ class TreePlanner:
                 raise InvalidInputError(_IDLE)
             return report.tree
 
+        def doubts(tree: Tree, restatement: str) -> Iterator[str]:
+            said = f"{request.question} {restatement}"
+            things = strays(tree.root, said, situation) if restatement else ()
+            return (_STRAY.format(thing) for thing in things)
+
         request, scene = self.request(instruction, situation, talk), situation.scene
-        answer = partial(converse, self._model, self._events, accept=accept, may_ask=talk.may_ask)
+        answer = partial(
+            converse, self._model, self._events, accept=accept, may_ask=talk.may_ask, doubts=doubts
+        )
         if not (is_too_large(scene, self._model) if self._narrows is None else self._narrows):
             return answer(request)
         names = names_called_for(self._model, self._events, request.question, scene)

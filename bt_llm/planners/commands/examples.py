@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from bt_llm.language.names import is_plain
 from bt_llm.planners.calls import parse_python, source
+from bt_llm.planners.commands.lines import ON_FAILURE, nested
 from bt_llm.planners.commands.translation import CHILD_KEYS
 from bt_llm.planners.commands.verbs import Verb
 
@@ -13,16 +14,28 @@ Verbs = Mapping[str, Verb]
 
 
 def as_commands(plan: Mapping[str, Any], verbs: Verbs) -> Any:
-    """A list, or a node around lists."""
+    """A list; or, for what no line can say, a node around lists."""
+    for key in ("never", "stop_if"):
+        if plan.keys() == {key, "child"}:
+            child = _listed(as_commands(plan["child"], verbs))
+            return [*child, f"{key.replace('_', ' ')} {plan[key]}"]
+    return _steps(plan, verbs)
+
+
+def _steps(plan: Mapping[str, Any], verbs: Verbs) -> Any:
     match plan:
         case {"achieve": str(goal), **others} if not others:
             (line,) = parse_python(" ".join(goal.splitlines()).strip())
             return [_command(part, verbs) for part in _parts(cast(ast.Expr, line).value)]
         case {"sequence": list(nodes), **others} if not others:
-            return [step for node in nodes for step in _listed(as_commands(node, verbs))]
+            return [step for node in nodes for step in _listed(_steps(node, verbs))]
         case {"fallback": [first, *rest], **others} if rest and not others:
             second = {"fallback": rest} if rest[1:] else rest[0]
-            return _around({"try": first, "else": second}, verbs)
+            node = _around({"try": first, "else": second}, verbs)
+            steps = [*node["try"], *node["else"]]
+            if all(isinstance(step, str) for step in steps) and nested(steps) == steps:
+                return ["; ".join(node["try"]), f"{ON_FAILURE}: {'; '.join(node['else'])}"]
+            return node
         case {"do": name} | {"subtree": name}:
             args = (f"{key}={_value(value)}" for key, value in plan.get("args", {}).items())
             return [f"{name}({', '.join(args)})"]
@@ -30,7 +43,7 @@ def as_commands(plan: Mapping[str, Any], verbs: Verbs) -> Any:
 
 
 def _around(plan: Mapping[str, Any], verbs: Verbs) -> dict[str, Any]:
-    return {k: _listed(as_commands(v, verbs)) if k in CHILD_KEYS else v for k, v in plan.items()}
+    return {k: _listed(_steps(v, verbs)) if k in CHILD_KEYS else v for k, v in plan.items()}
 
 
 def _listed(plan: Any) -> list[Any]:
@@ -53,26 +66,32 @@ def _command(goal: ast.AST, verbs: Verbs) -> str:
         case ast.BoolOp(ast.Or(), parts) if not any(isinstance(p, ast.BoolOp) for p in parts):
             return " or ".join(_command(part, verbs) for part in parts)
         case ast.Call(ast.Name("any" | "all" as word), [ast.GeneratorExp() as loop]):
-            return _over("one(" if word == "any" else "all(", loop, verbs) or source(goal)
+            return _over("one" if word == "any" else "all", loop, verbs) or source(goal)
         case ast.Compare(
             ast.Call(ast.Name("count"), [ast.GeneratorExp() as loop]), [ast.GtE()], [n]
         ):
-            return _over(f"some({source(n)}, ", loop, verbs) or source(goal)
+            return _over(source(n), loop, verbs) or source(goal)
     return _call(goal, {}, verbs) or source(goal)
 
 
-def _over(opening: str, loop: ast.GeneratorExp, verbs: Verbs) -> str | None:
+def _over(amount: str, loop: ast.GeneratorExp, verbs: Verbs) -> str | None:
     clause, *others = loop.generators
-    variable, parts = source(clause.target), [source(clause.iter)]
+    variable, where, but = source(clause.target), "", []
     for test in (test for each in clause.ifs for test in _parts(each)):
         match test:
             case ast.Compare(ast.Name(name), [ast.NotEq() | ast.NotIn()], [it]) if name == variable:
-                parts.append(f"but={source(it)}")
-            case ast.Call(ast.Name(predicate), [ast.Name(name), it]) if name == variable:
-                parts.append(f"{predicate}={source(it)}")
+                but.append(_names(it, "and"))
+            case ast.Call(ast.Name(key), [ast.Name(name), it]) if name == variable and not where:
+                where = f" {key} {source(it)}"
             case _:
                 return None
-    return None if others else _call(loop.elt, {variable: f"{opening}{', '.join(parts)})"}, verbs)
+    among = _names(clause.iter, "and" if amount == "all" else "or")
+    phrase = f"{amount} {among}{where}" + f" except {' and '.join(but)}" * bool(but)
+    return None if others else _call(loop.elt, {variable: phrase}, verbs)
+
+
+def _names(node: ast.expr, word: str) -> str:
+    return f" {word} ".join(map(source, getattr(node, "elts", [node])))
 
 
 def _call(literal: ast.AST, selectors: Mapping[str, str], verbs: Verbs) -> str | None:

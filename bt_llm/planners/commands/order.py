@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bt_llm.language.conditions import conjunction, parts_of
+from bt_llm.language.conditions import Atom, conjunction, parts_of
 from bt_llm.language.trees import Achieve, Do, Node, Sequence
 from bt_llm.reasoning.formulas import FALSE, Literal, assume, conjuncts, literals
 from bt_llm.reasoning.situation import Situation
@@ -51,3 +51,14 @@ def _leaves_standing(
         for step in (node for node in how.walk() if isinstance(node, Do)):
             belief = scene.action(step.skill, step.args).foreseen(belief)
     return all(belief.holds(scene.formula(each.condition)) for each in lasting)
+
+
+def with_visits_in_turn(node: Node, situation: Situation) -> Node:
+    """The robot cannot be at all the tables at once."""
+    scene = situation.scene
+    if isinstance(node, Achieve) and len(parts := conjuncts(scene.formula(node.condition))) > 1:
+        facts = [part.fact for part in parts if isinstance(part, Literal) and part.value]
+        if len(facts) == len(parts) and all(map(scene.exclusion.is_where_the_robot_is, facts)):
+            visits = (replace(node, condition=Atom(*fact)) for fact in facts)
+            return Sequence(children=tuple(visits), by=node.by)
+    return replace(node, children=tuple(with_visits_in_turn(c, situation) for c in node.children))

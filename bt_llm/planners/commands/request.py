@@ -10,6 +10,7 @@ from bt_llm.language.domains import Domain
 from bt_llm.language.trees import Achieve, Tree
 from bt_llm.planners import prompt
 from bt_llm.planners.commands.examples import as_commands
+from bt_llm.planners.commands.lines import ON_FAILURE
 from bt_llm.planners.commands.verbs import verbs
 from bt_llm.planners.extremes import rankable
 from bt_llm.planners.model import Message
@@ -25,18 +26,18 @@ what was asked for, in the order in which it must happen.
 
 Commands:
 {commands}
-In place of a thing, write one(KIND), all(KIND) or some(N, KIND){extremes}.
-Use the scene's name for a thing. If the scene has no such thing, use the user's word. If no \
-command can do what is asked, the plan is {{"refuse": REASON}}. If the instruction could mean \
-several things, and a wrong guess would do harm, the plan is {{"ask": QUESTION}}.
+Name a thing as the scene does. If the scene has no such thing, use the user's word. Only if the \
+user names no single thing, write "one KIND", "all KIND" or "N KIND"{extremes}.
+If no command can do what is asked, the plan is {{"refuse": REASON}}. If the instruction could \
+mean several things, and a wrong guess would do harm, the plan is {{"ask": QUESTION}}.
 
-Around commands:
-{{"try": [...], "else": [...]}} the second only if the first fails{codes}
+Among the commands:
+"{on_failure}: COMMAND" if the one before fails{codes}
+"stop if FACT"
+"never FACT" for what is forbidden
 {{"if": FACT, "then": [...], "else": [...]}} by how things are now
-{{"stop_if": FACT, "child": [...]}}
-{{"never": FACT, "child": [...]}} for what is forbidden
-{{"repeat": N or "forever", "child": [...]}}, {{"timeout": SECONDS, "child": [...]}}, \
-{{"for": SECONDS, "child": [...]}}, {{"wait": SECONDS or FACT}}
+{{"wait": SECONDS or FACT}}, {{"repeat": N or "forever", "child": [...]}}, \
+{{"timeout": SECONDS, "child": [...]}}, {{"for": SECONDS, "child": [...]}}, \
 {{"interrupt": FACT, "handler": [...], "child": [...]}}, {{"finally": [...], "child": [...]}}
 Facts: {facts}"""
 
@@ -48,6 +49,7 @@ def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...
         description=domain.description,
         commands="\n".join(_commands(domain, subtrees)),
         extremes=f"; or min(KIND, key=K) or max(KIND, key=K), where K is {keys}" * bool(keys),
+        on_failure=ON_FAILURE,
         codes=f" ({', '.join(codes)})" * bool(codes),
         facts=", ".join(prompt.signature(n, each.params) for n, each in domain.predicates.items()),
     )

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from bt_llm.errors import InvalidInputError
@@ -10,6 +11,8 @@ from bt_llm.language.facts import Fact
 from bt_llm.language.names import listing, no_such, normal, written
 from bt_llm.language.parser import MAX_CHARACTERS, RESERVED
 from bt_llm.planners.calls import arguments, parse_python, source
+from bt_llm.planners.commands.lines import ON_FAILURE, nested
+from bt_llm.planners.commands.phrases import with_phrases_as_calls
 from bt_llm.planners.commands.verbs import verbs
 from bt_llm.planners.spelling import quoter
 from bt_llm.reasoning.situation import Situation
@@ -17,6 +20,7 @@ from bt_llm.reasoning.situation import Situation
 CHILD_KEYS = ("child", "then", "else", "try", "handler", "finally")
 _CONDITION_KEYS = ("if", "never", "stop_if", "interrupt")
 _SELECTORS = ("one", "some", "min", "max")
+_RESPELT = 0.85  # as alike as yoghurt and yogurt, and more than headphone and phone
 
 
 class Lacking(InvalidInputError):
@@ -57,10 +61,14 @@ class _Translator:
         match plan:
             case str():
                 return self._command(plan)
-            case [only]:
-                return self.node(only)
             case list():
-                return {"sequence": list(map(self.node, plan))}
+                match nested(plan):
+                    case [only]:
+                        return self.node(only)
+                    case list(steps):
+                        return {"sequence": list(map(self.node, steps))}
+                    case around:
+                        return self.node(around)
             case {"try": first, "else": second, **others} if not others:
                 return {"fallback": [self.node(first), self.node(second)]}
             case dict():
@@ -78,7 +86,7 @@ class _Translator:
         for call in (node for node in ast.walk(expression) if isinstance(node, ast.Call)):
             if (name := source(call.func)) not in known:
                 cause = no_such("fact", name, domain.predicates)
-                raise InvalidInputError(f'{cause}. For what to do if a command fails, use "try"')
+                raise InvalidInputError(f'{cause}. Write the command, and then "{ON_FAILURE}: ..."')
         return expression
 
     def _command(self, text: str) -> dict[str, Any]:
@@ -100,8 +108,11 @@ class _Translator:
         return is_just_things or len(call.args) + len(call.keywords) <= len(verb.params)
 
     def _expression(self, text: str) -> ast.expr:
-        text = re.sub(r"\bexcept *=", "but=", self._with_quotes(text.strip()))
-        match parse_python(text) if len(text) <= MAX_CHARACTERS else None:
+        if is_short := len(text) <= MAX_CHARACTERS:
+            text = with_phrases_as_calls(
+                self._with_quotes(text.strip()), self._vocabulary.predicates
+            )
+        match parse_python(text) if is_short else None:
             case [ast.Expr(expression)] if "#" not in re.sub(r""""[^"]*"|'[^']*'""", "", text):
                 return expression
         raise InvalidInputError(f"{text[:200]!r} is not one command")
@@ -129,6 +140,8 @@ class _Translator:
         given = dict(zip(params, args, strict=False)) | {k.arg: k.value for k in keywords}
         if given.keys() != set(params) or len(args) + len(keywords) != len(params):
             raise InvalidInputError(f"{name} takes ({', '.join(params)})")
+        if verb:
+            self._require_fit(name, list(given.values()))
         predicate, loops = verb.predicate if verb else name, list[_Loop]()
         terms = [
             self._term(given[key], predicate, loops) for key in (verb.args if verb else params)
@@ -137,6 +150,20 @@ class _Translator:
         for word, clause, amount in sorted(loops, key=lambda loop: loop.word == "all"):
             text = f"{word}({text} {clause})" + f" >= {amount}" * (word == "count")
         return text
+
+    def _require_fit(self, name: str, args: list[ast.expr]) -> None:
+        """Told only that a fan is no container, a model writes open(fan) again."""
+        skills, members = self._scene.domain.skills, self._vocabulary.members
+        if len(args) == 1 and (thing := source(args[0])) in self._vocabulary.things:
+            fitting = [
+                other
+                for other, verb in self._verbs.items()
+                if len(verb.params) == 1
+                and thing in members[str(skills[other].params[verb.params[0]])]
+            ]
+            if fitting and name not in fitting:
+                calls = listing(f"{other}({thing})" for other in fitting)
+                raise InvalidInputError(f"{name}({thing}) is no command. There is only {calls}")
 
     def _term(self, node: ast.expr, predicate: str, loops: list[_Loop]) -> str:
         variable = "x" + "_" * len(loops)
@@ -149,6 +176,9 @@ class _Translator:
                 loop = _Loop(
                     word if word == "all" else "any", self._clause(variable, among, filters)
                 )
+            case ast.BoolOp(joint, among):
+                word = "any" if isinstance(joint, ast.Or) else "all"
+                loop = _Loop(word, self._clause(variable, among, []))
             case _ if (name := self._name(node)) in self._vocabulary.things:
                 return written(name)
             case _:
@@ -162,7 +192,7 @@ class _Translator:
         things = list(self._vocabulary.members[kind])
         is_own = self._scene.exclusion.is_about_the_robot(Fact(predicate, tuple(things[:1])))
         if len(things) > 1 and not is_own:
-            raise InvalidInputError(f"{kind} is a kind, so write one({kind}) or all({kind})")
+            raise InvalidInputError(f"{kind} is a kind, so write 'one {kind}' or 'all {kind}'")
 
     def _clause(self, variable: str, among: list[ast.expr], filters: list[ast.keyword]) -> str:
         names, tests = self._each_name(among), []
@@ -178,20 +208,29 @@ class _Translator:
         return f"for {variable} in {things}" + f" if {' and '.join(tests)}" * bool(tests)
 
     def _each_name(self, nodes: Iterable[ast.expr]) -> list[str]:
-        lists = (n.elts if isinstance(n, ast.List | ast.Tuple) else [n] for n in nodes)
-        return [self._name(node) for each in lists for node in each]
+        return [self._name(part) for node in nodes for part in _listed(node)]
 
     def _name(self, node: ast.expr) -> str:
         match node:
             case ast.Name(word) | ast.Constant(str(word)):
                 if name := self._names.get(normal(word)) or self._names.get(_plain(word)):
                     return name
+                alike = get_close_matches(_plain(word), self._names, 1, _RESPELT)
                 raise Lacking(
                     f"There is no {word.replace('_', ' '):.80} here.",
-                    "If the user means a thing of the scene by those words, use its name. "
-                    "If not, refuse, and offer no other thing.",
+                    f"If {self._names[alike[0]]} is the same thing, write that. If not, refuse."
+                    if alike
+                    else "If the user means a thing or a kind of the scene by those words, use "
+                    "its name. If not, refuse, and offer no other thing.",
                 )
-        raise InvalidInputError(f"{source(node):.200} is no name, and no one(), all() or some()")
+        raise InvalidInputError(f"{source(node):.200} is no name; write just the name")
+
+
+def _listed(node: ast.expr) -> list[ast.expr]:
+    match node:
+        case ast.List(parts) | ast.Tuple(parts) | ast.BoolOp(_, parts):
+            return parts
+    return [node]
 
 
 def _plain(name: str) -> str:

@@ -194,9 +194,6 @@ examples:
     - instruction: Hand me the pen, throw the plum away and open the oven.
       restatement: Bring the pen to the user. Put the plum in the bin. Open the oven.
       plan: {achieve: "at(pen, user) and at(plum, bin) and open(oven)"}
-    - instruction: I'm thirsty, but no cider please.
-      restatement: Bring one drink to the user, not the cider.
-      plan: {achieve: "any(at(x, user) for x in drink if x != cider)"}
     - instruction: Get me a hammer.
       restatement: The scene has no hammer.
       plan: {refuse: There is no hammer here.}
@@ -204,7 +201,7 @@ examples:
       restatement: Put all fruit in the locker. Close the locker.
       plan: {achieve: "all(at(x, locker) for x in fruit) and not open(locker)"}
     - instruction: Look for cocoa in the locker, and if the locker is locked, get lemonade.
-      restatement: Bring the cocoa to the user. If the locker is locked, that fails, so bring the lemonade to the user instead.
+      restatement: Bring the cocoa to the user. Failing that, bring the lemonade to the user.
       plan:
         fallback:
           - achieve: at(cocoa, user)
@@ -218,17 +215,14 @@ examples:
     - instruction: Paint the bench.
       restatement: The robot has no way to paint.
       plan: {refuse: I cannot paint.}
-    - instruction: Take two drinks to the desk while the radio is playing.
-      restatement: Take 2 drinks to the desk. Stop if the radio is not on.
+    - instruction: Take two different drinks to the desk while the radio is playing.
+      restatement: Take 2 drinks to the desk. Stop if the radio is off.
       plan:
         stop_if: not on(radio)
         child: {achieve: "count(at(x, desk) for x in drink) >= 2"}
-    - instruction: Move everything from the bench to the desk.
-      restatement: Take all items that are now at the bench to the desk.
-      plan: {achieve: "all(at(x, desk) for x in item if at(x, bench))"}
-    - instruction: Leave my tape on the bench, and take a pear and the cider to the nurse.
-      restatement: Put the tape on the bench. Take the pear and the cider to the nurse.
-      plan: {achieve: "at(tape, bench) and at(pear, nurse) and at(cider, nurse)"}
+    - instruction: Any drink will do for the nurse, but no cider and no cocoa.
+      restatement: Take one drink to the nurse, not the cider or the cocoa.
+      plan: {achieve: "any(at(x, nurse) for x in drink if x != cider and x != cocoa)"}
     - instruction: Swap the stew and the tape.
       restatement: The stew is now at the locker, and the tape at the desk. So take the stew to the desk, and the tape to the locker.
       plan: {achieve: "at(stew, desk) and at(tape, locker)"}
@@ -247,54 +241,51 @@ examples:
     - instruction: Throw that away.
       restatement: The instruction does not say which thing, and a wrong guess would lose one.
       plan: {ask: "What should I throw away?"}
+    - instruction: "Clear that one away.\nQuestion: Which thing, and where to?\nAnswer: the tape, in the bin"
+      restatement: Put the tape in the bin.
+      plan: {achieve: "at(tape, bin)"}
     - instruction: Bring the pen to the nurse, and keep away from the oven and the bin.
       restatement: Take the pen to the nurse. Never go to the oven or the bin.
       plan: {never: robot_at(oven) or robot_at(bin), child: {achieve: "at(pen, nurse)"}}
     - instruction: It is too noisy in here.
       restatement: The radio makes noise. Turn the radio off.
       plan: {achieve: not on(radio)}
-    - instruction: My poster has come off the wall, get me something to fix it.
-      restatement: The best thing in the scene for that is the tape. Bring the tape to the user.
-      plan: {achieve: "at(tape, user)"}
+    - instruction: Empty the locker onto the bench, apart from the stew.
+      restatement: Take all items that are now at the locker, but not the stew, to the bench.
+      plan: {achieve: "all(at(x, bench) for x in item if at(x, locker) and x != stew)"}
     - instruction: Fetch me a piece of plum cake.
       restatement: The scene has a plum, but no cake.
       plan: {refuse: There is no cake here.}
-    - instruction: Drop the pen in the bin, and see that the lid is down afterwards.
-      restatement: Put the pen in the bin. Close the bin.
-      plan: {achieve: "at(pen, bin) and not open(bin)"}
     - instruction: I could do with some vitamins.
       restatement: Fruit has vitamins. Bring one fruit to the user.
       plan: {achieve: "any(at(x, user) for x in fruit)"}
-    - instruction: try the locker for cider, and if it is locked bring a pear
-      restatement: Bring the cider to the user. If that fails, bring the pear to the user.
-      plan:
-        fallback:
-          - achieve: at(cider, user)
-          - achieve: at(pear, user)
     - instruction: Should the bin be open, the pear goes in it, and if not, on the desk.
       restatement: If the bin is open, put the pear in the bin. Else put the pear on the desk.
       plan:
         if: open(bin)
         then: {achieve: "at(pear, bin)"}
         else: {achieve: "at(pear, desk)"}
+    - instruction: The tape goes in the bin. If it won't open, leave the tape on the bench.
+      restatement: Put the tape in the bin. Failing that, put the tape on the bench.
+      plan:
+        fallback:
+          - achieve: at(tape, bin)
+          - achieve: at(tape, bench)
     - instruction: The nurse needs three pens.
       restatement: Take 3 of pen to the nurse.
       plan: {achieve: "count(at(x, nurse) for x in pen) >= 3"}
-    - instruction: Open the oven once you have given me the cocoa.
-      restatement: The cocoa comes first. Bring the cocoa to the user. Then open the oven.
+    - instruction: Open the oven, but give me the cocoa beforehand.
+      restatement: First bring the cocoa to the user. Then open the oven.
       plan:
         sequence:
           - achieve: at(cocoa, user)
           - achieve: open(oven)
-    - instruction: Take the stew out to the garden.
-      restatement: The scene has no garden.
-      plan: {refuse: There is no garden here.}
-    - instruction: Empty the locker onto the bench, apart from the stew.
-      restatement: Take all items that are now at the locker, but not the stew, to the bench.
-      plan: {achieve: "all(at(x, bench) for x in item if at(x, locker) and x != stew)"}
-    - instruction: "Clear that one away.\nQuestion: Which thing, and where to?\nAnswer: the tape, in the bin"
-      restatement: Put the tape in the bin.
-      plan: {achieve: "at(tape, bin)"}
+    - instruction: My poster has come off the wall, get me something to fix it.
+      restatement: The best thing in the scene for that is the tape. Bring the tape to the user.
+      plan: {achieve: "at(tape, user)"}
+    - instruction: Could you pass me the lemonade?
+      restatement: Bring the lemonade to the user.
+      plan: {achieve: "at(lemonade, user)"}
   repairs:
     - instruction: Bring me the cocoa.
       failed: {achieve: "at(cocoa, user)"}
