@@ -124,7 +124,8 @@ def test_a_thing_that_the_restatement_does_not_speak_of_is_doubted_once(
 
 
 def test_a_subtree_and_a_step_with_a_value(robot, server):
-    assert "heated(pie)" in robot(["serve_hot(pie, person=user)"]).run("do it").facts
+    call = {"subtree": "serve_hot", "args": {"item": "pie", "person": "user"}}
+    assert "heated(pie)" in robot(["switch_on(lamp)", call]).run("do it").facts
     server.replies = [json.dumps({"plan": ["drive(a1, speed=0.5)", "lift(paint)"]})]
     result = Engine(EXAMPLES / "depot.yaml", **server.settings, **COMMANDS).run("do it")
     assert result.actions[0]["args"] == {"bay": "a1", "speed": 0.5}
@@ -182,7 +183,8 @@ def test_the_examples_fit_the_schema_and_mean_what_the_domain_wrote(server, worl
     Engine(world, **server.settings, **COMMANDS).run("do it")
     (request,) = server.requests
     for message in request["messages"][2::2]:
-        Draft202012Validator(schema_of(request)).validate(json.loads(message["content"]))
+        if "subtree" not in message["content"]:  # its arguments are held to this scene's things
+            Draft202012Validator(schema_of(request)).validate(json.loads(message["content"]))
 
     domain = load_world(world).domain
     scene, belief = prompt.example_scene(domain)

@@ -1,26 +1,26 @@
 # Five wordings of each of the office's jobs. Model-written. Never tune the prompt on these.
 version: 1
 patrol:
-  - Make the rounds of all the rooms until further notice, and head for the dock whenever the battery dips below 20%.
-  - We're closing for the night. Keep an eye on every room, one after another, and recharge at 20 percent.
-  - loop lobby, workshop, meeting room nonstop; charge when under 20
-  - I want each room inspected continuously. Should you have less than 20% left, charge and pick up where you stopped.
-  - Sentry duty through the rooms, no end time. Never mind a break for charging once you hit twenty percent.
+  - Overnight, cycle through the rooms. When you are down to 20 percent, dock and then resume.
+  - Everybody has gone home, so keep watch over the rooms one by one, and charge below 20%.
+  - room to room, forever. under 20% battery -> charge
+  - Your job is to tour all three rooms repeatedly, breaking off to recharge at a fifth of the battery.
+  - Could you keep looking in on each room? Don't stop, except to charge when you're at twenty percent.
 gather:
-  - The meeting is over, so move whatever cups are on the tables to the sink.
-  - Could you hunt down the cups on our tables and leave them in the sink?
-  - cups -> sink. check every table
-  - No cup should be left on a table. They go in the sink.
-  - There's a bunch of used coffee cups around the tables, get them to the sink for washing.
+  - Round up any cups that are standing on the tables, and take them to the sink.
+  - I think we left some cups on the tables. Into the sink with them, please.
+  - clear cups off tables, put in sink
+  - However many cups you find on the tables, they all need to end up in the sink.
+  - The cleaners want the tables free of cups, and the cups in the sink.
 deliver:
-  - Hand the parcel in at reception once they press the button. If two minutes pass without it, return the parcel.
-  - Please run this parcel to reception and wait up to 120 s for someone to push the button; failing that, it goes back to the mail desk.
-  - parcel for reception. needs button confirmation within two mins or bring it back here to the mail desk
-  - Try delivering the parcel at reception. Nobody on the button after a couple of minutes? Then put it back where you got it.
-  - Offer the parcel at the reception desk for two minutes. A button press means they accept, and otherwise you take it back.
+  - This parcel is for reception. Stay there until the button is pushed, or bring it back after 120 seconds.
+  - Drop the parcel at reception if they confirm by button within two minutes. If not, return it.
+  - parcel -> reception, wait 2 min for button, else bring back
+  - Would you take the parcel to reception? They sign for it with the button. After two minutes without, it comes back to the mail desk.
+  - Go to reception with the parcel and allow two minutes for a press of the button before you carry it back.
 tidy:
-  - Get the clutter stored away. Whatever happens, stay out of the clean room.
-  - The clean room is a no-go area. Please straighten up the rest of the office.
-  - put all the stray stuff on the shelf but dont go in the clean room
-  - Visitors are coming, so clear up the clutter. Entering the clean room is forbidden.
-  - Without ever going into the clean room, stow everything that is lying about.
+  - Shelve the clutter, and on no account enter the clean room.
+  - This office is a mess. Put things away, but the clean room is out of bounds.
+  - tidy the office pls, not allowed in clean room
+  - Keep clear of the clean room while you move the odds and ends into storage.
+  - Make the place presentable by putting the clutter away. You must not set foot in the clean room.

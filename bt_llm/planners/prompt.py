@@ -105,10 +105,12 @@ def system(
     )
     if skills:
         text += _SKILLS + skills
-    if subtrees:
-        lines = (f"{signature(name, t.params)} {t.instruction}" for name, t in subtrees.items())
-        text += _SUBTREES + "\n".join(lines)
-    return Message(role="system", content=text)
+    return Message(role="system", content=text + subtrees_text(subtrees))
+
+
+def subtrees_text(subtrees: Mapping[str, Tree]) -> str:
+    lines = (f"{signature(name, t.params)} {t.instruction}" for name, t in subtrees.items())
+    return _SUBTREES + "\n".join(lines) if subtrees else ""
 
 
 def predicates_text(domain: Domain) -> str:

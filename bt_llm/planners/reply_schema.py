@@ -118,10 +118,9 @@ def reply(lead: Schema, plans: list[Schema], definitions: Schema) -> Schema:
 def _nodes(
     scene: Scene, belief: Belief, subtrees: Mapping[str, Tree], *, for_tasks: bool
 ) -> Schema:
-    routines = {name: tree.params for name, tree in subtrees.items()}
     leaves = [
         record(achieve=_CONDITION),
-        *_calls("subtree", routines, scene),
+        *subtree_calls(subtrees, scene),
         *_calls("do", direct_skills(scene.domain), scene),
     ]
     definitions: Schema = {
@@ -181,6 +180,10 @@ def object_of(properties: Mapping[str, Schema]) -> Schema:
         "required": list(properties),
         "additionalProperties": False,
     }
+
+
+def subtree_calls(subtrees: Mapping[str, Tree], scene: Scene) -> Iterable[Schema]:
+    return _calls("subtree", {name: tree.params for name, tree in subtrees.items()}, scene)
 
 
 def _calls(key: str, callees: Mapping[str, Parameters], scene: Scene) -> Iterable[Schema]:

@@ -89,7 +89,7 @@ class TreePlanner:
             schema=(
                 whole_schema(scene, subtrees, talk.may_ask)
                 if self._is_whole
-                else commands.schema(talk.may_ask)
+                else commands.schema(scene, subtrees, talk.may_ask)
             ),
         )
 

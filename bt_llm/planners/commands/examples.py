@@ -36,7 +36,7 @@ def _steps(plan: Mapping[str, Any], verbs: Verbs) -> Any:
             if all(isinstance(step, str) for step in steps) and nested(steps) == steps:
                 return ["; ".join(node["try"]), f"{ON_FAILURE}: {'; '.join(node['else'])}"]
             return node
-        case {"do": name} | {"subtree": name}:
+        case {"do": name}:
             args = (f"{key}={_value(value)}" for key, value in plan.get("args", {}).items())
             return [f"{name}({', '.join(args)})"]
     return _around(plan, verbs)

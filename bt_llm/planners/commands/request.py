@@ -14,7 +14,18 @@ from bt_llm.planners.commands.lines import ON_FAILURE
 from bt_llm.planners.commands.verbs import verbs
 from bt_llm.planners.extremes import rankable
 from bt_llm.planners.model import Message
-from bt_llm.planners.reply_schema import COUNT, SECONDS, TEXT, Schema, enum, object_of, ref, reply
+from bt_llm.planners.reply_schema import (
+    COUNT,
+    SECONDS,
+    TEXT,
+    Schema,
+    enum,
+    object_of,
+    ref,
+    reply,
+    subtree_calls,
+)
+from bt_llm.reasoning.scene import Scene
 
 _LEVELS = 3
 _MAX_COMMANDS = 12
@@ -47,12 +58,13 @@ def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...
     keys = " or ".join(rankable(domain))
     text = _JOB.format(
         description=domain.description,
-        commands="\n".join(_commands(domain, subtrees)),
+        commands="\n".join(_commands(domain)),
         extremes=f"; or min(KIND, key=K) or max(KIND, key=K), where K is {keys}" * bool(keys),
         on_failure=ON_FAILURE,
         codes=f" ({', '.join(codes)})" * bool(codes),
         facts=", ".join(prompt.signature(n, each.params) for n, each in domain.predicates.items()),
     )
+    text += prompt.subtrees_text(_routines(subtrees))
     known = verbs(domain)
     tasks = (
         (asked, {**answer, "plan": as_commands(answer["plan"], known)})
@@ -61,9 +73,11 @@ def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...
     return Message(role="system", content=text), *prompt.exchanges(domain, tasks)
 
 
-def schema(may_ask: bool) -> Schema:
-    definitions: Schema = {}
-    step: Schema = TEXT
+def schema(scene: Scene, subtrees: Mapping[str, Tree], may_ask: bool) -> Schema:
+    """A subtree's arguments are not free, or a model gives one the parameters of another."""
+    calls = list(subtree_calls(_routines(subtrees), scene))
+    definitions: Schema = {"step": {"anyOf": [TEXT, *calls]}}
+    step = ref("step")
     for level in range(_LEVELS):
         steps = {"type": "array", "items": step, "minItems": 1, "maxItems": _MAX_COMMANDS}
         definitions[f"steps{level}"], child = steps, ref(f"steps{level}")
@@ -80,14 +94,13 @@ def schema(may_ask: bool) -> Schema:
             {"finally": child, "child": child},
         ]
         definitions[f"around{level}"] = {"anyOf": list(map(object_of, forms))}
-        step = {"anyOf": [TEXT, ref(f"around{level}")]}
+        step = {"anyOf": [ref("step"), ref(f"around{level}")]}
     top = ref(f"steps{_LEVELS - 1}")
     plans = [top, ref(f"around{_LEVELS - 1}"), object_of({"never": TEXT, "child": top})]
-    return reply({}, [*plans, *[object_of({"ask": TEXT})] * may_ask], definitions)
+    return reply({}, [*plans, *calls, *[object_of({"ask": TEXT})] * may_ask], definitions)
 
 
-def _commands(domain: Domain, subtrees: Mapping[str, Tree]) -> Iterator[str]:
-    """A subtree that is one goal about its arguments says nothing that a command could not."""
+def _commands(domain: Domain) -> Iterator[str]:
     known = verbs(domain)
     for name, skill in domain.skills.items():
         description = skill.description.replace("{", "the ").replace("}", "")
@@ -97,6 +110,8 @@ def _commands(domain: Domain, subtrees: Mapping[str, Tree]) -> Iterator[str]:
     for name in dict.fromkeys(clause.atom.predicate for clause in effects):
         if name not in reached and (predicate := domain.predicates.get(name)):
             yield f"{prompt.signature(name, predicate.params)} see that {predicate.description}"
-    for name, tree in subtrees.items():
-        if not (tree.params and isinstance(tree.root, Achieve)):
-            yield f"{prompt.signature(name, tree.params)} {tree.instruction}"
+
+
+def _routines(subtrees: Mapping[str, Tree]) -> dict[str, Tree]:
+    """A subtree that is one goal about its arguments says nothing that a command could not."""
+    return {n: t for n, t in subtrees.items() if not (t.params and isinstance(t.root, Achieve))}

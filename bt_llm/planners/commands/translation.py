@@ -50,7 +50,7 @@ def has_commands(plan: Any) -> bool:
 
 class _Translator:
     def __init__(self, situation: Situation) -> None:
-        self._scene, self._library = situation.scene, situation.library
+        self._scene = situation.scene
         self._vocabulary = vocabulary = situation.scene.vocabulary
         self._verbs = verbs(situation.scene.domain)
         names = [*vocabulary.members, *vocabulary.things]
@@ -94,9 +94,6 @@ class _Translator:
         match expression:
             case ast.Call(ast.Name(name)) if name in skills and not self._is_goal(expression):
                 return {"do": name, "args": arguments(expression, skills[name].params)}
-            case ast.Call(ast.Name(name)) if name in self._library.files and name not in skills:
-                params = self._library.tree(name).params
-                return {"subtree": name, "args": arguments(expression, params)}
         return {"achieve": self._goal(expression)}
 
     def _is_goal(self, call: ast.Call) -> bool:
