@@ -52,7 +52,7 @@ def converse(
             events.emit("planned", restatement=restatement)
             return accepted
         events.emit("rejected", reason=reason)
-        if (fault := reason if lacking else reply.text) in rejected:
+        if (fault := reason if lacking or reply.cut_off else reply.text) in rejected:
             break
         rejected.add(fault)
         later_turns = (*request.later_turns, *prompt.correction(reply.text, reason))

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from bt_llm.language.conditions import Atom, conjunction, parts_of
+from bt_llm.language.facts import Fact, is_plain_fact
 from bt_llm.language.trees import Achieve, Do, Node, Sequence
 from bt_llm.reasoning.formulas import FALSE, Literal, assume, conjuncts, literals
+from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
 
 
@@ -28,7 +30,11 @@ def _should_last(goal: Achieve, later: list[Achieve], situation: Situation) -> b
     """Unless it only says where the robot goes, or a later command undoes it outright."""
     scene = situation.scene
     formula = scene.formula(goal.condition)
-    if all(scene.exclusion.is_where_the_robot_is(fact) for fact, _ in literals(formula)):
+    facts = [fact for fact, _ in literals(formula) if is_plain_fact(fact)]
+    if facts and all(map(scene.exclusion.is_where_the_robot_is, facts)):
+        return False
+    named = {fact for each in later for fact, _ in literals(scene.formula(each.condition))}
+    if facts and all(_is_handed_on(fact, named, scene) for fact in facts):
         return False
     parts = (part for each in later for part in conjuncts(scene.formula(each.condition)))
     for fact, value in (part for part in parts if isinstance(part, Literal)):
@@ -36,6 +42,14 @@ def _should_last(goal: Achieve, later: list[Achieve], situation: Situation) -> b
         if assume(formula, {**dict.fromkeys(rivals, False), fact: value}) is FALSE:
             return False
     return True
+
+
+def _is_handed_on(fact: Fact, named: set[Fact], scene: Scene) -> bool:
+    """In "pick one drink, place one drink" they are the same, whichever it turns out to be."""
+    rivals = scene.exclusion.rivals(fact) & named
+    return scene.exclusion.is_about_the_robot(fact) and any(
+        rival.predicate != fact.predicate for rival in rivals
+    )
 
 
 def _leaves_standing(
