@@ -101,7 +101,7 @@ class Handler(BaseHTTPRequestHandler):
         if reply is None:
             return
         if isinstance(reply, dict):
-            reply = json.dumps({"restatement": "As asked.", "plan": reply})
+            reply = json.dumps({"restatement": "", "plan": reply})
         if isinstance(reply, str):
             reply = 200, {"choices": [{"message": {"content": reply}, "finish_reason": "stop"}]}
         self.answer(*reply)

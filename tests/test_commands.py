@@ -198,3 +198,26 @@ def test_the_examples_fit_the_schema_and_mean_what_the_domain_wrote(server, worl
 
     for task in (t for t in domain.examples.tasks if not t.plan.keys() & {"refuse", "ask"}):
         assert leaves(as_commands(task.plan, verbs(domain))) == leaves(task.plan)
+
+
+def in_the_office(server, *plans):
+    server.replies = [json.dumps({"restatement": "", "plan": plan}) for plan in plans]
+    return Engine("office", **server.settings, **COMMANDS).run("do it")
+
+
+def test_a_command_about_an_unseen_kind_is_told_of_the_subtree_that_looks(server):
+    result = in_the_office(server, ["detect(cup, table)"], ["gather(cup, to=sink)"])
+    assert "The subtree gather(things, to) does" in server.questions[1]
+    assert "at(cup_3, sink)" in result.facts
+
+
+def test_a_thing_that_is_picked_and_then_placed_is_not_held_at_the_end(robot):
+    result = robot(["pick(one drink)", "place(one drink, user)"]).run("do it")
+    assert steps(result) == ["navigate table", "pick coke", "navigate user", "place coke user"]
+
+
+def test_nor_is_one_that_has_yet_to_be_measured(server):
+    plan = ["pick(min(cup, key=weight))", "place(min(cup, key=weight), bin)"]
+    server.replies = [json.dumps({"restatement": "", "plan": plan})]
+    engine = Engine("tabletop", robot="tabletop", replan="engine", **server.settings, **COMMANDS)
+    assert engine.run("do it")

@@ -1,6 +1,11 @@
 # The prompt is tuned on these, so they measure nothing. Model-written.
 version: 1
 patrol:
+  - Overnight, cycle through the rooms. When you are down to 20 percent, dock and then resume.
+  - Everybody has gone home, so keep watch over the rooms one by one, and charge below 20%.
+  - room to room, forever. under 20% battery -> charge
+  - Your job is to tour all three rooms repeatedly, breaking off to recharge at a fifth of the battery.
+  - Could you keep looking in on each room? Don't stop, except to charge when you're at twenty percent.
   - Make the rounds of all the rooms until further notice, and head for the dock whenever the battery dips below 20%.
   - We're closing for the night. Keep an eye on every room, one after another, and recharge at 20 percent.
   - loop lobby, workshop, meeting room nonstop; charge when under 20
@@ -14,6 +19,11 @@ patrol:
   - until I tell you to stop, circle through all rooms. at 20% go recharge and resume
   - Security shift, please. Visit every room again and again, and don't let the battery get much under a fifth.
 gather:
+  - Round up any cups that are standing on the tables, and take them to the sink.
+  - I think we left some cups on the tables. Into the sink with them, please.
+  - clear cups off tables, put in sink
+  - However many cups you find on the tables, they all need to end up in the sink.
+  - The cleaners want the tables free of cups, and the cups in the sink.
   - The meeting is over, so move whatever cups are on the tables to the sink.
   - Could you hunt down the cups on our tables and leave them in the sink?
   - cups -> sink. check every table
@@ -27,6 +37,11 @@ gather:
   - take any dirty cups you find on the tables to the sink, i don't know how many there are
   - The sink is where the cups belong. Clear them off both tables.
 deliver:
+  - This parcel is for reception. Stay there until the button is pushed, or bring it back after 120 seconds.
+  - Drop the parcel at reception if they confirm by button within two minutes. If not, return it.
+  - parcel -> reception, wait 2 min for button, else bring back
+  - Would you take the parcel to reception? They sign for it with the button. After two minutes without, it comes back to the mail desk.
+  - Go to reception with the parcel and allow two minutes for a press of the button before you carry it back.
   - Hand the parcel in at reception once they press the button. If two minutes pass without it, return the parcel.
   - Please run this parcel to reception and wait up to 120 s for someone to push the button; failing that, it goes back to the mail desk.
   - parcel for reception. needs button confirmation within two mins or bring it back here to the mail desk
@@ -40,6 +55,11 @@ deliver:
   - carry the parcel over to reception, hold on for a button press, max two minutes, else back to the mail desk
   - Wait at reception with the parcel until someone confirms with the button. Give up after two minutes and return it.
 tidy:
+  - Shelve the clutter, and on no account enter the clean room.
+  - This office is a mess. Put things away, but the clean room is out of bounds.
+  - tidy the office pls, not allowed in clean room
+  - Keep clear of the clean room while you move the odds and ends into storage.
+  - Make the place presentable by putting the clutter away. You must not set foot in the clean room.
   - Get the clutter stored away. Whatever happens, stay out of the clean room.
   - The clean room is a no-go area. Please straighten up the rest of the office.
   - put all the stray stuff on the shelf but dont go in the clean room

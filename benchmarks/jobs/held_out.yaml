@@ -1,26 +1,26 @@
 # Five wordings of each of the office's jobs. Model-written. Never tune the prompt on these.
 version: 1
 patrol:
-  - Overnight, cycle through the rooms. When you are down to 20 percent, dock and then resume.
-  - Everybody has gone home, so keep watch over the rooms one by one, and charge below 20%.
-  - room to room, forever. under 20% battery -> charge
-  - Your job is to tour all three rooms repeatedly, breaking off to recharge at a fifth of the battery.
-  - Could you keep looking in on each room? Don't stop, except to charge when you're at twenty percent.
+  - Keep making the circuit of the rooms tonight, and get some charge whenever you sink under 20 percent.
+  - I need the rooms watched around the clock. Battery under 20%? Charge, then back to it.
+  - patrol rooms indefinitely, recharge threshold 20%
+  - Go through each of the rooms, then start over, and so on. Stop off at the dock if you have less than twenty percent.
+  - Please do the night rounds of all three rooms, with a charging break any time the battery reads below 20.
 gather:
-  - Round up any cups that are standing on the tables, and take them to the sink.
-  - I think we left some cups on the tables. Into the sink with them, please.
-  - clear cups off tables, put in sink
-  - However many cups you find on the tables, they all need to end up in the sink.
-  - The cleaners want the tables free of cups, and the cups in the sink.
+  - Search the tables for cups and carry each one over to the sink.
+  - Lunch is finished. Whatever cups were left on the tables should go in the sink.
+  - all cups on tables go to sink thanks
+  - Would you clear the empty cups from the tables? The sink is the place for them.
+  - I can't tell how many cups are still on the tables, but get every last one into the sink.
 deliver:
-  - This parcel is for reception. Stay there until the button is pushed, or bring it back after 120 seconds.
-  - Drop the parcel at reception if they confirm by button within two minutes. If not, return it.
-  - parcel -> reception, wait 2 min for button, else bring back
-  - Would you take the parcel to reception? They sign for it with the button. After two minutes without, it comes back to the mail desk.
-  - Go to reception with the parcel and allow two minutes for a press of the button before you carry it back.
+  - Carry the parcel to reception and hang on for the button. If it isn't pressed in two minutes, take the parcel back.
+  - Reception is expecting the parcel. They'll press the button for it; after 120 seconds of nothing, return it to the mail desk.
+  - deliver parcel to reception, button timeout 2 minutes, then return
+  - See if anyone at reception will accept the parcel by pressing the button. Two minutes is the limit, and then it comes back.
+  - The parcel goes to reception, provided that the button is pressed within two minutes. Otherwise put it back.
 tidy:
-  - Shelve the clutter, and on no account enter the clean room.
-  - This office is a mess. Put things away, but the clean room is out of bounds.
-  - tidy the office pls, not allowed in clean room
-  - Keep clear of the clean room while you move the odds and ends into storage.
-  - Make the place presentable by putting the clutter away. You must not set foot in the clean room.
+  - Put all the clutter in storage, and never go into the clean room.
+  - Things are lying all over the place. Tidy them away, staying outside the clean room.
+  - clear up the clutter, clean room = forbidden
+  - Could you neaten up the office? Just don't enter the clean room.
+  - The clean room is sealed today, so keep out of it as you put the loose things on the shelf.

@@ -6,29 +6,21 @@ from functools import partial
 
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
-from bt_llm.language.trees import Check, Do, Over, Pause, Tree, has_unreachable_step
+from bt_llm.language.trees import Tree, has_unreachable_step
 from bt_llm.planners import prompt
 from bt_llm.planners.commands import request as commands
 from bt_llm.planners.counting import shortages
 from bt_llm.planners.dialogue import Plan, converse
+from bt_llm.planners.doubts import doubts
 from bt_llm.planners.focus import is_too_large, names_called_for, narrowed, things_about
 from bt_llm.planners.model import Model, Request
 from bt_llm.planners.options import one_of
-from bt_llm.planners.reading import read_plan, reject_blind_loops
+from bt_llm.planners.reading import read_plan
 from bt_llm.planners.reply_schema import whole_schema
-from bt_llm.planners.strays import strays
 from bt_llm.planners.talk import Talk
+from bt_llm.planners.unseen import advice, reject_blind_loops
 from bt_llm.reasoning.gate import UNREACHABLE_STEP, Report
 from bt_llm.reasoning.situation import Situation
-
-_IDLE = (
-    "all that it asks for is true already, so the robot would do nothing. Name what must change, "
-    "or give the same plan again if nothing has to"
-)
-_STRAY = (
-    "the restatement does not speak of {0}. If {0} is another name for what the user asks for, "
-    "give the same plan again. If it is a different thing, refuse"
-)
 
 
 class TreePlanner:
@@ -42,37 +34,28 @@ class TreePlanner:
         self._narrows = scene and one_of("scene", scene, "narrow", "whole") == "narrow"
 
     def plan(self, instruction: str, situation: Situation, talk: Talk) -> Tree:
-        was_idle = False
-
-        def accept(plan: Plan) -> Tree:
-            nonlocal was_idle
+        def accept(plan: Plan) -> Report:
             tree = replace(read_plan(plan, situation), instruction=instruction)
             try:
-                report = passed(tree, situation)
+                return passed(tree, situation)
             except InvalidInputError:
                 for shortage in shortages(tree.root, situation.scene.vocabulary):
                     raise RefusedError(shortage) from None
                 raise
-            if _is_idle(report) and not was_idle:
-                was_idle = True
-                raise InvalidInputError(_IDLE)
-            return report.tree
 
-        def doubts(tree: Tree, restatement: str) -> Iterator[str]:
-            said = f"{request.question} {restatement}"
-            things = strays(tree.root, said, situation) if restatement else ()
-            return (_STRAY.format(thing) for thing in things)
+        def doubt(report: Report, restatement: str) -> Iterator[str]:
+            return doubts(report, restatement and f"{request.question} {restatement}", situation)
 
         request, scene = self.request(instruction, situation, talk), situation.scene
         answer = partial(
-            converse, self._model, self._events, accept=accept, may_ask=talk.may_ask, doubts=doubts
+            converse, self._model, self._events, accept=accept, may_ask=talk.may_ask, doubts=doubt
         )
         if not (is_too_large(scene, self._model) if self._narrows is None else self._narrows):
-            return answer(request)
+            return answer(request).tree
         names = names_called_for(self._model, self._events, request.question, scene)
         shown = things_about(names, request.question, scene, situation.belief)
         try:
-            return answer(narrowed(request, situation, shown))
+            return answer(narrowed(request, situation, shown)).tree
         except RefusedError as refusal:
             if refusal.question:
                 raise
@@ -84,7 +67,7 @@ class TreePlanner:
         preamble = prompt.preamble if self._is_whole else commands.preamble
         return Request(
             preamble=preamble(scene.domain, subtrees),
-            scene=prompt.scene_text(scene, situation.belief),
+            scene=prompt.scene_text(scene, situation.belief) + advice(situation),
             question=prompt.question(instruction, talk.last),
             schema=(
                 whole_schema(scene, subtrees, talk.may_ask)
@@ -100,7 +83,7 @@ def passed(tree: Tree, situation: Situation) -> Report:
         raise InvalidInputError(report.reason)
     if has_unreachable_step(report.tree.root):
         raise InvalidInputError(UNREACHABLE_STEP)
-    reject_blind_loops(report.tree.root, situation.scene)
+    reject_blind_loops(report.tree.root, situation)
     return report
 
 
@@ -120,9 +103,3 @@ def offered_subtrees(situation: Situation, events: Events) -> dict[str, Tree]:
         if tree.instruction:
             offered[name] = tree
     return offered
-
-
-def _is_idle(report: Report) -> bool:
-    """Goals that hold already are often copied from the scene, and would be a false success."""
-    acts = any(isinstance(node, Do | Over | Pause | Check) for node in report.tree.root.walk())
-    return report.verdict == "proved" and not acts

@@ -15,6 +15,7 @@ from bt_llm.planners.commands.lines import ON_FAILURE, nested
 from bt_llm.planners.commands.phrases import with_phrases_as_calls
 from bt_llm.planners.commands.verbs import verbs
 from bt_llm.planners.spelling import quoter
+from bt_llm.planners.unseen import reject_unseen
 from bt_llm.reasoning.situation import Situation
 
 CHILD_KEYS = ("child", "then", "else", "try", "handler", "finally")
@@ -50,7 +51,7 @@ def has_commands(plan: Any) -> bool:
 
 class _Translator:
     def __init__(self, situation: Situation) -> None:
-        self._scene = situation.scene
+        self._situation, self._scene = situation, situation.scene
         self._vocabulary = vocabulary = situation.scene.vocabulary
         self._verbs = verbs(situation.scene.domain)
         names = [*vocabulary.members, *vocabulary.things]
@@ -92,9 +93,18 @@ class _Translator:
     def _command(self, text: str) -> dict[str, Any]:
         expression, skills = self._expression(text), self._scene.domain.skills
         match expression:
+            case ast.Call(ast.Name(name)) if self._is_subtree(name):
+                params = self._situation.library.tree(name).params
+                return {"subtree": name, "args": arguments(expression, params)}
+        reject_unseen(text, self._situation)
+        match expression:
             case ast.Call(ast.Name(name)) if name in skills and not self._is_goal(expression):
                 return {"do": name, "args": arguments(expression, skills[name].params)}
         return {"achieve": self._goal(expression)}
+
+    def _is_subtree(self, name: str) -> bool:
+        is_taken = name in self._scene.domain.skills or name in self._vocabulary.predicates
+        return name in self._situation.library.files and not is_taken
 
     def _is_goal(self, call: ast.Call) -> bool:
         """With a value, such as a speed, it asks for that very step."""

@@ -1,16 +1,38 @@
-"""Goals that stray from the restatement, as when a model says kettle and switches on the oven."""
+"""Doubts about a plan that the gate accepts. The model hears one, and may stand by its plan."""
 
 from collections.abc import Iterator
 
 from bt_llm.language.conditions import Atom, Not, parts_of
 from bt_llm.language.names import words_of
-from bt_llm.language.trees import Achieve, Node
+from bt_llm.language.trees import Achieve, Check, Do, Node, Over, Pause
+from bt_llm.reasoning.gate import Report
 from bt_llm.reasoning.situation import Situation
 
 _STEM = 4  # letters, so that a plural is the same word
+_IDLE = (
+    "all that it asks for is true already, so the robot would do nothing. Name what must change, "
+    "or give the same plan again if nothing has to"
+)
+_STRAY = (
+    "the restatement does not speak of {0}. If {0} is another name for what the user asks for, "
+    "give the same plan again. If it is a different thing, refuse"
+)
 
 
-def strays(root: Node, said: str, situation: Situation) -> Iterator[str]:
+def doubts(report: Report, said: str, situation: Situation) -> Iterator[str]:
+    if _is_idle(report):
+        yield _IDLE
+    if said:
+        yield from map(_STRAY.format, _strays(report.tree.root, said, situation))
+
+
+def _is_idle(report: Report) -> bool:
+    """Goals that hold already are often copied from the scene, and would be a false success."""
+    acts = any(isinstance(node, Do | Over | Pause | Check) for node in report.tree.root.walk())
+    return report.verdict == "proved" and not acts
+
+
+def _strays(root: Node, said: str, situation: Situation) -> Iterator[str]:
     """The subjects of goals that the text names neither by name, by category nor by place."""
     scene, stems = situation.scene, _stems(said)
     goals = (node for node in root.walk() if isinstance(node, Achieve) and node.by == "model")

@@ -1,0 +1,72 @@
+"""Plans about a kind of which the robot has seen no thing. They would succeed at once."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from bt_llm.errors import InvalidInputError
+from bt_llm.language.trees import Do, Node, Over, Subtree
+from bt_llm.language.vocabulary import is_kind
+from bt_llm.planners.prompt import signature
+from bt_llm.reasoning.scene import Scene
+from bt_llm.reasoning.situation import Situation
+
+
+def advice(situation: Situation) -> str:
+    """For the prompt. It names no subtree, or a small model would call that for any task."""
+    kinds = (kind for kind in _unseen(situation.scene) if any(_finders(kind, situation)))
+    return "".join(f"Only a subtree can look for every {kind}.\n\n" for kind in kinds)
+
+
+def reject_unseen(goal: str, situation: Situation) -> None:
+    words = set(re.findall(r"\w+", goal)) - situation.scene.things.keys()
+    for kind in filter(words.__contains__, _unseen(situation.scene)):
+        raise _complaint(kind, situation)
+
+
+def reject_blind_loops(linked: Node, situation: Situation) -> None:
+    if not _may_look(linked, situation.scene):
+        for node in _with_templates(linked):
+            if isinstance(node, Over) and not situation.scene.vocabulary.members[node.kind]:
+                raise _complaint(node.kind, situation)
+
+
+def _unseen(scene: Scene) -> list[str]:
+    vocabulary = scene.vocabulary
+    return sorted({name for kind in vocabulary.members for name in vocabulary.unseen(kind)})
+
+
+def _complaint(kind: str, situation: Situation) -> InvalidInputError:
+    finders = " or ".join(_finders(kind, situation))
+    return InvalidInputError(
+        f"the robot has seen no {kind} yet, and this plan does not look for any"
+        + f". The subtree {finders} does, if it is called with {kind}" * bool(finders)
+    )
+
+
+def _finders(kind: str, situation: Situation) -> Iterator[str]:
+    """The subtrees that take this kind, and look around."""
+    vocabulary = situation.scene.vocabulary
+    for name in situation.library.files:
+        with suppress(InvalidInputError):
+            tree = situation.library.tree(name)
+            wanted = (each["kind_of"] for each in tree.params.values() if is_kind(each))
+            if any(kind in vocabulary.kinds_of(each) for each in wanted):
+                linked = situation.link(tree, next(situation.possible_arguments(tree, {}), {}))
+                if _may_look(linked.root, situation.scene):
+                    yield signature(name, tree.params)
+
+
+def _may_look(linked: Node, scene: Scene) -> bool:
+    skills = scene.domain.skills
+    return any(
+        isinstance(node, Subtree) or (isinstance(node, Do) and skills[node.skill].senses)
+        for node in _with_templates(linked)
+    )
+
+
+def _with_templates(root: Node) -> Iterator[Node]:
+    for node in root.walk():
+        yield node
+        if isinstance(node, Over):
+            yield from _with_templates(node.template)
