@@ -221,3 +221,14 @@ def test_nor_is_one_that_has_yet_to_be_measured(server):
     server.replies = [json.dumps({"restatement": "", "plan": plan})]
     engine = Engine("tabletop", robot="tabletop", replan="engine", **server.settings, **COMMANDS)
     assert engine.run("do it")
+
+
+def test_a_correction_cannot_drop_a_rule(robot):
+    forbidden = ["place(milk, user)", "never robot_at(fridge)"]
+    result = robot(forbidden, forbidden[:1], forbidden[:1]).run("do it")
+    assert result.status == "failure" and "robot_at(fridge)" in result.reason and not result.actions
+
+
+def test_nor_that_of_a_subtree(server):
+    plans = ["tidy(cup, sink, clean_room)"], ["place(screwdriver, sink)"]
+    assert not in_the_office(server, *plans, plans[1]).actions

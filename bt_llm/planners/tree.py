@@ -1,11 +1,13 @@
 """The default planner: the model writes a tree, and hears from the gate until one passes."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
+from bt_llm.language.conditions import Condition
 from bt_llm.language.trees import Tree, has_unreachable_step
 from bt_llm.planners import prompt
 from bt_llm.planners.commands import request as commands
@@ -34,8 +36,13 @@ class TreePlanner:
         self._narrows = scene and one_of("scene", scene, "narrow", "whole") == "narrow"
 
     def plan(self, instruction: str, situation: Situation, talk: Talk) -> Tree:
+        rules: list[Condition] = []  # told that a plan breaks one, a model drops the rule
+
         def accept(plan: Plan) -> Report:
-            tree = replace(read_plan(plan, situation), instruction=instruction)
+            tree = read_plan(plan, situation)
+            keep = tuple(dict.fromkeys([*rules, *tree.keep]))
+            tree = replace(tree, instruction=instruction, keep=keep)
+            rules.extend(_rules_that_hold(tree, situation))
             try:
                 return passed(tree, situation)
             except InvalidInputError:
@@ -75,6 +82,14 @@ class TreePlanner:
                 else commands.schema(scene, subtrees, talk.may_ask)
             ),
         )
+
+
+def _rules_that_hold(tree: Tree, situation: Situation) -> Iterator[Condition]:
+    """With those of its subtrees. One that is broken already may be corrected."""
+    with suppress(InvalidInputError):
+        for rule in situation.link(tree, {}).keep:
+            if situation.belief.holds(situation.scene.formula(rule)):
+                yield rule
 
 
 def passed(tree: Tree, situation: Situation) -> Report:
