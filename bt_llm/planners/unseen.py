@@ -1,8 +1,9 @@
 """Plans about a kind of which the robot has seen no thing. They would succeed at once."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.trees import Do, Node, Over, Subtree
@@ -50,7 +51,8 @@ def _finders(kind: str, situation: Situation) -> Iterator[str]:
     for name in situation.library.files:
         with suppress(InvalidInputError):
             tree = situation.library.tree(name)
-            wanted = (each["kind_of"] for each in tree.params.values() if is_kind(each))
+            params: Iterable[Any] = tree.params.values()
+            wanted = (each["kind_of"] for each in params if is_kind(each))
             if any(kind in vocabulary.kinds_of(each) for each in wanted):
                 linked = situation.link(tree, next(situation.possible_arguments(tree, {}), {}))
                 if _may_look(linked.root, situation.scene):
