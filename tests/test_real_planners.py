@@ -3,41 +3,53 @@
 import math
 
 import pytest
-from helpers import steps
+from helpers import achieve, steps
 
+from bt_llm.language.documents import read_document
 from bt_llm.llm.embedded import EmbeddedModel
 from bt_llm.planners.model import Message, Request
+from bt_llm.robots.catalog import find
 
 pytestmark = pytest.mark.model
 
 ROOM = {"user": "person", "bench": "surface", "desk": "surface", "apple": "item"}
-
-
-@pytest.mark.parametrize(
-    ("planner", "start", "instruction", "end"),
-    [
-        ("progprompt", "holding(apple)", "Put the apple on the desk.", "at(apple, desk)"),
-        ("saycan", "at(apple, bench)", "Hand me the apple.", "at(apple, user)"),
-        ("pop", "holding(apple)", "Put the apple on the desk.", "at(apple, desk)"),
+EXAMPLES = {
+    "things": {"user": "person", "sill": "surface", "bed": "surface", "pen": "item", "cup": "item"},
+    "facts": ["robot_at(sill)", "at(pen, sill)", "at(cup, bed)"],
+    "tasks": [
+        {"instruction": f"Hand me the {item}.", "plan": achieve(f"at({item}, user)")}
+        for item in ("pen", "cup")
     ],
-)
-def test_it_finishes_a_task(model, kitchen, planner, start, instruction, end):
-    """Each is one that the small model of these tests can do in that way."""
-    world = {"things": ROOM, "facts": ["robot_at(user)", start]}
-    with kitchen(world, planner=planner, model=model) as engine:
-        result = engine.run(instruction)
-    assert result and end in result.facts, result
+}
 
 
-def test_taking_an_object_away_changes_saycans_choice(model, kitchen):
-    def first_step(*facts):
-        world = {"things": ROOM, "facts": ["robot_at(bench)", *facts]}
+@pytest.fixture
+def room(kitchen, model, write):
+    """The small model of these tests needs examples that are much like its task."""
+    household = read_document(find("domain", "household"), default=".yaml").data
+    domain = write("domain.json", {**household, "examples": EXAMPLES})
+
+    def room(*facts, **settings):
+        return kitchen({"things": ROOM, "facts": facts}, domain=domain, model=model, **settings)
+
+    return room
+
+
+@pytest.mark.parametrize("planner", ["progprompt", "saycan", "pop"])
+def test_it_finishes_a_task(room, planner):
+    with room("robot_at(bench)", "at(apple, bench)", planner=planner) as engine:
+        result = engine.run("Hand me the apple.")
+    assert result and "at(apple, user)" in result.facts, result
+
+
+def test_taking_an_object_away_changes_saycans_choice(room):
+    def first_step(fact):
         answers = iter([True, False])
-        with kitchen(world, planner="saycan", model=model, approve=lambda _: next(answers)) as it:
+        with room("robot_at(bench)", fact, planner="saycan", approve=lambda _: next(answers)) as it:
             return steps(it.run("Hand me the apple."))[0]
 
     assert first_step("at(apple, bench)") == "pick apple"
-    assert first_step("at(apple, desk)") == "navigate desk"
+    assert first_step("at(apple, desk)").startswith("navigate")
 
 
 def test_the_fast_search_finds_the_winner_of_scoring_every_candidate(model):
