@@ -45,6 +45,8 @@ def robot(kitchen, server):
         ),
         ("place(all items at counter except pie, table)", "all(at(x, table) for x in [apple])"),
         ("place(2 drink, user)", "count(at(x, user) for x in drink) >= 2"),
+        ("place(any two item from table, user)", 'count(at(x, user) for x in [coke, "7up"]) >= 2'),
+        ("place(2 different drinks, user)", "count(at(x, user) for x in drink) >= 2"),
         ("place(pie or 7up, user)", 'any(at(x, user) for x in [pie, "7up"])'),
         ("place(one drink, all surface)", "all(any(at(x, x_) for x in drink) for x_ in surface)"),
     ],
@@ -104,23 +106,29 @@ def test_all_places_are_visited_in_turn(robot):
 
 @pytest.mark.parametrize(
     ("command", "advice"),
-    [("open(lamp)", "switch_on(lamp)"), ("open(microwaave)", "If microwave is the same thing")],
+    [
+        ("open(lamp)", "Write switch_on(lamp) if"),
+        ("pick_pie, user", "is no command"),
+        ("open(microwaave)", "If microwave is the same thing"),
+    ],
 )
 def test_the_model_hears_what_it_may_have_meant(robot, server, command, advice):
     assert robot([command], ["pick(pie)"]).run("do it") and advice in server.questions[1]
 
 
 @pytest.mark.parametrize(
-    ("restatement", "calls"),
-    [("Get a Cola.", 2), ("Get Cokes.", 1), ("Get a drink.", 1), ("Clear the table.", 1)],
+    ("restatements", "status"),
+    [
+        (["Get a Cola.", "Get the coke."], "success"),
+        (["Get a Cola.", "Get a Cola."], "refused"),
+        *(([said], "success") for said in ("Get Cokes.", "Get a drink.", "Clear the table.")),
+    ],
 )
-def test_a_thing_that_the_restatement_does_not_speak_of_is_doubted_once(
-    robot, server, restatement, calls
-):
+def test_nothing_moves_that_the_restatement_does_not_speak_of(robot, server, restatements, status):
     engine = robot()
-    server.replies = [json.dumps({"restatement": restatement, "plan": ["pick(coke)"]})] * 2
+    server.replies = [json.dumps({"restatement": r, "plan": ["pick(coke)"]}) for r in restatements]
     result = engine.run("do it")
-    assert result and result.model_calls == calls
+    assert (result.status, result.model_calls) == (status, len(restatements))
 
 
 def test_a_subtree_and_a_step_with_a_value(robot, server):

@@ -33,9 +33,12 @@ def converse(
     accept: Callable[[Plan], T],
     *,
     may_ask: bool = False,
-    doubts: Callable[[T, str], Iterable[str]] = lambda accepted, restatement: (),
+    doubts: Callable[[T, str], Iterable[InvalidInputError]] = lambda accepted, restatement: (),
 ) -> T:
-    """`accept` raises InvalidInputError with what the model should hear. A doubt is put once."""
+    """`accept` raises InvalidInputError with what the model should hear.
+
+    The model may stand by its plan against a doubt, unless that is about what is lacking.
+    """
     rejected: set[str] = set()
     lacking, was_doubted = None, False
     for _ in range(MAX_ATTEMPTS):
@@ -43,9 +46,10 @@ def converse(
         try:
             restatement, plan = _read(reply, may_ask)
             accepted = accept(plan)
-            for doubt in () if was_doubted else doubts(accepted, restatement):
-                was_doubted = True
-                raise InvalidInputError(doubt)
+            for doubt in doubts(accepted, restatement):
+                if isinstance(doubt, Lacking) or not was_doubted:
+                    was_doubted = True
+                    raise doubt
         except InvalidInputError as error:
             reason, lacking = str(error), error if isinstance(error, Lacking) else lacking
         else:

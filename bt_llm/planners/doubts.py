@@ -1,10 +1,12 @@
-"""Doubts about a plan that the gate accepts. The model hears one, and may stand by its plan."""
+"""Doubts about a plan that the gate accepts."""
 
 from collections.abc import Iterator
 
+from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Atom, Not, parts_of
 from bt_llm.language.names import words_of
 from bt_llm.language.trees import Achieve, Check, Do, Node, Over, Pause
+from bt_llm.planners.commands.translation import Lacking
 from bt_llm.reasoning.gate import Report
 from bt_llm.reasoning.situation import Situation
 
@@ -13,17 +15,15 @@ _IDLE = (
     "all that it asks for is true already, so the robot would do nothing. Name what must change, "
     "or give the same plan again if nothing has to"
 )
-_STRAY = (
-    "the restatement does not speak of {0}. If {0} is another name for what the user asks for, "
-    "give the same plan again. If it is a different thing, refuse"
-)
+_STRAY = "The plan is about {0}, and the restatement does not speak of that."
+_STRAY_ADVICE = "If {0} is what the user asks for, name it there. If it is another thing, refuse."
 
 
-def doubts(report: Report, said: str, situation: Situation) -> Iterator[str]:
+def doubts(report: Report, said: str, situation: Situation) -> Iterator[InvalidInputError]:
     if _is_idle(report):
-        yield _IDLE
-    if said:
-        yield from map(_STRAY.format, _strays(report.tree.root, said, situation))
+        yield InvalidInputError(_IDLE)
+    for thing in _strays(report.tree.root, said, situation) if said else ():
+        yield Lacking(_STRAY.format(thing), _STRAY_ADVICE.format(thing))
 
 
 def _is_idle(report: Report) -> bool:

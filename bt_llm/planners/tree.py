@@ -50,7 +50,7 @@ class TreePlanner:
                     raise RefusedError(shortage) from None
                 raise
 
-        def doubt(report: Report, restatement: str) -> Iterator[str]:
+        def doubt(report: Report, restatement: str) -> Iterator[InvalidInputError]:
             return doubts(report, restatement and f"{request.question} {restatement}", situation)
 
         request, scene = self.request(instruction, situation, talk), situation.scene

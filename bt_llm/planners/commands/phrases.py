@@ -1,21 +1,26 @@
 """Things named in words, such as `all fruit except pear`. A small model miscounts brackets."""
 
 import re
-from collections.abc import Collection
 
 from bt_llm.errors import InvalidInputError
+from bt_llm.language.vocabulary import Vocabulary
 
 _QUOTED = r""""[^"]*"|'[^']*'"""
 UNQUOTED = rf"""(?=(?:[^"']|{_QUOTED})*$)"""  # a place in no quoted name
 _ARGUMENT = re.compile(rf"(?<=[(,]) *(?P<text>(?:[\w .-]|{_QUOTED})+)(?=[,)])|{_QUOTED}")
 _OPENINGS = {"all": "all(", "every": "all(", "one": "one(", "any": "one("}
+_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
-def with_phrases_as_calls(command: str, predicates: Collection[str]) -> str:
+def with_phrases_as_calls(command: str, vocabulary: Vocabulary) -> str:
     """So place(2 cup at desk, sink) becomes place(some(2, ['cup'], at=['desk']), sink)."""
+    openings = _OPENINGS | {word: f"some({n}, " for n, word in enumerate(_NUMBERS, 2)}
+    keys = {name: name for name in vocabulary.predicates}
+    if len(placings := [name for name, *_ in vocabulary.placings()]) == 1:
+        keys["from"] = placings[0]
     phrase = re.compile(
-        rf"(?P<amount>{'|'.join(_OPENINGS)}|\d+) (?P<among>.+?)"
-        rf"(?: (?P<key>{'|'.join(predicates)}) (?P<where>.+?))?(?: except (?P<but>.+))?"
+        rf"(?:any )?(?P<amount>{'|'.join(openings)}|\d+) (?:different )?(?P<among>.+?)"
+        rf"(?: (?P<key>{'|'.join(keys)}) (?P<where>.+?))?(?: except (?P<but>.+))?"
     )
 
     def rewritten(argument: re.Match[str]) -> str:
@@ -25,9 +30,9 @@ def with_phrases_as_calls(command: str, predicates: Collection[str]) -> str:
             if re.search(f" except {UNQUOTED}", text):
                 raise InvalidInputError(f"write 'one {text:.200}' or 'all {text:.200}'")
             return repr(text) if _is_one_name(text) else text
-        filters = {parts["key"]: parts["where"], "but": parts["but"]}
+        filters = {keys.get(parts["key"]): parts["where"], "but": parts["but"]}
         args = [_list(parts["among"]), *(f"{k}={_list(v)}" for k, v in filters.items() if v)]
-        return _OPENINGS.get(parts["amount"], f"some({parts['amount']}, ") + ", ".join(args) + ")"
+        return openings.get(parts["amount"], f"some({parts['amount']}, ") + ", ".join(args) + ")"
 
     return _ARGUMENT.sub(rewritten, command)
 

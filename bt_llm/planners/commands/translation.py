@@ -116,9 +116,7 @@ class _Translator:
 
     def _expression(self, text: str) -> ast.expr:
         if is_short := len(text) <= MAX_CHARACTERS:
-            text = with_phrases_as_calls(
-                self._with_quotes(text.strip()), self._vocabulary.predicates
-            )
+            text = with_phrases_as_calls(self._with_quotes(text.strip()), self._vocabulary)
         match parse_python(text) if is_short else None:
             case [ast.Expr(expression)] if "#" not in re.sub(r""""[^"]*"|'[^']*'""", "", text):
                 return expression
@@ -133,6 +131,10 @@ class _Translator:
                 return f"not ({self._goal(operand)})"
             case ast.Call(ast.Name(name), args, keywords) if name not in RESERVED:
                 return self._fact(name, args, keywords)
+            case ast.Tuple() | ast.Name():
+                raise InvalidInputError(
+                    f"{source(node):.200} is no command. Write VERB(THING, ...)"
+                )
         return source(node)
 
     def _fact(self, name: str, args: list[ast.expr], keywords: list[ast.keyword]) -> str:
@@ -160,17 +162,25 @@ class _Translator:
 
     def _require_fit(self, name: str, args: list[ast.expr]) -> None:
         """Told only that a fan is no container, a model writes open(fan) again."""
+        if len(args) != 1 or (thing := source(args[0])) not in self._vocabulary.things:
+            return
         skills, members = self._scene.domain.skills, self._vocabulary.members
-        if len(args) == 1 and (thing := source(args[0])) in self._vocabulary.things:
-            fitting = [
-                other
-                for other, verb in self._verbs.items()
-                if len(verb.params) == 1
-                and thing in members[str(skills[other].params[verb.params[0]])]
-            ]
-            if fitting and name not in fitting:
-                calls = listing(f"{other}({thing})" for other in fitting)
-                raise InvalidInputError(f"{name}({thing}) is no command. There is only {calls}")
+        fitting = {
+            other: verb
+            for other, verb in self._verbs.items()
+            if len(verb.params) == 1 and thing in members[str(skills[other].params[verb.params[0]])]
+        }
+        is_trip = self._scene.exclusion.is_where_the_robot_is
+        alike = [
+            f"{other}({thing})"
+            for other, verb in fitting.items()
+            if verb.value == self._verbs[name].value and not is_trip(Fact(verb.predicate, (thing,)))
+        ]
+        if alike and name not in fitting:
+            raise InvalidInputError(
+                f"{name} does not work on {thing}. Write {' or '.join(alike)} if that is what the "
+                "user wants"
+            )
 
     def _term(self, node: ast.expr, predicate: str, loops: list[_Loop]) -> str:
         variable = "x" + "_" * len(loops)
