@@ -99,8 +99,13 @@ def test_what_goes_around_commands(robot):
     assert result.status == "failure" and "at(milk, fridge)" in result.facts
 
 
-def test_all_places_are_visited_in_turn(robot):
-    result = robot(["navigate(all surface)"]).run("do it")
+@pytest.mark.parametrize(
+    "plan", [["navigate(all surface)"], {"achieve": "all(robot_at(x) for x in surface)"}]
+)
+def test_all_places_are_visited_in_turn(robot, server, plan):
+    engine = robot()
+    server.replies = [json.dumps({"restatement": "Go to all surfaces.", "plan": plan})]
+    result = engine.run("do it")
     assert steps(result) == ["navigate table", "navigate counter"]
 
 
@@ -109,7 +114,7 @@ def test_all_places_are_visited_in_turn(robot):
     [
         ("open(lamp)", "Write switch_on(lamp) if"),
         ("pick_pie, user", "is no command"),
-        ("open(microwaave)", "If microwave is the same thing"),
+        ("place(all drinnk, user)", "If drink is the same thing"),
     ],
 )
 def test_the_model_hears_what_it_may_have_meant(robot, server, command, advice):
@@ -117,18 +122,22 @@ def test_the_model_hears_what_it_may_have_meant(robot, server, command, advice):
 
 
 @pytest.mark.parametrize(
-    ("restatements", "status"),
+    ("replies", "status"),
     [
-        (["Get a Cola.", "Get the coke."], "success"),
-        (["Get a Cola.", "Get a Cola."], "refused"),
+        (["Get a Cola.", {"name": "coke"}], "success"),
+        (["Get a Cola.", {"name": "none"}, "Get the coke."], "success"),
+        (["Get a Cola.", {"name": "none"}, "Get a Cola."], "refused"),
         *(([said], "success") for said in ("Get Cokes.", "Get a drink.", "Clear the table.")),
     ],
 )
-def test_nothing_moves_that_the_restatement_does_not_speak_of(robot, server, restatements, status):
+def test_nothing_moves_that_the_restatement_does_not_speak_of(robot, server, replies, status):
     engine = robot()
-    server.replies = [json.dumps({"restatement": r, "plan": ["pick(coke)"]}) for r in restatements]
+    server.replies = [
+        json.dumps({"restatement": each, "plan": ["pick(coke)"]} if isinstance(each, str) else each)
+        for each in replies
+    ]
     result = engine.run("do it")
-    assert (result.status, result.model_calls) == (status, len(restatements))
+    assert (result.status, result.model_calls) == (status, len(replies))
 
 
 def test_a_subtree_and_a_step_with_a_value(robot, server):
@@ -140,18 +149,74 @@ def test_a_subtree_and_a_step_with_a_value(robot, server):
     assert "carrying(paint)" in result.facts
 
 
+def run_with_synonym(robot, server, answers, *plans):
+    engine = robot(*plans)
+    server.replies[1:1] = answers
+    return engine.run("do it")
+
+
+DIFFERENT = json.dumps({"closest": "pie", "relation": "different"})
+NONE = json.dumps({"thought": "", "name": "none"})
+
+
 @pytest.mark.parametrize(
-    ("command", "reason"),
+    ("command", "answers", "reason"),
     [
-        ("place(hearing aid, user)", "There is no hearing aid here."),
-        ("place(2 unicorn, user)", "There is no unicorn here."),
-        ("peel(apple)", "The robot cannot peel."),
+        ("place(hearing aid, user)", [DIFFERENT], "There is no hearing aid here."),
+        ("place(2 unicorn, user)", [], "There is no unicorn here."),
+        ("pick(tart)", ['{"closest": "cake", "relation": "same"}'], "There is no tart here."),
+        ("pick(tart)", ["The pie, I think."], "There is no tart here."),
+        ("pick(warm drink)", [NONE], "There is no warm drink here."),
+        ("pick(warm drink)", ['{"name": "coke"}', NONE], "There is no warm drink here."),
+        ("pick(warm drink)", ['{"name": "pie"}'], "There is no warm drink here."),
+        ("peel(apple)", [], "The robot cannot peel."),
     ],
 )
-def test_what_is_not_here_may_be_renamed_once_and_is_then_refused(robot, server, command, reason):
-    assert robot([command], ["pick(apple)"]).run("do it") and reason in server.questions[1]
-    result = robot([command], [command, "pick(pie)"]).run("do it")
+def test_what_is_not_here_may_be_renamed_once_and_is_then_refused(
+    robot, server, command, answers, reason
+):
+    assert run_with_synonym(robot, server, answers, [command], ["pick(apple)"])
+    assert reason in server.questions[-1]
+    result = run_with_synonym(robot, server, answers, [command], [command, "pick(pie)"])
     assert (result.status, result.reason, result.actions) == ("refused", reason, ())
+
+
+def test_another_word_for_a_thing_is_looked_up_once_and_the_user_is_told(robot, server):
+    events = []
+    engine = robot(on_event=events.append)
+    plan = {
+        "restatement": "Heat and bring the tart.",
+        "plan": ["heated(tart)", "place(tart, user)"],
+    }
+    server.replies = [json.dumps(plan), json.dumps({"closest": "pie", "relation": "same"})]
+    result = engine.run("do it")
+    assert {"heated(pie)", "at(pie, user)"} <= set(result.facts) and result.model_calls == 2
+    assert any("takes pie for 'tart'" in str(event.data.values()) for event in events)
+
+
+def test_a_description_stands_for_the_thing_that_the_model_picks_and_confirms(robot, server):
+    answers = ['{"name": "milk"}'] * 2
+    result = run_with_synonym(robot, server, answers, ["pick(one white drink)"])
+    assert steps(result)[-1] == "pick milk"
+    assert server.questions[1].endswith("coke, milk") and server.questions[2].endswith(": milk")
+
+
+@pytest.mark.parametrize(
+    ("restatement", "second", "brought", "calls"),
+    [
+        ("Bring a cold drink.", ["place(coke, user)"], 1, 2),
+        ("Bring the drinks.", ["place(coke, user)", "place(milk, user)"], 2, 2),
+        ("Bring these drinks: coke and milk.", [], 2, 1),
+    ],
+)
+def test_several_things_that_only_their_kind_speaks_for_are_doubted(
+    robot, server, restatement, second, brought, calls
+):
+    engine, plans = robot(), (["place(coke, user)", "place(milk, user)"], second)
+    server.replies = [json.dumps({"restatement": restatement, "plan": plan}) for plan in plans]
+    result = engine.run("do it")
+    placed = [step for step in steps(result) if step.startswith("place")]
+    assert (len(placed), result.model_calls) == (brought, calls)
 
 
 @pytest.mark.parametrize(
@@ -240,3 +305,10 @@ def test_a_correction_cannot_drop_a_rule(robot):
 def test_nor_that_of_a_subtree(server):
     plans = ["tidy(cup, sink, clean_room)"], ["place(screwdriver, sink)"]
     assert not in_the_office(server, *plans, plans[1]).actions
+
+
+def test_a_name_is_spoken_of_in_separate_words(robot, server):
+    world = {"things": {**THINGS, "USBCable": "item"}}
+    engine = robot(world={**world, "facts": ["robot_at(user)", "at(USBCable, table)"]})
+    server.replies = [json.dumps({"restatement": "Get the USB cable.", "plan": ["pick(USBCable)"]})]
+    assert engine.run("do it")

@@ -29,8 +29,8 @@ def quoted(value: object) -> str:
 
 
 def words_of(text: str) -> set[str]:
-    """In lower case, also from within names such as desk_lamp, HallLight and table2."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    """In lower case, also from within names such as desk_lamp, HallLight, USBCable and table2."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
     return set(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
 
 

@@ -1,6 +1,7 @@
 """Doubts about a plan that the gate accepts."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Atom, Not, parts_of
@@ -17,13 +18,24 @@ _IDLE = (
 )
 _STRAY = "The plan is about {0}, and the restatement does not speak of that."
 _STRAY_ADVICE = "If {0} is what the user asks for, name it there. If it is another thing, refuse."
+_SEVERAL = (
+    "it has {0} of {1}. If the user wants one {1}, the plan must have only {2}. "
+    "If the user wants all {0}, give the same plan again"
+)
 
 
-def doubts(report: Report, said: str, situation: Situation) -> Iterator[InvalidInputError]:
+def doubts(
+    report: Report, said: str, situation: Situation, is_wanted: Callable[[str], bool]
+) -> Iterator[InvalidInputError]:
     if _is_idle(report):
         yield InvalidInputError(_IDLE)
-    for thing in _strays(report.tree.root, said, situation) if said else ():
-        yield Lacking(_STRAY.format(thing), _STRAY_ADVICE.format(thing))
+    subjects = list(dict.fromkeys(_subjects(report.tree.root))) if said else []
+    for thing in _strays(subjects, said, situation):
+        if not is_wanted(thing):
+            yield Lacking(_STRAY.format(thing), _STRAY_ADVICE.format(thing))
+    for kind, things in _picked_by_kind(subjects, said, situation).items():
+        if len(things) > 1:
+            yield InvalidInputError(_SEVERAL.format(len(things), kind, things[0]))
 
 
 def _is_idle(report: Report) -> bool:
@@ -32,18 +44,43 @@ def _is_idle(report: Report) -> bool:
     return report.verdict == "proved" and not acts
 
 
-def _strays(root: Node, said: str, situation: Situation) -> Iterator[str]:
-    """The subjects of goals that the text names neither by name, by category nor by place."""
-    scene, stems = situation.scene, _stems(said)
+def _strays(subjects: list[str], said: str, situation: Situation) -> Iterator[str]:
+    """Those that the text names neither by name, category or place, nor as all of a type."""
+    members = situation.scene.vocabulary.members.items()
+    whole = (things for kind, things in members if _is_in(kind, said) and {*things} <= {*subjects})
+    covered = set().union(*whole)
+    for thing in (each for each in subjects if each not in covered):
+        facts = (fact for fact in situation.belief.true if fact.args[:1] == (thing,))
+        names = {thing, *_categories(thing, situation), *(n for fact in facts for n in fact.args)}
+        if not any(_is_in(name, said) for name in names):
+            yield thing
+
+
+def _picked_by_kind(subjects: list[str], said: str, situation: Situation) -> dict[str, list[str]]:
+    """Asked for a drink with caffeine, a small model lists every one."""
+    picked = defaultdict(list)
+    for thing in subjects:
+        for kind in _categories(thing, situation):
+            if _is_in(kind, said) and not _is_in(thing, said):
+                picked[kind].append(thing)
+    return picked
+
+
+def _subjects(root: Node) -> Iterator[str]:
     goals = (node for node in root.walk() if isinstance(node, Achieve) and node.by == "model")
     for part in (part for goal in goals for part in parts_of(goal.condition)):
         match part:
             case Atom(_, (str(thing), *_)) | Not(Atom(_, (str(thing), *_))):
-                kinds = (kind for kind in scene.things[thing] if kind not in scene.domain.types)
-                facts = (fact for fact in situation.belief.true if fact.args[:1] == (thing,))
-                names = {thing, *kinds, *(name for fact in facts for name in fact.args)}
-                if not any(name in said or _stems(name) & stems for name in names):
-                    yield thing
+                yield thing
+
+
+def _categories(thing: str, situation: Situation) -> list[str]:
+    scene = situation.scene
+    return [kind for kind in scene.things[thing] if kind not in scene.domain.types]
+
+
+def _is_in(name: str, text: str) -> bool:
+    return name in text or bool(_stems(name) & _stems(text))
 
 
 def _stems(text: str) -> set[str]:

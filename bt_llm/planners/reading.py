@@ -10,7 +10,7 @@ from bt_llm.language.shorthand import branch, is_branching, longhand
 from bt_llm.language.tree_file import read_tree
 from bt_llm.language.trees import Achieve, Node, Tree
 from bt_llm.planners.commands.order import with_goals_kept, with_visits_in_turn
-from bt_llm.planners.commands.translation import from_commands, has_commands
+from bt_llm.planners.commands.translation import LookUp, from_commands, has_commands
 from bt_llm.planners.extremes import with_extremes_named
 from bt_llm.planners.selection import with_things_selected
 from bt_llm.planners.spelling import with_quotes
@@ -21,9 +21,10 @@ from bt_llm.reasoning.situation import Situation
 SOURCE = "the reply"
 
 
-def read_plan(plan: Any, situation: Situation) -> Tree:
+def read_plan(plan: Any, situation: Situation, look_up: LookUp | None = None) -> Tree:
     vocabulary = situation.scene.vocabulary
-    nodes = with_quotes(from_commands(plan, situation), [*vocabulary.things, *vocabulary.members])
+    nodes = from_commands(plan, situation, look_up)
+    nodes = with_quotes(nodes, [*vocabulary.things, *vocabulary.members])
     nodes = _with_branch_taken(nodes, situation)
     data = longhand(with_extremes_named(nodes, situation), vocabulary)
     tree = read_tree(Document(SOURCE, data), by="model")
@@ -32,8 +33,9 @@ def read_plan(plan: Any, situation: Situation) -> Tree:
     _reject_stutter(tree.root)
     root = with_things_selected(tree.root, situation)
     _reject_empty_goals(tree.root, situation)
+    root = with_visits_in_turn(root, situation)
     if has_commands(plan):
-        root = with_goals_kept(with_visits_in_turn(root, situation), situation)
+        root = with_goals_kept(root, situation)
     return Tree(root, source=SOURCE, keep=tree.keep)
 
 

@@ -1,6 +1,6 @@
 """The default planner: the model writes a tree, and hears from the gate until one passes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,6 +15,7 @@ from bt_llm.planners.counting import shortages
 from bt_llm.planners.dialogue import Plan, converse
 from bt_llm.planners.doubts import doubts
 from bt_llm.planners.focus import is_too_large, names_called_for, narrowed, things_about
+from bt_llm.planners.meanings import Meanings
 from bt_llm.planners.model import Model, Request
 from bt_llm.planners.options import one_of
 from bt_llm.planners.reading import read_plan
@@ -36,10 +37,33 @@ class TreePlanner:
         self._narrows = scene and one_of("scene", scene, "narrow", "whole") == "narrow"
 
     def plan(self, instruction: str, situation: Situation, talk: Talk) -> Tree:
+        request, scene = self.request(instruction, situation, talk), situation.scene
+        answer = partial(self._answer, instruction=instruction, situation=situation, talk=talk)
+        if not (is_too_large(scene, self._model) if self._narrows is None else self._narrows):
+            return answer(request, scene.things)
+        names = names_called_for(self._model, self._events, request.question, scene)
+        shown = things_about(names, request.question, scene, situation.belief)
+        try:
+            return answer(narrowed(request, situation, shown), sorted(shown))
+        except RefusedError as refusal:
+            if refusal.question:
+                raise
+            share = f"{len(shown)} of the {len(scene.things)} things"
+            raise RefusedError(f"{refusal} (The model was shown {share}.)") from None
+
+    def _answer(
+        self,
+        request: Request,
+        shown: Iterable[str],
+        instruction: str,
+        situation: Situation,
+        talk: Talk,
+    ) -> Tree:
         rules: list[Condition] = []  # told that a plan breaks one, a model drops the rule
+        meanings = Meanings(self._model, self._events, situation.scene, shown)
 
         def accept(plan: Plan) -> Report:
-            tree = read_plan(plan, situation)
+            tree = read_plan(plan, situation, meanings.thing_for)
             keep = tuple(dict.fromkeys([*rules, *tree.keep]))
             tree = replace(tree, instruction=instruction, keep=keep)
             rules.extend(_rules_that_hold(tree, situation))
@@ -51,23 +75,12 @@ class TreePlanner:
                 raise
 
         def doubt(report: Report, restatement: str) -> Iterator[InvalidInputError]:
-            return doubts(report, restatement and f"{request.question} {restatement}", situation)
+            said = restatement and f"{prompt.question(instruction, talk.last)} {restatement}"
+            is_wanted = partial(meanings.is_wanted, instruction=instruction)
+            return doubts(report, said, situation, is_wanted)
 
-        request, scene = self.request(instruction, situation, talk), situation.scene
-        answer = partial(
-            converse, self._model, self._events, accept=accept, may_ask=talk.may_ask, doubts=doubt
-        )
-        if not (is_too_large(scene, self._model) if self._narrows is None else self._narrows):
-            return answer(request).tree
-        names = names_called_for(self._model, self._events, request.question, scene)
-        shown = things_about(names, request.question, scene, situation.belief)
-        try:
-            return answer(narrowed(request, situation, shown)).tree
-        except RefusedError as refusal:
-            if refusal.question:
-                raise
-            share = f"{len(shown)} of the {len(scene.things)} things"
-            raise RefusedError(f"{refusal} (The model was shown {share}.)") from None
+        model, events = self._model, self._events
+        return converse(model, events, request, accept, may_ask=talk.may_ask, doubts=doubt).tree
 
     def request(self, instruction: str, situation: Situation, talk: Talk) -> Request:
         scene, subtrees = situation.scene, offered_subtrees(situation, self._events)

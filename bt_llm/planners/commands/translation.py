@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -21,7 +21,9 @@ from bt_llm.reasoning.situation import Situation
 CHILD_KEYS = ("child", "then", "else", "try", "handler", "finally")
 _CONDITION_KEYS = ("if", "never", "stop_if", "interrupt")
 _SELECTORS = ("one", "some", "min", "max")
-_RESPELT = 0.85  # as alike as yoghurt and yogurt, and more than headphone and phone
+RESPELT = 0.85  # as alike as yoghurt and yogurt, and more than headphone and phone
+
+LookUp = Callable[[str], str | None]  # the thing that a word stands for, if any
 
 
 class Lacking(InvalidInputError):
@@ -38,9 +40,9 @@ class _Loop(NamedTuple):
     amount: int = 1
 
 
-def from_commands(plan: Any, situation: Situation) -> Any:
+def from_commands(plan: Any, situation: Situation, look_up: LookUp | None = None) -> Any:
     """Whatever is a node already stays as it is."""
-    return _Translator(situation).node(plan) if has_commands(plan) else plan
+    return _Translator(situation, look_up).node(plan) if has_commands(plan) else plan
 
 
 def has_commands(plan: Any) -> bool:
@@ -50,8 +52,8 @@ def has_commands(plan: Any) -> bool:
 
 
 class _Translator:
-    def __init__(self, situation: Situation) -> None:
-        self._situation, self._scene = situation, situation.scene
+    def __init__(self, situation: Situation, look_up: LookUp | None) -> None:
+        self._situation, self._scene, self._look_up = situation, situation.scene, look_up
         self._vocabulary = vocabulary = situation.scene.vocabulary
         self._verbs = verbs(situation.scene.domain)
         names = [*vocabulary.members, *vocabulary.things]
@@ -190,13 +192,12 @@ class _Translator:
             case ast.Call(ast.Name("some"), [ast.Constant(int(amount)), *among], filters):
                 loop = _Loop("count", self._clause(variable, among, filters), amount)
             case ast.Call(ast.Name("one" | "any" | "some" | "all" as word), among, filters):
-                loop = _Loop(
-                    word if word == "all" else "any", self._clause(variable, among, filters)
-                )
+                clause = self._clause(variable, among, filters, is_one=word in ("one", "any"))
+                loop = _Loop(word if word == "all" else "any", clause)
             case ast.BoolOp(joint, among):
                 word = "any" if isinstance(joint, ast.Or) else "all"
-                loop = _Loop(word, self._clause(variable, among, []))
-            case _ if (name := self._name(node)) in self._vocabulary.things:
+                loop = _Loop(word, self._clause(variable, among, [], is_one=word == "any"))
+            case _ if (name := self._name(node, is_one=True)) in self._vocabulary.things:
                 return written(name)
             case _:
                 self._require_one_meaning(name, predicate)
@@ -211,8 +212,10 @@ class _Translator:
         if len(things) > 1 and not is_own:
             raise InvalidInputError(f"{kind} is a kind, so write 'one {kind}' or 'all {kind}'")
 
-    def _clause(self, variable: str, among: list[ast.expr], filters: list[ast.keyword]) -> str:
-        names, tests = self._each_name(among), []
+    def _clause(
+        self, variable: str, among: list[ast.expr], filters: list[ast.keyword], is_one: bool = False
+    ) -> str:
+        names, tests = self._each_name(among, is_one), []
         for key, value in ((each.arg, each.value) for each in filters):
             for name in self._each_name([value]):
                 if key != "but":
@@ -224,15 +227,18 @@ class _Translator:
         things = listed if len(names) == 1 else f"({listed})"
         return f"for {variable} in {things}" + f" if {' and '.join(tests)}" * bool(tests)
 
-    def _each_name(self, nodes: Iterable[ast.expr]) -> list[str]:
-        return [self._name(part) for node in nodes for part in _listed(node)]
+    def _each_name(self, nodes: Iterable[ast.expr], is_one: bool = False) -> list[str]:
+        return [self._name(part, is_one) for node in nodes for part in _listed(node)]
 
-    def _name(self, node: ast.expr) -> str:
+    def _name(self, node: ast.expr, is_one: bool = False) -> str:
+        """Only one thing is looked up, since a word such as `chips` may stand for several."""
         match node:
             case ast.Name(word) | ast.Constant(str(word)):
                 if name := self._names.get(normal(word)) or self._names.get(_plain(word)):
                     return name
-                alike = get_close_matches(_plain(word), self._names, 1, _RESPELT)
+                if is_one and self._look_up and (name := self._look_up(word)):
+                    return name
+                alike = get_close_matches(_plain(word), self._names, 1, RESPELT)
                 raise Lacking(
                     f"There is no {word.replace('_', ' '):.80} here.",
                     f"If {self._names[alike[0]]} is the same thing, write that. If not, refuse."

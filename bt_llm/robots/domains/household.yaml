@@ -283,6 +283,45 @@ examples:
     - instruction: My poster has come off the wall, get me something to fix it.
       restatement: The best thing in the scene for that is the tape. Bring the tape to the user.
       plan: {achieve: "at(tape, user)"}
+    - instruction: Throw the pear away after you've given the nurse the tape.
+      restatement: First take the tape to the nurse. Then put the pear in the bin.
+      plan:
+        sequence:
+          - achieve: at(tape, nurse)
+          - achieve: at(pear, bin)
+    - instruction: Is there a drink with alcohol in it for me?
+      restatement: Of the drinks, the cider has alcohol. Bring the cider to the user.
+      plan: {achieve: "at(cider, user)"}
+    - instruction: 把笔放进储物柜，再把收音机关掉。
+      restatement: 笔 is the pen, 储物柜 the locker, 收音机 the radio. Put the pen in the locker. Turn the radio off.
+      plan: {achieve: "at(pen, locker) and not on(radio)"}
+    - instruction: Once you have finished moving the plum to the bench, switch the oven on.
+      restatement: First put the plum on the bench. Then turn the oven on.
+      plan:
+        sequence:
+          - achieve: at(plum, bench)
+          - achieve: on(oven)
+    - instruction: Plums give me a rash, but I'd like some fruit.
+      restatement: Bring one fruit to the user, not the plum.
+      plan: {achieve: "any(at(x, user) for x in fruit if x != plum)"}
+    - instruction: The stew has gone off. Get rid of it, and find me something sour.
+      restatement: Put the stew in the bin. The lemonade is sour, so bring the lemonade to the user.
+      plan: {achieve: "at(stew, bin) and at(lemonade, user)"}
+    - instruction: Make a round of all the places.
+      restatement: Go to all places.
+      plan: {achieve: "all(robot_at(x) for x in place)"}
+    - instruction: Bin the cider, and bring me something to mend the desk with.
+      restatement: Put the cider in the bin. The tape mends, so bring the tape to the user.
+      plan: {achieve: "at(cider, bin) and at(tape, user)"}
+    - instruction: Can you lift the stew?
+      restatement: Pick up the stew and hold it.
+      plan: {achieve: holding(stew)}
+    - instruction: Hand the nurse anything, so long as it is not the pen.
+      restatement: Take one item to the nurse, not the pen.
+      plan: {achieve: "any(at(x, nurse) for x in item if x != pen)"}
+    - instruction: I fancy a juicy fruit.
+      restatement: Of the fruit, the pear is juicy. Bring the pear to the user.
+      plan: {achieve: "at(pear, user)"}
     - instruction: Could you pass me the lemonade?
       restatement: Bring the lemonade to the user.
       plan: {achieve: "at(lemonade, user)"}

@@ -141,6 +141,9 @@ examples:
     - instruction: See whether the radio is off, and wipe the first booth.
       restatement: Have the Radio off. Clean Booth1.
       plan: {achieve: not on(Radio) and clean(Booth1)}
+    - instruction: Can you check that the fan is running, and if there is any toast?
+      restatement: Have the Fan on. Have Toast made.
+      plan: {achieve: on(Fan) and made(Toast)}
     - instruction: Switch on the radio, and take the toast or the cocoa to the till.
       restatement: Switch the Radio on. Bring the Toast or the Cocoa to the Till.
       plan: {achieve: "on(Radio) and (at(Toast, Till) or at(Cocoa, Till))"}
