@@ -312,3 +312,49 @@ def test_a_name_is_spoken_of_in_separate_words(robot, server):
     engine = robot(world={**world, "facts": ["robot_at(user)", "at(USBCable, table)"]})
     server.replies = [json.dumps({"restatement": "Get the USB cable.", "plan": ["pick(USBCable)"]})]
     assert engine.run("do it")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["never at(cold drink, user)", "stop if holding(cold drink)", "not at(cold drink, table)"],
+)
+def test_a_description_in_a_condition_is_not_narrowed_to_one_thing(robot, line):
+    plan = ["place(one drink, user)", line]
+    for second in (plan, plan[:1]):
+        result = robot(plan, second).run("do it")
+        assert (result.reason, result.actions) == ("There is no cold drink here.", ())
+
+
+def test_a_rule_outlasts_a_reply_that_could_not_be_read(robot):
+    first = ["place(drink, user)", "never holding(coke)"]
+    result = robot(first, ["place(one drink, user)"]).run("do it")
+    assert "at(milk, user)" in result.facts
+
+
+def test_leaving_out_what_is_lacking_is_no_correction(robot):
+    result = robot(["pick(apple)", "peel(apple)"], ["pick(apple)"]).run("do it")
+    assert (result.status, result.reason, result.actions) == (
+        "refused",
+        "The robot cannot peel.",
+        (),
+    )
+
+
+def test_one_doubt_does_not_stand_in_for_another(robot, server):
+    engine, said = robot(), "Bin the stapler, and stay with the user."
+    stray, idle = ({"restatement": said, "plan": [p]} for p in ("pick(pie)", "navigate(user)"))
+    server.replies = [json.dumps(stray), NONE, json.dumps(idle), {"refuse": "No stapler."}]
+    assert engine.run("do it").status == "refused" and "do nothing" in server.questions[-1]
+
+
+@pytest.mark.parametrize("word", ["drink on the table", "each cold drink"])
+def test_what_goes_by_facts_or_means_several_is_not_looked_up(robot, word):
+    result = robot([f"place({word}, user)"], {"refuse": "No."}).run("do it")
+    assert (result.status, result.reason, result.model_calls) == ("refused", "No.", 2)
+
+
+def test_the_digits_of_a_name_do_not_run_together(robot, server):
+    world = {"things": {**THINGS, "box_1_12": "item"}}
+    engine = robot(world={**world, "facts": ["robot_at(user)", "at(box_1_12, table)"]})
+    server.replies = [json.dumps({"plan": ["pick(box_11_2)"]}), DIFFERENT, {"refuse": "No."}]
+    assert engine.run("do it").status == "refused"

@@ -57,8 +57,9 @@ class Evaluation:
         if not (isinstance(earlier, dict) and "suite" in earlier) and any(folder.iterdir()):
             raise InvalidInputError(f"{folder} holds other files; name another with --out")
         if earlier != self._settings and any(folder.glob("case-*.result.json")):
+            changed = ", ".join(k for k, v in self._settings.items() if dict(earlier).get(k) != v)
             raise InvalidInputError(
-                f"{folder} holds a run with other settings; name another with --out"
+                f"{folder} holds a run with other settings ({changed}); name another with --out"
             )
         _write(file, self._settings)
 
@@ -88,7 +89,7 @@ class Evaluation:
                 result = result_of_error(error)
             seconds = meter.seconds
         if result.status == "unreachable":
-            raise UnreachableError(result.reason)
+            raise UnreachableError(f"case {case.name}: {result.reason}. The same command resumes.")
         return Record(
             name=case.name,
             group=case.group,

@@ -37,18 +37,25 @@ def converse(
 ) -> T:
     """`accept` raises InvalidInputError with what the model should hear.
 
-    The model may stand by its plan against a doubt, unless that is about what is lacking.
+    The model may stand by its plan against each type of doubt, unless it is about what is lacking.
     """
     rejected: set[str] = set()
-    lacking, was_doubted = None, False
+    doubted: set[type] = set()
+    lacking, commands = None, 0
     for _ in range(MAX_ATTEMPTS):
         reply = ask(model, events, request)
         try:
             restatement, plan = _read(reply, may_ask)
-            accepted = accept(plan)
+            if lacking and _count_commands(plan) < commands:
+                raise RefusedError(lacking.refusal)  # leaving a part out is no correction
+            try:
+                accepted = accept(plan)
+            except Lacking:
+                commands = _count_commands(plan)
+                raise
             for doubt in doubts(accepted, restatement):
-                if isinstance(doubt, Lacking) or not was_doubted:
-                    was_doubted = True
+                if isinstance(doubt, Lacking) or type(doubt) not in doubted:
+                    doubted.add(type(doubt))
                     raise doubt
         except InvalidInputError as error:
             reason, lacking = str(error), error if isinstance(error, Lacking) else lacking
@@ -64,6 +71,12 @@ def converse(
     if lacking:
         raise RefusedError(lacking.refusal)
     raise PlanningError(f"the model wrote no acceptable tree. Its last fault: {reason}")
+
+
+def _count_commands(plan: Plan) -> int:
+    if isinstance(plan, list | dict):
+        return sum(map(_count_commands, plan.values() if isinstance(plan, dict) else plan))
+    return len(re.findall(r"\w\(", str(plan)))
 
 
 def _read(reply: Reply, may_ask: bool) -> tuple[str, Plan]:

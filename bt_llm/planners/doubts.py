@@ -24,18 +24,26 @@ _SEVERAL = (
 )
 
 
+class _Idle(InvalidInputError):
+    pass
+
+
+class _Several(InvalidInputError):
+    pass
+
+
 def doubts(
-    report: Report, said: str, situation: Situation, is_wanted: Callable[[str], bool]
+    report: Report, said: str, situation: Situation, confirm: Callable[[str], bool]
 ) -> Iterator[InvalidInputError]:
     if _is_idle(report):
-        yield InvalidInputError(_IDLE)
+        yield _Idle(_IDLE)
     subjects = list(dict.fromkeys(_subjects(report.tree.root))) if said else []
     for thing in _strays(subjects, said, situation):
-        if not is_wanted(thing):
+        if not confirm(thing):
             yield Lacking(_STRAY.format(thing), _STRAY_ADVICE.format(thing))
     for kind, things in _picked_by_kind(subjects, said, situation).items():
         if len(things) > 1:
-            yield InvalidInputError(_SEVERAL.format(len(things), kind, things[0]))
+            yield _Several(_SEVERAL.format(len(things), kind, things[0]))
 
 
 def _is_idle(report: Report) -> bool:

@@ -28,14 +28,19 @@ class Meanings:
 
     def thing_for(self, word: str) -> str | None:
         """The thing that another word or a description, such as `salty snack`, stands for."""
+        if not self._shown:
+            return None
         wish = word.replace("_", " ")[:80]
-        if kinds := [self._members[kind] for kind in words_of(word) & self._members.keys()]:
-            among = [each for each in self._shown if all(each in kind for kind in kinds)]
-            best = self._best_fit(wish, among)
-            return self._take(best and self._best_fit(wish, [best]), wish)
-        return self._take(self._synonym(wish), wish)
+        words = words_of(word)
+        if not (kinds := [self._members[kind] for kind in words & self._members.keys()]):
+            return self._take(self._synonym(wish), wish)
+        if words & set(self._shown):
+            return None  # `drink on the shelf` goes by facts, which the question lacks
+        among = [each for each in self._shown if all(each in kind for kind in kinds)]
+        best = self._best_fit(wish, among) if among else None
+        return self._take(best and self._best_fit(wish, [best]), wish)
 
-    def is_wanted(self, thing: str, instruction: str) -> bool:
+    def confirm(self, thing: str, instruction: str) -> bool:
         return thing in self._taken or bool(
             self._take(self._best_fit(instruction, [thing]), instruction)
         )
@@ -48,14 +53,14 @@ class Meanings:
 
     def _synonym(self, word: str) -> str | None:
         allowed = get_close_matches(word, self._shown, 1, RESPELT) or self._shown
-        match allowed and self._answer(closest_name(word, self._shown, allowed)):
+        match self._answer(closest_name(word, self._shown, allowed)):
             case {"closest": str(name), "relation": "same"} if name in allowed:
                 return name
         return None
 
     def _best_fit(self, wish: str, things: list[str]) -> str | None:
-        match things and self._answer(best_fit(wish, things)):
-            case {"name": str(name)} if name in things:
+        match self._answer(best_fit(wish, things)):
+            case {"name": str(name)} if name in things and name != "none":
                 return name
         return None
 

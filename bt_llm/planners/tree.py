@@ -11,6 +11,7 @@ from bt_llm.language.conditions import Condition
 from bt_llm.language.trees import Tree, has_unreachable_step
 from bt_llm.planners import prompt
 from bt_llm.planners.commands import request as commands
+from bt_llm.planners.commands.lines import nested
 from bt_llm.planners.counting import shortages
 from bt_llm.planners.dialogue import Plan, converse
 from bt_llm.planners.doubts import doubts
@@ -63,6 +64,8 @@ class TreePlanner:
         meanings = Meanings(self._model, self._events, situation.scene, shown)
 
         def accept(plan: Plan) -> Report:
+            with suppress(InvalidInputError):  # apart, since the rest may be unreadable
+                rules.extend(_rules_that_hold(read_plan(_rules_of(plan), situation), situation))
             tree = read_plan(plan, situation, meanings.thing_for)
             keep = tuple(dict.fromkeys([*rules, *tree.keep]))
             tree = replace(tree, instruction=instruction, keep=keep)
@@ -76,8 +79,8 @@ class TreePlanner:
 
         def doubt(report: Report, restatement: str) -> Iterator[InvalidInputError]:
             said = restatement and f"{prompt.question(instruction, talk.last)} {restatement}"
-            is_wanted = partial(meanings.is_wanted, instruction=instruction)
-            return doubts(report, said, situation, is_wanted)
+            confirm = partial(meanings.confirm, instruction=instruction)
+            return doubts(report, said, situation, confirm)
 
         model, events = self._model, self._events
         return converse(model, events, request, accept, may_ask=talk.may_ask, doubts=doubt).tree
@@ -95,6 +98,14 @@ class TreePlanner:
                 else commands.schema(scene, subtrees, talk.may_ask)
             ),
         )
+
+
+def _rules_of(plan: Plan) -> Plan:
+    """The plan's outermost rules, around a step that asks nothing."""
+    match nested(plan) if isinstance(plan, list) else plan:
+        case {"never": rule, "child": child}:
+            return {"never": rule, "child": [_rules_of(child)]}
+    return {"check": "True"}
 
 
 def _rules_that_hold(tree: Tree, situation: Situation) -> Iterator[Condition]:

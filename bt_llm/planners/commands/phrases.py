@@ -8,7 +8,7 @@ from bt_llm.language.vocabulary import Vocabulary
 _QUOTED = r""""[^"]*"|'[^']*'"""
 UNQUOTED = rf"""(?=(?:[^"']|{_QUOTED})*$)"""  # a place in no quoted name
 _ARGUMENT = re.compile(rf"(?<=[(,]) *(?P<text>(?:[\w .-]|{_QUOTED})+)(?=[,)])|{_QUOTED}")
-_OPENINGS = {"all": "all(", "every": "all(", "one": "one(", "any": "one("}
+_OPENINGS = {"all": "all(", "every": "all(", "each": "all(", "one": "one(", "any": "one("}
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 

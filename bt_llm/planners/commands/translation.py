@@ -80,8 +80,12 @@ class _Translator:
 
     def _part(self, key: str, value: Any) -> Any:
         if key in _CONDITION_KEYS and isinstance(value, str):
-            return self._goal(self._condition(value))
+            return self._literal()._goal(self._condition(value))
         return self.node(value) if key in CHILD_KEYS else value
+
+    def _literal(self) -> "_Translator":
+        """One that looks nothing up: a rule about a `sharp tool` is about every one."""
+        return _Translator(self._situation, None)
 
     def _condition(self, text: str) -> ast.expr:
         domain, expression = self._scene.domain, self._expression(text)
@@ -130,7 +134,7 @@ class _Translator:
                 joint = " and " if isinstance(word, ast.And) else " or "
                 return joint.join(f"({self._goal(part)})" for part in parts)
             case ast.UnaryOp(ast.Not(), ast.Call() | ast.BoolOp() as operand):
-                return f"not ({self._goal(operand)})"
+                return f"not ({self._literal()._goal(operand)})"
             case ast.Call(ast.Name(name), args, keywords) if name not in RESERVED:
                 return self._fact(name, args, keywords)
             case ast.Tuple() | ast.Name():
@@ -257,4 +261,6 @@ def _listed(node: ast.expr) -> list[ast.expr]:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[ _-]|s$", "", normal(name).casefold())
+    """Separators count only between digits, since box_11_2 is not box_1_12."""
+    spaced = re.sub(r"[ _-]+", " ", normal(name).casefold())
+    return re.sub(r"(?<!\d) | (?!\d)|s$", "", spaced)
