@@ -43,6 +43,15 @@ def test_a_kind_brings_its_things_and_a_place_what_is_there(plan):
     assert {"apple", "banana", "orange", "grapes", "umbrella"} <= set(re.findall(r"\w+", scene))
 
 
+def test_the_last_task_brings_its_place_but_not_what_is_there(server, write):
+    options = {"scene": "narrow", "format": "commands"}
+    engine = Engine(write("world.json", world(300)), planner_options=options, **server.settings)
+    nothing = json.dumps({"about": []})
+    server.replies = [nothing, achieve("open(closet)"), nothing, {"refuse": "No."}]
+    assert engine.run("Open the closet.") and not engine.run("Shut it.")
+    assert "container: closet" in server.questions[-1] and "umbrella" not in server.questions[-1]
+
+
 def test_a_goal_ranges_over_the_things_that_were_left_out_too(plan):
     result, scene = plan("Go.", ["coke"], achieve("all(at(x, trash) for x in soda)"))
     assert "pepsi" not in scene and "at(pepsi, trash)" in result.facts

@@ -57,14 +57,19 @@ def names_called_for(model: Model, events: Events, question: str, scene: Scene) 
         return []
 
 
-def things_about(names: Iterable[str], text: str, scene: Scene, belief: Belief) -> set[str]:
-    """Those that are named or in the text, the things at them, and the places of all these."""
+def things_about(
+    names: Iterable[str], text: str, scene: Scene, belief: Belief, earlier: str = ""
+) -> set[str]:
+    """Those that are named or in the text, the things at them, and the places of all these.
+
+    Of what only `earlier` speaks of, it shows the thing itself.
+    """
     members, index = scene.vocabulary.members, _Index(scene)
     named = [*chain.from_iterable(map(index.closest, names)), *index.within(text)]
     kinds = (name for name in named if name in members and name not in scene.domain.types)
     pairs = sorted(fact.args for fact in belief.true if len(fact.args) == 2)
     found = chain(
-        (name for name in named if name in scene.things),
+        (name for name in (*named, *index.within(earlier)) if name in scene.things),
         chain.from_iterable(members[kind] for kind in kinds),
         (thing for thing, place in pairs if place in named),
     )

@@ -43,7 +43,7 @@ class TreePlanner:
         if not (is_too_large(scene, self._model) if self._narrows is None else self._narrows):
             return answer(request, scene.things)
         names = names_called_for(self._model, self._events, request.question, scene)
-        shown = things_about(names, request.question, scene, situation.belief)
+        shown = things_about(names, instruction, scene, situation.belief, earlier=request.question)
         try:
             return answer(narrowed(request, situation, shown), sorted(shown))
         except RefusedError as refusal:
