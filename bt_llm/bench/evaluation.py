@@ -57,7 +57,7 @@ class Evaluation:
         if not (isinstance(earlier, dict) and "suite" in earlier) and any(folder.iterdir()):
             raise InvalidInputError(f"{folder} holds other files; name another with --out")
         if earlier != self._settings and any(folder.glob("case-*.result.json")):
-            changed = ", ".join(k for k, v in self._settings.items() if dict(earlier).get(k) != v)
+            changed = ", ".join(k for k, v in self._settings.items() if (earlier or {}).get(k) != v)
             raise InvalidInputError(
                 f"{folder} holds a run with other settings ({changed}); name another with --out"
             )
