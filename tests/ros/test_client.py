@@ -110,7 +110,7 @@ def test_a_server_that_is_restarted_in_silence_does_not_leave_the_goal_hanging(b
 
 def test_no_goal_is_sent_while_two_servers_would_carry_it_out(base, engine):
     robots, client = [base(), base()], engine({"discovery": 5})
-    time.sleep(3)  # nobody can know of a server before it has been discovered
+    time.sleep(7)  # for discovery: a lost announcement is repeated only after seconds
     with pytest.raises(UnreachableError, match="more than one server answers"):
         client.run(tree(go("table")))
     robots[0].popen.kill()
