@@ -4,9 +4,8 @@ The model names what the instruction calls for, and the things with like names a
 the prompt is narrowed: a goal may still name any thing, and ranges over all of a kind.
 """
 
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import chain, islice
@@ -103,7 +102,7 @@ class _Index:
         return set().union(*close)
 
 
-def _examples(scene: Scene) -> Iterator[Message]:
+def _examples(scene: Scene) -> list[Message]:
     """The domain's example tasks, each with the names that its plan uses."""
     staged, _ = prompt.example_scene(scene.domain)
     known = {*staged.things, *staged.vocabulary.members} - scene.domain.types.keys()
@@ -112,7 +111,7 @@ def _examples(scene: Scene) -> Iterator[Message]:
         for task in scene.domain.examples.tasks
         if not task.plan.keys() & {"refuse", "ask"}
     )
-    for instruction, names in islice(pairs, _EXAMPLES):
-        about = json.dumps({"about": list(dict.fromkeys(names))}, ensure_ascii=False)
-        yield Message(role="user", content=prompt.question(instruction))
-        yield Message(role="assistant", content=about)
+    return prompt.worked(
+        (prompt.question(instruction), {"about": list(dict.fromkeys(names))})
+        for instruction, names in islice(pairs, _EXAMPLES)
+    )

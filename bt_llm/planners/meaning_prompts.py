@@ -1,9 +1,7 @@
 """The two questions about which thing a user means. Their examples fit any domain."""
 
-import json
-from collections.abc import Iterable
-
 from bt_llm.planners.model import Message, Request
+from bt_llm.planners.prompt import worked
 from bt_llm.planners.reply_schema import enum, record
 
 _NAME_JOB = """\
@@ -51,12 +49,10 @@ _FITS = (
 
 
 def closest_name(word: str, things: list[str], allowed: list[str]) -> Request:
-    examples = (
-        (_listed(_NAMES.split()) * (i == 0) + f"Word: {each}", {"closest": name, "relation": how})
-        for i, (each, name, how) in enumerate(_WORDS)
-    )
+    examples = ((f"Word: {each}", {"closest": name, "relation": how}) for each, name, how in _WORDS)
+    preamble = Message(role="system", content=_NAME_JOB), *worked(examples, _listed(_NAMES.split()))
     schema = record(closest=enum(allowed), relation=enum(["same", "different"]))
-    return Request(_preamble(_NAME_JOB, examples), _listed(things), f"Word: {word}", schema)
+    return Request(preamble, _listed(things), f"Word: {word}", schema)
 
 
 def best_fit(wish: str, things: list[str]) -> Request:
@@ -65,15 +61,8 @@ def best_fit(wish: str, things: list[str]) -> Request:
         for each, offered, thought, name in _FITS
     )
     schema = record(thought={"type": "string", "maxLength": 160}, name=enum([*things, "none"]))
-    return Request(_preamble(_FIT_JOB, examples), "", _offer(wish, things), schema)
-
-
-def _preamble(job: str, examples: Iterable[tuple[str, dict[str, str]]]) -> tuple[Message, ...]:
-    messages = [Message(role="system", content=job)]
-    for asked, answer in examples:
-        messages.append(Message(role="user", content=asked))
-        messages.append(Message(role="assistant", content=json.dumps(answer)))
-    return tuple(messages)
+    preamble = Message(role="system", content=_FIT_JOB), *worked(examples)
+    return Request(preamble, "", _offer(wish, things), schema)
 
 
 def _listed(things: list[str]) -> str:

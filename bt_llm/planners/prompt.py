@@ -217,8 +217,11 @@ def example_scene(domain: Domain) -> tuple[Scene, Belief]:
 
 
 def exchanges(domain: Domain, examples: Iterable[tuple[str, dict[str, Any]]]) -> list[Message]:
-    """Each question with its answer. The scene comes once, before the first."""
-    lead = scene_text(*example_scene(domain))
+    return worked(examples, scene_text(*example_scene(domain)))
+
+
+def worked(examples: Iterable[tuple[str, Mapping[str, Any]]], lead: str = "") -> list[Message]:
+    """Each question with its answer. `lead` comes once, before the first."""
     messages = []
     for asked, reply in examples:
         messages.append(Message(role="user", content=lead + asked))

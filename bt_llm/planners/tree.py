@@ -64,9 +64,11 @@ class TreePlanner:
         meanings = Meanings(self._model, self._events, situation.scene, shown)
 
         def accept(plan: Plan) -> Report:
-            with suppress(InvalidInputError):  # apart, since the rest may be unreadable
-                rules.extend(_rules_that_hold(read_plan(_rules_of(plan), situation), situation))
-            tree = read_plan(plan, situation, meanings.thing_for)
+            try:
+                tree = read_plan(plan, situation, meanings.thing_for)
+            except InvalidInputError:
+                rules.extend(_rules_of_unreadable(plan, situation))
+                raise
             keep = tuple(dict.fromkeys([*rules, *tree.keep]))
             tree = replace(tree, instruction=instruction, keep=keep)
             rules.extend(_rules_that_hold(tree, situation))
@@ -100,11 +102,16 @@ class TreePlanner:
         )
 
 
-def _rules_of(plan: Plan) -> Plan:
+def _rules_of_unreadable(plan: Plan, situation: Situation) -> Iterator[Condition]:
+    with suppress(InvalidInputError):
+        yield from _rules_that_hold(read_plan(_only_rules(plan), situation), situation)
+
+
+def _only_rules(plan: Plan) -> Plan:
     """The plan's outermost rules, around a step that asks nothing."""
     match nested(plan) if isinstance(plan, list) else plan:
         case {"never": rule, "child": child}:
-            return {"never": rule, "child": [_rules_of(child)]}
+            return {"never": rule, "child": [_only_rules(child)]}
     return {"check": "True"}
 
 
