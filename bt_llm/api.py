@@ -127,6 +127,11 @@ class Engine:
                 None if model is None else os.fspath(model), base_url, events.say, model_timeout
             )
         )
+        if self._model.distilled_for not in (None, loaded.domain.digest):
+            events.say(
+                "This model was distilled for another domain, or for this one before it was "
+                "changed, and may misread instructions. Distill it again."
+            )
         options = _with_value_function(planner_options or {}, body)
         self._planner = _made(
             f"the planner {planner!r}", make_planner, self._model, events, **options

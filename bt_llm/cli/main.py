@@ -22,6 +22,7 @@ _COMMANDS = {
     "ui": "viewing:ui",
     "replay": "viewing:replay",
     "eval": "evaluation:evaluate",
+    "distill": "distillation:distill",
     "ros-sim": "commands:ros_sim",
     "ros-serve": "commands:ros_serve",
 }

@@ -59,6 +59,18 @@ def parse(argv: list[str]) -> argparse.Namespace:
     evaluate.add_argument(
         "--out", metavar="FOLDER", help="for results and logs; default: eval-SUITE-PLANNER"
     )
+    distill = command("distill", "Tune a small model for one domain, with --model as its teacher.")
+    distill.add_argument(
+        "--out", metavar="FOLDER", required=True, help="for the data and the model"
+    )
+    distill.add_argument(
+        "--base", default="HuggingFaceTB/SmolLM2-360M-Instruct", help="default: %(default)s"
+    )
+    distill.add_argument(
+        "--examples", metavar="N", type=int, default=10_000, help="default: %(default)s"
+    )
+    distill.add_argument("--epochs", metavar="N", type=int, default=1, help="default: %(default)s")
+    distill.add_argument("--stage", choices=["data", "train"], help="default: one after the other")
     simulate = command("ros-sim", "Serve a world as a ROS 2 robot.")
     simulate.add_argument(
         "--speed", type=float, default=10, help="of time while a skill runs; default: %(default)s"
@@ -151,7 +163,9 @@ def _shared() -> _Parser:
         help="such as evaluator=off",
     )
     add(
-        "--model", help="a served model's name, a GGUF file or a hub reference; default: SmolLM3-3B"
+        "--model",
+        help="a served model's name, a GGUF file, a hub reference or a folder from distill; "
+        "default: SmolLM3-3B",
     )
     add(
         "--base-url", metavar="URL", help="an OpenAI-compatible server, such as http://host:8080/v1"

@@ -56,10 +56,10 @@ def read_document(path: "str | os.PathLike[str]", *, default: str) -> Document:
     return _parse(read_text(path), os.fspath(path), default)
 
 
-def read_text(path: "str | os.PathLike[str]") -> str:
+def read_text(path: "str | os.PathLike[str]", limit: int = MAX_BYTES) -> str:
     try:
         with open(path, "rb") as file:
-            return _decoded(file.read(MAX_BYTES + 1), os.fspath(path))
+            return _decoded(file.read(limit + 1), os.fspath(path), limit)
     except OSError as error:
         raise InvalidInputError(f"{os.fspath(path)}: {error.strerror}") from None
 
@@ -68,9 +68,9 @@ def parse_bytes(content: bytes, source: str, *, default: str) -> Document:
     return _parse(_decoded(content, source), source, default)
 
 
-def _decoded(content: bytes, source: str) -> str:
-    if len(content) > MAX_BYTES:
-        raise InvalidInputError(f"{source}: the file is over the limit of {MAX_BYTES:,} bytes")
+def _decoded(content: bytes, source: str, limit: int = MAX_BYTES) -> str:
+    if len(content) > limit:
+        raise InvalidInputError(f"{source}: the file is over the limit of {limit:,} bytes")
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:

@@ -1,5 +1,7 @@
 """Reading a domain file."""
 
+import hashlib
+import json
 import math
 import re
 from collections.abc import Mapping
@@ -67,6 +69,7 @@ class _Reader:
             invariants=tuple(self._condition(*e, {}) for e in _each(data, (), "invariants")),
             skills=self._skills,
             examples=self._examples(data.get("examples", {})),
+            digest=_digest(data),
         )
 
     def _ancestry(self, name: str, below: tuple[str, ...]) -> frozenset[str]:
@@ -254,3 +257,8 @@ class _Reader:
 
 def _each(parent: Mapping[str, Any], location: Location, key: str) -> list[tuple[Location, Any]]:
     return [((*location, key, index), entry) for index, entry in enumerate(parent.get(key, ()))]
+
+
+def _digest(data: Mapping[str, Any]) -> str:
+    content = {key: value for key, value in data.items() if key != "$schema"}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -62,7 +62,7 @@ class Skill:
 class Example:
     instruction: str
     restatement: str
-    plan: Mapping[str, Any]
+    plan: Any  # a node; or, from a model, a list of commands
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,7 @@ class Domain:
     invariants: tuple[Condition, ...]
     skills: Mapping[str, Skill]
     examples: Examples
+    digest: str  # of the file's data, so the same however that is laid out
 
     def vocabulary(self, things: Things) -> Vocabulary:
         signatures = {name: predicate.params for name, predicate in self.predicates.items()}

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from bt_llm.errors import InvalidInputError, UnreachableError
+from bt_llm.llm.distilled import distilled_model
 from bt_llm.llm.embedded import EmbeddedModel
 from bt_llm.llm.store import DEFAULT_MODEL, fetch
 from bt_llm.planners.model import Reply, Request, Scores
@@ -35,6 +36,7 @@ class OpenModel(Protocol):
 class Choice(NamedTuple):
     open: Callable[[], OpenModel]
     is_embedded: bool
+    distilled_for: str | None = None
 
 
 class LazyModel:
@@ -43,7 +45,7 @@ class LazyModel:
     def __init__(
         self, name: str | None, base_url: str | None, say: Say, seconds: float | None = None
     ) -> None:
-        self._open, self.is_embedded = choose(name, base_url, say, seconds)
+        self._open, self.is_embedded, self.distilled_for = choose(name, base_url, say, seconds)
         self._opening = threading.Lock()  # an abandoned request may still be opening it
         self._model: OpenModel | None = None
 
@@ -85,6 +87,9 @@ def choose(
     file = Path(os.path.expanduser(name))
     if not base_url and os.path.isfile(file):
         return Choice(partial(embedded, file), is_embedded=True)
+    if not base_url and os.path.isdir(file):
+        weights, digest = distilled_model(file)
+        return Choice(partial(embedded, weights), is_embedded=True, distilled_for=digest)
     if url := base_url or os.environ.get("OPENAI_BASE_URL"):
         if not (parts := _URL.fullmatch(url)) or int(parts["port"] or 0) > 65535:
             raise InvalidInputError("the base URL must look like http://localhost:11434/v1")

@@ -51,11 +51,12 @@ class EmbeddedModel:
         self.load_seconds = float(load_seconds)
         self.served = ServedModel(file.stem, f"{address}/v1", key, seconds, say, embedded=True)
         self._prefixes = Prefixes(folder, file, self.served.native)
-        self._plain_template = "smollm3" in file.name.lower()
+        self._switches = template_switches(file.name)
 
     def reply(self, request: Request) -> Reply:
-        if self._plain_template:
-            request = _without_thinking_or_date(request)
+        system, *rest = request.preamble
+        system = Message(role=system["role"], content=system["content"] + self._switches)
+        request = replace(request, preamble=(system, *rest))
         with self._prepared_for(request):
             return self.served.reply(request)
 
@@ -91,8 +92,6 @@ def _stop(process: "subprocess.Popen[str]") -> None:
     process.communicate()
 
 
-def _without_thinking_or_date(request: Request) -> Request:
+def template_switches(name: str) -> str:
     """SmolLM3's template thinks aloud, and opens with a date that would spoil a saved prefix."""
-    system, *rest = request.preamble
-    plain = Message(role="system", content=system["content"] + " /system_override /no_think")
-    return replace(request, preamble=(plain, *rest))
+    return " /system_override /no_think" if "smollm3" in name.lower() else ""

@@ -48,8 +48,31 @@ def fetch(reference: str, say: Callable[[str], None]) -> Path:
     return target
 
 
+def fetch_weights(reference: str, say: Callable[[str], None]) -> Path:
+    """A folder with the unconverted checkpoint, for training. It may be one already."""
+    from bt_llm.llm.convert import read_config
+
+    if (folder := Path(reference).expanduser()).is_dir():
+        read_config(folder, reference)
+        return folder
+    target = cache_folder("weights") / reference.replace("/", "--")
+    if not target.exists():
+        say(f"Downloading {reference} from huggingface.co into {target.parent}, this once.")
+        _download_weights(reference, work := target.with_name(f"{target.name}.download"), say)
+        work.replace(target)
+    return target
+
+
+def _download_weights(repository: str, folder: Path, say: Callable[[str], None]) -> None:
+    from bt_llm.llm.convert import read_config
+
+    _download(repository, folder, ["config.json"], say)
+    read_config(folder, repository)  # refuse an unknown architecture before the long download
+    _download(repository, folder, ["model*.safetensors", "tokenizer*.json", "*.jinja"], say)
+
+
 def _install(reference: str, target: Path, say: Callable[[str], None]) -> None:
-    from bt_llm.llm.convert import convert, read_config
+    from bt_llm.llm.convert import convert
 
     owner, name, *inside = reference.split("/")
     repository = f"{owner}/{name}"
@@ -62,9 +85,7 @@ def _install(reference: str, target: Path, say: Callable[[str], None]) -> None:
         if not whole.exists():
             raise InvalidInputError(f"{repository} has no file {'/'.join(inside)}")
     else:
-        _download(repository, work, ["config.json"], say)
-        read_config(work, repository)  # refuse an unknown architecture before the long download
-        _download(repository, work, ["model*.safetensors", "tokenizer*.json", "*.jinja"], say)
+        _download_weights(repository, work, say)
         say("Converting it for llama.cpp.")
         whole = work / "converted.gguf"
         convert(work, whole, repository)

@@ -45,6 +45,8 @@ class AmendmentPlanner:
         self._events = events
 
     def amend(self, tree: Tree, instruction: str, situation: Situation, talk: Talk) -> Tree:
+        if self._model.distilled_for:
+            raise InvalidInputError("a distilled model has not learnt to amend; name another model")
         scene, steps = situation.scene, list(edits.outline(tree.root))
         if len(steps) > MAX_STEPS:
             raise InvalidInputError(

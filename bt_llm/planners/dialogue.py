@@ -1,7 +1,7 @@
 """The exchange with a model: it replies, and hears what was wrong until a reply is accepted."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -42,7 +42,8 @@ def converse(
     rejected: set[str] = set()
     doubted: set[type] = set()
     lacking, commands = None, 0
-    for _ in range(MAX_ATTEMPTS):
+    attempts = 1 if model.distilled_for else MAX_ATTEMPTS  # it has learnt no corrections
+    for _ in range(attempts):
         reply = ask(model, events, request)
         try:
             restatement, plan = _read(reply, may_ask)
@@ -54,7 +55,7 @@ def converse(
                 commands = _count_commands(plan)
                 raise
             for doubt in doubts(accepted, restatement):
-                if isinstance(doubt, Lacking) or type(doubt) not in doubted:
+                if isinstance(doubt, Lacking) or (attempts > 1 and type(doubt) not in doubted):
                     doubted.add(type(doubt))
                     raise doubt
         except InvalidInputError as error:
@@ -109,3 +110,8 @@ def content_of(reply: Reply) -> str:
     if len(blocks := [block for block in blocks if block.strip()]) > 1:
         raise InvalidInputError("the reply has several blocks of code; write one")
     return blocks[0] if blocks else re.sub(r"```\s*\Z", "", text)
+
+
+def is_refusal(plan: Plan) -> bool:
+    """Or a question, which is one when nobody answers."""
+    return isinstance(plan, Mapping) and bool(plan.keys() & {"refuse", "ask"})

@@ -35,7 +35,7 @@ class _Several(InvalidInputError):
 def doubts(
     report: Report, said: str, situation: Situation, confirm: Callable[[str], bool]
 ) -> Iterator[InvalidInputError]:
-    if _is_idle(report):
+    if is_idle(report):
         yield _Idle(_IDLE)
     subjects = list(dict.fromkeys(_subjects(report.tree.root))) if said else []
     for thing in _strays(subjects, said, situation):
@@ -46,7 +46,7 @@ def doubts(
             yield _Several(_SEVERAL.format(len(things), kind, things[0]))
 
 
-def _is_idle(report: Report) -> bool:
+def is_idle(report: Report) -> bool:
     """Goals that hold already are often copied from the scene, and would be a false success."""
     acts = any(isinstance(node, Do | Over | Pause | Check) for node in report.tree.root.walk())
     return report.verdict == "proved" and not acts

@@ -46,6 +46,8 @@ def narrowed(request: Request, situation: Situation, shown: set[str]) -> Request
 
 def names_called_for(model: Model, events: Events, question: str, scene: Scene) -> list[str]:
     """None if the reply is unfit, since the instruction's own words are looked up too."""
+    if model.distilled_for:
+        return []
     job = Message(role="system", content=_JOB.format(description=scene.domain.description))
     kinds = ", ".join(kind for kind, things in scene.vocabulary.members.items() if things)
     request = Request((job, *_examples(scene)), f"Kinds: {kinds}\n", question, _SCHEMA)

@@ -65,6 +65,8 @@ class Meanings:
         return None
 
     def _answer(self, request: Request) -> Any:
+        if self._model.distilled_for:
+            return None  # it has not learnt these questions
         if request.question not in self._answers and len(self._answers) < _MAX_QUESTIONS:
             reply = ask(self._model, self._events, request)
             try:

@@ -46,6 +46,7 @@ class Scores:
 
 class Model(Protocol):
     is_embedded: bool  # so it is probably small, and slow to read
+    distilled_for: str | None  # a domain's digest; such a model takes a brief prompt
 
     def reply(self, request: Request) -> Reply:
         """Answer, or raise UnreachableError or RefusedError."""

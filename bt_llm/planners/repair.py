@@ -36,6 +36,7 @@ the restatement says whether it will do. Another thing of the same kind usually 
 instruction gives a reason for that very one. If so, the plan achieves it, or whatever serves \
 better. If not, the plan is {{"refuse": REASON}}.
 """
+BRIEF_JOB = "Mend the robot's plan."
 _LISTED = 4
 _MAX_CHARACTERS = 400
 
@@ -56,7 +57,11 @@ class RepairPlanner:
         scene, belief = trouble.situation.scene, trouble.situation.belief
         question, choices = _question(trouble)
         request = Request(
-            preamble=(prompt.system(_JOB, scene.domain, {}), *_examples(scene.domain)),
+            preamble=(
+                prompt.brief(BRIEF_JOB)
+                if self._model.distilled_for
+                else (prompt.system(_JOB, scene.domain, {}), *_examples(scene.domain))
+            ),
             scene=prompt.things_text(scene),
             question=prompt.facts_text(scene, belief) + question,
             schema=repair_schema(scene, trouble.situation.belief, choices),

@@ -26,6 +26,8 @@ from bt_llm.planners.unseen import advice, reject_blind_loops
 from bt_llm.reasoning.gate import UNREACHABLE_STEP, Report
 from bt_llm.reasoning.situation import Situation
 
+BRIEF_JOB = "Plan for the robot."
+
 
 class TreePlanner:
     def __init__(
@@ -72,12 +74,7 @@ class TreePlanner:
             keep = tuple(dict.fromkeys([*rules, *tree.keep]))
             tree = replace(tree, instruction=instruction, keep=keep)
             rules.extend(_rules_that_hold(tree, situation))
-            try:
-                return passed(tree, situation)
-            except InvalidInputError:
-                for shortage in shortages(tree.root, situation.scene.vocabulary):
-                    raise RefusedError(shortage) from None
-                raise
+            return accepted(tree, situation)
 
         def doubt(report: Report, restatement: str) -> Iterator[InvalidInputError]:
             said = restatement and f"{prompt.question(instruction, talk.last)} {restatement}"
@@ -91,7 +88,11 @@ class TreePlanner:
         scene, subtrees = situation.scene, offered_subtrees(situation, self._events)
         preamble = prompt.preamble if self._is_whole else commands.preamble
         return Request(
-            preamble=preamble(scene.domain, subtrees),
+            preamble=(
+                prompt.brief(BRIEF_JOB)
+                if self._model.distilled_for
+                else preamble(scene.domain, subtrees)
+            ),
             scene=prompt.scene_text(scene, situation.belief) + advice(situation),
             question=prompt.question(instruction, talk.last),
             schema=(
@@ -121,6 +122,16 @@ def _rules_that_hold(tree: Tree, situation: Situation) -> Iterator[Condition]:
         for rule in situation.link(tree, {}).keep:
             if situation.belief.holds(situation.scene.formula(rule)):
                 yield rule
+
+
+def accepted(tree: Tree, situation: Situation) -> Report:
+    """A tree that asks for more things than there are is refused, and not corrected."""
+    try:
+        return passed(tree, situation)
+    except InvalidInputError:
+        for shortage in shortages(tree.root, situation.scene.vocabulary):
+            raise RefusedError(shortage) from None
+        raise
 
 
 def passed(tree: Tree, situation: Situation) -> Report:

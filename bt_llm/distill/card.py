@@ -1,0 +1,47 @@
+"""The card of a distilled model: where its data came from, and how it scores."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+_CARD = """\
+# A planner for `{domain}`
+
+`{base}`, tuned with LoRA by bt-llm. Run it with `bt-llm run --model FOLDER`.
+The licences of the base and of the teacher apply.
+
+## Data
+
+All of it is model-written and model-labelled, by `{teacher}` with the seed {seed}.
+
+| | |
+|---|---|
+| Wordings written for a goal | {n[written]} |
+| Of those, read back to another goal and dropped | {n[misread]} |
+| New tasks proposed | {n[proposed]} |
+| Dropped as near-duplicates | {n[alike]} |
+| Wordings kept | {n[kept]} |
+| The domain's own examples | {n[own]} |
+| Training examples, made from these with other names and scenes | {n[examples]} |
+| Of those, refusals | {n[refusals]} |
+| Of those, repairs | {n[repairs]} |
+| Epochs | {epochs} |
+
+Each plan passed the gate, and reached its goal in the simulator.
+
+## Scores
+
+These wordings were kept out of training, but come from the same teacher, so people's may score
+lower. A reply is right if it asks for the same as the teacher's.
+
+| | Right, of {s[cases]} |
+|---|---|
+| Before, with the usual prompt | {s[before]} |
+| After, with the short one | {s[after]} |
+"""
+
+
+def card(manifest: Mapping[str, Any]) -> str:
+    names = {**manifest["distilled_for"], **manifest["data"], **manifest["training"]}
+    plain = {key: " ".join(str(value).replace("`", "'").split()) for key, value in names.items()}
+    return _CARD.format(**plain, n=Counter(manifest["counts"]), s=manifest["scores"])

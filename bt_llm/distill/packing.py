@@ -1,0 +1,54 @@
+"""Examples that start alike, in one sequence: the start once, and each ending seeing only that."""
+
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+MAX_TOKENS = 1_280
+
+
+class Tokens(NamedTuple):
+    prompt: list[int]
+    reply: list[int]
+
+
+class Pack(NamedTuple):
+    tokens: list[int]
+    positions: list[int]  # as they would be in an example alone
+    owners: list[int]  # 0 for the shared start, and else the example's number
+    learnt: list[int]  # the indices of the replies' tokens
+
+
+def packs(examples: Iterable[Tokens]) -> Iterator[Pack]:
+    group: list[Tokens] = []
+    for example in examples:
+        if group and not _belong_together([*group, example]):
+            yield _pack(group)
+            group = []
+        group.append(example)
+    if group:
+        yield _pack(group)
+
+
+def _shared(group: list[Tokens]) -> int:
+    """Each keeps the last token of its prompt, from which its reply's first is learnt."""
+    columns = zip(*(each.prompt[:-1] for each in group), strict=False)
+    return len(list(takewhile(lambda tokens: len(set(tokens)) == 1, columns)))
+
+
+def _belong_together(group: list[Tokens]) -> bool:
+    shared = _shared(group)
+    size = shared + sum(len(each.prompt) + len(each.reply) - shared for each in group)
+    return size <= MAX_TOKENS and shared > _shared(group[:-1]) / 2
+
+
+def _pack(group: list[Tokens]) -> Pack:
+    shared = _shared(group)
+    pack = Pack(group[0].prompt[:shared], list(range(shared)), [0] * shared, [])
+    for number, (prompt, reply) in enumerate(group, 1):
+        own = prompt[shared:] + reply
+        pack.tokens.extend(own)
+        pack.positions.extend(range(shared, shared + len(own)))
+        pack.owners.extend([number] * len(own))
+        pack.learnt.extend(range(len(pack.tokens) - len(reply), len(pack.tokens)))
+    return pack

@@ -1,0 +1,58 @@
+"""The teacher model, with its replies kept on disk, so that a run replays to where it stopped."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from bt_llm.errors import InvalidInputError, RefusedError
+from bt_llm.planners.dialogue import json_of
+from bt_llm.planners.model import Message, Model, Reply, Request, Scores
+from bt_llm.planners.reply_schema import TEXT, record
+
+Shots = Iterable[tuple[str, Iterable[str]]]  # questions, each with the list that answers it
+
+
+class Teacher:
+    distilled_for: str | None = None
+
+    def __init__(self, model: Model, name: str, file: Path) -> None:
+        self.is_embedded = model.is_embedded
+        self.last: tuple[Request, Reply] | None = None
+        self._model = model
+        self._name = name
+        self._file = file
+        self._replies: dict[str, Reply] = {}
+        for line in file.read_bytes().splitlines() if file.exists() else ():
+            with suppress(ValueError, TypeError):  # an interruption may have torn it
+                key, text, cut_off = json.loads(line)
+                self._replies[key] = Reply(text, cut_off)
+
+    def reply(self, request: Request) -> Reply:
+        asked = json.dumps([self._name, request.messages, request.schema])
+        key = hashlib.sha256(asked.encode()).hexdigest()
+        if key not in self._replies:
+            self._replies[key] = reply = self._model.reply(request)
+            with self._file.open("a", encoding="ascii") as file:
+                file.write("\n" + json.dumps([key, reply.text, reply.cut_off]))
+        self.last = request, self._replies[key]
+        return self._replies[key]
+
+    def score(self, request: Request, weights: Mapping[str, float]) -> Scores:
+        return self._model.score(request, weights)
+
+    def listing(self, job: str, shots: Shots, question: str, count: int) -> list[str]:
+        """Up to so many texts; none if the reply is unfit."""
+        preamble = [Message(role="system", content=job + ' Reply in JSON: {"list": [TEXT, ...]}.')]
+        for asked, texts in shots:
+            answer = json.dumps({"list": list(texts)}, ensure_ascii=False)
+            preamble.append(Message(role="user", content=asked))
+            preamble.append(Message(role="assistant", content=answer))
+        schema = record(list={"type": "array", "items": TEXT, "minItems": count, "maxItems": count})
+        with suppress(InvalidInputError, RefusedError):
+            match json_of(self.reply(Request(tuple(preamble), "", question, schema))):
+                case {"list": list(texts)}:
+                    lines = (" ".join(text.split()) for text in texts if isinstance(text, str))
+                    return list(dict.fromkeys(filter(None, lines)))[:count]
+        return []

@@ -1,0 +1,124 @@
+"""What every example must pass: the gate, and a run in the simulator."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+
+from bt_llm.distill.scenes import WorldData
+from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
+from bt_llm.events import Events
+from bt_llm.language.documents import Document
+from bt_llm.language.domains import Domain
+from bt_llm.language.labels import meaning
+from bt_llm.language.linking import Library
+from bt_llm.language.trees import Achieve, Node, Tree, never_succeeds
+from bt_llm.language.worlds import SkillFault, read_world
+from bt_llm.planners.commands.translation import Lacking
+from bt_llm.planners.dialogue import Plan, is_refusal
+from bt_llm.planners.model import Model
+from bt_llm.planners.talk import Talk
+from bt_llm.planners.doubts import is_idle
+from bt_llm.planners.reading import read_plan
+from bt_llm.reasoning.gate import Report
+from bt_llm.planners.tree import TreePlanner, accepted
+from bt_llm.reasoning.failures import Failure
+from bt_llm.reasoning.formulas import AtLeast, Formula, IsKnown
+from bt_llm.reasoning.situation import Situation
+from bt_llm.robots.simulator import Simulator
+from bt_llm.runtime.executor import Executor
+from bt_llm.runtime.knowledge import Knowledge
+from bt_llm.runtime.repair import Replanner
+from bt_llm.runtime.task import Policy, Task
+
+REFUSAL = "refusal"
+_TICKS = 400  # for which an endless tree must run
+
+
+class _Endless(Exception):
+    pass
+
+
+class Stage:
+    """A world, on which any number of plans are tried, each from the start."""
+
+    def __init__(self, domain: Domain, data: WorldData) -> None:
+        self.data = data
+        self._world = read_world(Document("a made-up world", data), domain)
+        self.situation = Situation.at_start(self._world, Library())
+
+    def checked(self, plan: Plan, instruction: str = "") -> Report:
+        tree = replace(read_plan(plan, self.situation), instruction=instruction)
+        return accepted(tree, self.situation)
+
+    def works(self, plan: Plan) -> bool:
+        """It reaches its goal, and has to act for that; or it is a refusal."""
+        if is_refusal(plan):
+            return True
+        try:
+            report = self.checked(plan)
+        except (RefusedError, Lacking):
+            return True
+        except InvalidInputError:
+            return False
+        return not is_idle(report) and not self.run(report.tree).failure
+
+    def run(
+        self, tree: Tree, fault: SkillFault | None = None, replanner: Replanner | None = None
+    ) -> Task:
+        robot = Simulator(replace(self._world, faults=(fault,) if fault else ()), 0)
+        events, ticks = Events(robot.clock.now), count()
+        executor = Executor(
+            Knowledge(self.situation, events, robot.clock), robot, robot.clock, events
+        )
+        task = Task(tree, executor, Policy(by_engine=True, replanner=replanner))
+
+        def count_ticks() -> None:
+            is_dormant = robot.clock.tick_period > 0
+            if not task.context.background.jobs and (is_dormant or next(ticks) > _TICKS):
+                raise _Endless
+
+        try:
+            task.run(count_ticks)
+        except _Endless:
+            task.failure = (
+                None if never_succeeds(tree.root) else Failure("timeout", "it never ends")
+            )
+        return task
+
+    def sense_of(self, plan: Plan) -> Hashable:
+        """The same for two plans that ask for the same, however they are spelt."""
+        if is_refusal(plan):
+            return REFUSAL
+        try:
+            return self._sense(self.checked(plan).tree)
+        except (RefusedError, Lacking):
+            return REFUSAL
+
+    def sense_read(self, model: Model, instruction: str) -> Hashable:
+        """What a model makes of an instruction; None if it writes no acceptable tree."""
+        planner = TreePlanner(model, Events(float), format="commands", scene="whole")
+        with suppress(PlanningError):
+            try:
+                return self._sense(planner.plan(instruction, self.situation, Talk()))
+            except RefusedError:
+                return REFUSAL
+        return None
+
+    def _sense(self, tree: Tree) -> Hashable:
+        formula = self.situation.scene.formula
+
+        def of(node: Node) -> Hashable:
+            children = () if isinstance(node, Achieve) else tuple(map(of, node.children))
+            own = _unordered(formula(node.condition)) if node.condition else meaning(node)
+            return type(node), own, children
+
+        return of(tree.root), frozenset(_unordered(formula(rule)) for rule in tree.keep)
+
+
+def _unordered(formula: Formula) -> Hashable:
+    if isinstance(formula, AtLeast):
+        return formula.need, frozenset(map(_unordered, formula.parts))
+    if isinstance(formula, IsKnown):
+        return formula.value, _unordered(formula.operand)
+    return formula
