@@ -1,3 +1,4 @@
+import json
 import math
 import os
 import random
@@ -9,6 +10,7 @@ from bt_llm import load_tree
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BT_LLM = [sys.executable, "-m", "bt_llm"]
 
 THINGS = {
@@ -32,12 +34,27 @@ FACTS = [
 ]
 LOST_MILK = {"facts": [f for f in FACTS if "milk" not in f], "hidden": ["at(milk, fridge)"]}
 LOCKED_FRIDGE = {"skill": "open", "args": {"container": "fridge"}, "fail": "locked"}
+CAFE = """\
+<items>=['Coffee', 'Bun', 'Jam']
+<place>=['Bar', 'Table1']
+<makable>=['Coffee']
+<furniture>=['Table1']
+<appliance>=['AC','Lamp']
+"""
 
 
 def seeds(count):
     """BT_LLM_TEST_SCALE=20 tries twenty times as many."""
     scale = int(os.environ.get("BT_LLM_TEST_SCALE", 1))
     return ((seed, random.Random(seed)) for seed in range(count * scale))
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+def commands(page):
+    return "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
 
 
 def world_data(**sections):
@@ -113,3 +130,13 @@ def believing(server, likely):
         return 200, {"choices": [choice(*x) for x in enumerate(server.requests[-1]["prompt"])]}
 
     return reply
+
+
+def saycan_row(name, goals, answer="1. pick(it), 2. done()."):
+    return json.dumps({"id": name, "question": "Do.", "answer": answer, "gold_goals": goals})
+
+
+def write_cafe(write, folder, label):
+    write(f"{folder}/prompt_test1.txt", CAFE)
+    for name in ("easy", "medium"):
+        write(f"{folder}/{name}_instr_goal.txt", f"Instruction: Do.\nGoal: {label}\n\n")

@@ -1,41 +1,124 @@
-"""The docs' examples, but for those that need the default model."""
+"""Every command and snippet of the docs. A scripted model stands in for the default one."""
 
+import json
 import re
+import runpy
 import shlex
+import subprocess
+import sys
 
 import pytest
-from helpers import ROOT, achieve, sequence
+from helpers import PAGES, ROOT, blocks, commands, saycan_row, write_cafe
 
 from bt_llm import Engine, load_tree
+from bt_llm.llm import choice
+from bt_llm.llm.client import ServedModel
+from bt_llm.planners.model import Scores
+from bt_llm.ui.server import PageServer
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PLANS = {
+    "put the coke in the fridge and bring me the apple": [
+        "place(coke, fridge); place(apple, user)"
+    ],
+    "put the coke in the fridge": ["place(coke, fridge)"],
+    "bring me the apple": ["place(apple, user)"],
+    "bring me a pepsi": ["place(pepsi, user)"],
+    "heat the pie and bring it to me": ["heated(pie)", "place(pie, user)"],
+    "Warm the pie, and then switch on the lamp.": ["heated(pie)", "switch_on(lamp)"],
+    "load the bricks onto the truck": ["lower(bricks, truck)"],
+    "Put every cup on the tables into the sink.": ["gather(cup, sink)"],
+}
+ELSEWHERE = {
+    "scripts/test": "it runs these tests",
+    "scripts/ros-demo": "ros/test_parity.py",
+    "bt-llm (run --robot ros|ros-serve)|ros2 ": "ros/test_task_server.py",
+    "bt-llm distill|.*--model \\w+-planner": "test_real_distillation.py",
+    "bt-llm run --planner pop": "test_real_planners.py",
+    "python3 -m venv|pip install src|rosdep|python -m colcon": "nowhere: it needs ROS proper",
+}
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+def runnable(page):
+    return [line for line in commands(page) if not re.match("|".join(ELSEWHERE), line)]
 
 
 @pytest.fixture(autouse=True)
 def in_a_scratch_checkout(tmp_path, monkeypatch):
-    for folder in ("examples", "trees"):
+    for folder in ("benchmarks", "examples", "trees"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["tutorial", "jobs"])
-def test_the_tutorials(cli, write, name):
-    page = ROOT / f"docs/{name}.md"
+@pytest.fixture(autouse=True)
+def scripted(server, monkeypatch):
+    """It plans the docs' instructions, mends by the first choice, and refuses the rest."""
+
+    def answer():
+        asked = server.questions[-1]
+        if offered := re.search(r"Choices: (\w+\(.*?\))", asked):
+            return {"achieve": offered[1]}
+        plan = PLANS.get(asked.rpartition("Instruction: ")[2], {"refuse": "No."})
+        return json.dumps({"restatement": "", "plan": plan})
+
+    def choose(name, base_url, say, seconds):
+        return choice.Choice(lambda: ServedModel("scripted", server.url, "none", 60, say), True)
+
+    server.replies = [answer] * 500
+    monkeypatch.setattr(choice, "choose", choose)
+
+
+@pytest.fixture
+def shell(cli, server, monkeypatch, capsys):
+    """Runs one line, and gives its exit code and all that it printed."""
+    monkeypatch.setattr(PageServer, "serve_forever", lambda self: None)
+    steps = iter(["go to counter", "pick up apple", "go to user", "put apple at user", "done"])
+    monkeypatch.setattr(ServedModel, "score", lambda *_: Scores({f" {next(steps)}\n": 0.0}, (0, 0)))
+
+    def shell(line):
+        match shlex.split(line):
+            case ["scripts/demo", *rest]:
+                command = [ROOT / "scripts/demo", *rest, *server.flags]
+                done = subprocess.run(command, capture_output=True, text=True)
+                return done.returncode, done.stdout + done.stderr
+            case ["python", "-m", module, *rest]:
+                monkeypatch.setattr(sys, "argv", [module, *rest])
+                runpy.run_module(module, run_name="__main__")
+                return 0, capsys.readouterr().out
+            case ["bt-llm" | ".venv/bin/bt-llm", *rest]:
+                code, out, err = cli(*rest, *["--episodes", 1] * (rest[0] == "eval"))
+                return code, out + err
+        raise AssertionError(f"no test runs {line!r}")
+
+    return shell
+
+
+def save_files(page, write):
     for file, content in re.findall(r"as `(\S+)`:\n\n```\w+\n(.*?)```", page.read_text(), re.S):
         write(file, content)
+
+
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.name)
+def test_commands(shell, write, page):
+    save_files(page, write)
+    write("saycan/dev.jsonl", saycan_row(1, "(:goal (at tea user))"))
+    write_cafe(write, "obtea", "On_Bun_Bar")
+    for line in runnable(page):
+        code, printed = shell(line)
+        assert printed and code == (4 if "pepsi" in line else 0), f"{line}\n{printed}"
+
+
+@pytest.mark.parametrize("name", ["tutorial", "jobs"])
+def test_transcripts(shell, write, name):
+    save_files(page := ROOT / f"docs/{name}.md", write)
     assert len(blocks(page, "console")) >= 4
     for block in blocks(page, "console"):
         command, *expected = block.splitlines()
-        _, out, err = cli(*shlex.split(command)[2:])
-        assert set(expected) <= set((out + err).splitlines()), out + err
+        _, printed = shell(command.removeprefix("$ "))
+        assert set(expected) <= set(printed.splitlines()), printed
 
 
 @pytest.mark.parametrize(
-    "code", [b for page in PAGES for b in blocks(page, "python") if "load_tree" in b], ids=len
+    "code", [b for page in PAGES for b in blocks(page, "python") if "import bt_llm" in b], ids=len
 )
 def test_python_snippets(code, capsys):
     exec(code, {})
@@ -48,13 +131,16 @@ def test_the_formats(write):
     assert "at(milk, fridge)" in Engine(write("w.yaml", blocks(page, "yaml")[0])).facts()
 
 
+def test_the_cases(cli, write):
+    save_files(ROOT / "docs/evaluation.md", write)
+    assert "2 of 2" in cli("eval", "household", "--data", "cases.yaml")[1]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_cases(cli, server, write):
-    write("cases.yaml", blocks(ROOT / "docs/evaluation.md", "yaml")[0])
-    server.replies = [sequence(achieve("heated(pie)"), achieve("on(lamp)")), {"refuse": "No."}]
-    assert "2 of 2" in cli("eval", "household", "--data", "cases.yaml", *server.flags)[1]
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall("^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles], file

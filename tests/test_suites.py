@@ -4,19 +4,12 @@ import json
 from collections import Counter
 
 import pytest
-from helpers import achieve, sequence
+from helpers import achieve, saycan_row, sequence, write_cafe
 
 from bt_llm.bench.suites import household, virtualhome
 from bt_llm.bench.suites.case import Selection
 from bt_llm.result import Result
 
-OBJECTS = """\
-<items>=['Coffee', 'Bun', 'Jam']
-<place>=['Bar', 'Table1']
-<makable>=['Coffee']
-<furniture>=['Table1']
-<appliance>=['AC','Lamp']
-"""
 ANY_SODA = "(:goal (exists (?s - soda) (and (at ?s user) (not (is-caffeinated ?s)))))"
 
 
@@ -29,10 +22,6 @@ def evaluate(cli, server, tmp_path):
         return json.loads((tmp_path / "out/results.json").read_text())
 
     return evaluate
-
-
-def saycan_row(name, goals, answer="1. pick(it), 2. done()."):
-    return json.dumps({"id": name, "question": "Do.", "answer": answer, "gold_goals": goals})
 
 
 @pytest.mark.parametrize(
@@ -82,9 +71,7 @@ def test_a_bad_row_is_named(evaluate, write, row):
     ],
 )
 def test_how_obtea_is_judged(evaluate, server, write, tmp_path, label, goal, outcome):
-    write("cafe/prompt_test1.txt", OBJECTS)
-    for name in ("easy", "medium"):
-        write(f"cafe/{name}_instr_goal.txt", f"Instruction: Do.\nGoal: {label}\n\n")
+    write_cafe(write, "cafe", label)
     server.replies = [achieve(goal)]
     results = evaluate("obtea", "--data", tmp_path / "cafe", "--only", "easy", *server.flags)
     assert [record["outcome"] for record in results["records"]] == [outcome]

@@ -26,7 +26,7 @@ _COMMANDS = {
     "ros-sim": "commands:ros_sim",
     "ros-serve": "commands:ros_serve",
 }
-_EXIT_CODES = {
+EXIT_CODES = {
     "success": 0,
     "failure": 1,
     "refused": 1,
@@ -58,4 +58,4 @@ def execute(argv: list[str]) -> int:
     except (Error, KeyboardInterrupt) as error:
         result = result_of_error(error)
     output.conclude(result)
-    return _EXIT_CODES[result.status]
+    return EXIT_CODES[result.status]

@@ -1,6 +1,7 @@
 """The command line's grammar."""
 
 import argparse
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from bt_llm.errors import InvalidInputError
@@ -21,6 +22,26 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
+    parser, commands = grammar(argv)
+    if argv and not argv[0].startswith("-") and argv[0] not in commands:
+        parser.error(no_such("command", argv[0], commands))
+    ours = argv.index("--ros-args") if "--ros-args" in argv else len(argv)
+    options, extra = parser.parse_known_args(argv[:ours])
+    options.ros_args = argv[ours:]
+    if extra:
+        chosen = commands[options.command]
+        if extra[0] == argv[0]:
+            chosen.error("the command comes before its options")
+        if not extra[0].startswith("-"):
+            chosen.error(f"{extra[0]!r} is one argument too many; put an instruction in quotes")
+        flags = [flag for action in chosen._actions for flag in action.option_strings]
+        chosen.error(no_such("option", extra[0].partition("=")[0], flags))
+    _settle_robot(options, parser)
+    return options
+
+
+def grammar(argv: list[str]) -> tuple[_Parser, Mapping[str, _Parser]]:
+    """The parser, and that of each command."""
     parser = _Parser(
         prog="bt-llm", description="From an instruction to a checked behavior tree that runs."
     )
@@ -91,22 +112,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
         caller.add_argument(
             "--arg", action="append", default=[], metavar="NAME=VALUE", help="a tree's parameter"
         )
-
-    if argv and not argv[0].startswith("-") and argv[0] not in commands.choices:
-        parser.error(no_such("command", argv[0], commands.choices))
-    ours = argv.index("--ros-args") if "--ros-args" in argv else len(argv)
-    options, extra = parser.parse_known_args(argv[:ours])
-    options.ros_args = argv[ours:]
-    if extra:
-        chosen = commands.choices[options.command]
-        if extra[0] == argv[0]:
-            chosen.error("the command comes before its options")
-        if not extra[0].startswith("-"):
-            chosen.error(f"{extra[0]!r} is one argument too many; put an instruction in quotes")
-        flags = [flag for action in chosen._actions for flag in action.option_strings]
-        chosen.error(no_such("option", extra[0].partition("=")[0], flags))
-    _settle_robot(options, parser)
-    return options
+    return parser, commands.choices
 
 
 def _settle_robot(options: argparse.Namespace, parser: _Parser) -> None:

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Mapping
 
-from bt_llm.distill.catalogue import fixtures, mention, spoken, types_of, terms_of
+from bt_llm.distill.catalogue import fixtures, mention, spoken, terms_of, types_of
 from bt_llm.distill.trials import Stage
 from bt_llm.language.domains import Example, Things
 from bt_llm.language.names import is_plain

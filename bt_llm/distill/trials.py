@@ -16,14 +16,14 @@ from bt_llm.language.trees import Achieve, Node, Tree, never_succeeds
 from bt_llm.language.worlds import SkillFault, read_world
 from bt_llm.planners.commands.translation import Lacking
 from bt_llm.planners.dialogue import Plan, is_refusal
-from bt_llm.planners.model import Model
-from bt_llm.planners.talk import Talk
 from bt_llm.planners.doubts import is_idle
+from bt_llm.planners.model import Model
 from bt_llm.planners.reading import read_plan
-from bt_llm.reasoning.gate import Report
+from bt_llm.planners.talk import Talk
 from bt_llm.planners.tree import TreePlanner, accepted
 from bt_llm.reasoning.failures import Failure
 from bt_llm.reasoning.formulas import AtLeast, Formula, IsKnown
+from bt_llm.reasoning.gate import Report
 from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.simulator import Simulator
 from bt_llm.runtime.executor import Executor

@@ -265,3 +265,9 @@ def test_the_examples_load(write, ros_args):
     options = {"bindings": write("b.yaml", first), "ros_args": ros_args}
     with Engine(small, robot="ros", robot_options=options) as engine:
         assert engine.check(tree(achieve("open(fridge)"))).verdict == "proved"
+
+
+def test_the_bindings_of_the_first_release_load(world, ros_args):
+    options = {"bindings": ROOT / "tests/compatibility/v1/bindings.yaml", "ros_args": ros_args}
+    with Engine(world(), robot="ros", robot_options=options) as engine:
+        assert engine.check(tree(achieve("at(milk, user) and on(lamp)"))).verdict == "proved"

@@ -1,6 +1,7 @@
 """The long-lived node, as a ROS client sees it."""
 
 import json
+import shlex
 import signal
 import time
 from pathlib import Path
@@ -10,12 +11,13 @@ import pytest
 from action_msgs.msg import GoalStatus
 from bt_llm_interfaces.action import ExecuteTask
 from bt_llm_interfaces.srv import Approve
-from helpers import BT_LLM, LOCKED_FRIDGE, achieve, go, seeds
+from helpers import BT_LLM, LOCKED_FRIDGE, ROOT, achieve, commands, go, seeds, world_data
 from rclpy.action import ActionClient
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from ros_helpers import NAV2, until
+from ros_helpers import NAV2, POSES, until
+from ruamel.yaml import YAML
 
 
 class Client:
@@ -213,3 +215,26 @@ def test_ctrl_c_at_any_moment_ends_the_node_and_the_simulator_cleanly(start):
         robot, node = start()
         time.sleep(rng.uniform(0, 0.3))
         assert (node.stop()[0], robot.stop()[0]) == (0, 0)
+
+
+def test_the_commands_of_the_docs(sim, spawn, client, server, write, ros_args, tmp_path):
+    """These wheels have no `ros2`, so a client sends what its two commands would."""
+    run, serve, send, approve = map(shlex.split, commands(ROOT / "docs/ros.md")[-4:])
+    write("robot.yaml", {"version": 1, "include": ["nav2", "detections", "arm"], "poses": POSES})
+    home = write("home.yaml", world_data())
+    more = [*server.flags, "--json", *ros_args]
+    server.replies = [achieve("at(coke, user)")] * 2
+
+    robot = sim(home, "--bindings", tmp_path / "robot.yaml")
+    assert spawn(*BT_LLM, *run[1:], "--yes", *more, cwd=tmp_path).result()[0] == 0
+    robot.stop()
+
+    sim(home, "--bindings", tmp_path / "robot.yaml")
+    spawn(*BT_LLM, *serve[1:], *more, cwd=tmp_path, ready="Serving")
+    assert send[-3:-1] == ["/bt_llm/execute_task", "bt_llm_interfaces/action/ExecuteTask"]
+    assert approve[-3:-1] == ["/bt_llm/approve", "bt_llm_interfaces/srv/Approve"]
+    handle = client.send(**YAML().load(send[-1]))
+    assert client.answer(
+        **YAML().load(approve[-1].replace("ID", f"'{client.proposal().proposal_id}'"))
+    )
+    assert client.end(handle).status == "success"

@@ -1,0 +1,99 @@
+"""All that a user's program may rely on, one fact a line, so that an addition changes no line."""
+
+import inspect
+from dataclasses import fields
+from importlib.metadata import distribution
+
+from helpers import ROOT
+
+import bt_llm
+from bt_llm.cli.main import EXIT_CODES
+from bt_llm.cli.options import grammar
+
+OPAQUE = {"Tree": ("instruction", "params")}  # only these of its fields are documented
+SHIPPED = {
+    "domain": "bt_llm/robots/domains",
+    "world": "bt_llm/robots/worlds",
+    "bindings": "ros_bridge/bt_llm_ros/bt_llm_ros/bindings/shipped",
+    "launch": "ros_bridge/bt_llm_ros/launch",
+}
+
+
+def surface():
+    return {*_python(), *_command_line(), *_names(), *_ros()}
+
+
+def _python():
+    for name in bt_llm.__all__:
+        value = getattr(bt_llm, name)
+        yield f"python {name}"
+        if name in OPAQUE:
+            yield from (f"python {name}.{f.name}" for f in fields(value) if f.name in OPAQUE[name])
+        elif inspect.isclass(value):
+            yield from _class(name, value)
+        else:
+            yield from _parameters(name, value)
+
+
+def _class(name, kind):
+    if issubclass(kind, BaseException):
+        yield from (f"python {name} is a {base.__name__}" for base in kind.__mro__[1:-2])
+    elif not getattr(kind, "_is_protocol", False):
+        yield from (f"python {name}.{key}" for key in inspect.get_annotations(kind))
+    else:  # users implement these, so one more member would break them
+        members = {*vars(kind), *inspect.get_annotations(kind)}
+        yield f"python {name} needs just {', '.join(sorted(m for m in members if m[0] != '_'))}"
+    for key, method in vars(kind).items():
+        is_made_by_users = key == "__init__" and name in ("Engine", "Outcome", "SkillError")
+        if inspect.isfunction(method) and (key[0] != "_" or is_made_by_users):
+            yield from _parameters(f"{name}.{key}", method)
+
+
+def _parameters(name, function):
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    needed = (each.name for each in parameters if each.default is each.empty)
+    yield f"python {name} requires ({', '.join(needed)})"
+    for place, each in enumerate(parameters, 1):
+        how = "by name" if each.kind is each.KEYWORD_ONLY else f"in place {place}"
+        default = "" if each.default is each.empty or callable(each.default) else each.default
+        yield f"python {name} takes {each.name} {how}" + f" = {default!r}" * (default != "")
+
+
+def _command_line():
+    yield from (f"exit code {code} for {status}" for status, code in EXIT_CODES.items())
+    commands = grammar([])[1]
+    shared = set.intersection(*(set(_arguments(parser)) for parser in commands.values()))
+    yield from (f"every command takes {line}" for line in shared)
+    for name, parser in commands.items():
+        needed = (_title(each) for each in parser._actions if each.required)
+        yield f"command {name} requires ({', '.join(needed)})"
+        yield from (f"command {name} takes {line}" for line in set(_arguments(parser)) - shared)
+
+
+def _title(action):
+    return action.option_strings[-1] if action.option_strings else action.dest.upper()
+
+
+def _arguments(parser):
+    for action in parser._actions:
+        for flag in action.option_strings or [_title(action)]:
+            takes_value = bool(action.option_strings) and action.nargs != 0
+            default = f" = {action.default}" * (action.default not in (None, []))
+            yield flag + f" VALUE{default}" * takes_value
+            yield from (f"{flag} {choice}" for choice in action.choices or ())
+
+
+def _names():
+    package = distribution("bt-llm")
+    yield from (f"entry point {each.group} {each.name}" for each in package.entry_points)
+    for kind, folder in SHIPPED.items():
+        yield from (f"shipped {kind} {file.stem}" for file in (ROOT / folder).iterdir())
+    for file in (ROOT / "trees").iterdir():
+        yield f"shipped subtree {file.stem}({', '.join(bt_llm.load_tree(file).params)})"
+
+
+def _ros():
+    """Any change to an interface changes its hash, so each is one line."""
+    for file in (ROOT / "ros_bridge/bt_llm_interfaces").glob("*/*.*"):
+        lines = (" ".join(line.partition("#")[0].split()) for line in file.read_text().split("\n"))
+        yield f"ros {file.name}: {'; '.join(filter(None, lines))}"

@@ -1,0 +1,69 @@
+"""A tiny distillation from end to end, with a real teacher, real training and a real student."""
+
+import json
+import shlex
+
+import pytest
+from helpers import EXAMPLES, ROOT, commands
+
+from bt_llm import Engine
+from bt_llm.distill.packing import Tokens, packs
+from bt_llm.llm.store import fetch_weights
+
+pytestmark = pytest.mark.model
+
+BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def test_the_commands_of_the_docs_give_a_model_that_runs(cli, model, tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(EXAMPLES)
+    monkeypatch.chdir(tmp_path)
+    distill, run = (shlex.split(line)[1:] for line in commands(ROOT / "docs/distill.md"))
+    tiny = ["--model", model, "--base", BASE, "--examples", 48, "--epochs", 3]
+    assert cli(*distill, *tiny, "--stage", "data")[0] == 0
+    assert not list(tmp_path.glob("*/*.gguf"))
+    code, out, err = cli(*distill, *tiny, "--json")
+    assert code == 0, err
+    folder, scores = tmp_path / "forklift-planner", json.loads(out)["distilled"]["scores"]
+    assert (
+        f"| After, with the short one | {scores['after']} |" in (folder / "README.md").read_text()
+    )
+    assert json.loads(cli(*run, "--json")[1])["model_calls"] == 1
+    with Engine(EXAMPLES / "depot.yaml", model=folder) as engine:
+        assert "in_bay(timber, truck)" in engine.run("Ship the timber.").facts
+
+
+def test_a_pack_has_the_loss_of_its_examples_alone():
+    import transformers
+
+    from bt_llm.distill.training import loss
+
+    weights = fetch_weights(BASE, print)
+    student = transformers.AutoModelForCausalLM.from_pretrained(weights, dtype="float32")
+    scene = list(range(500, 540))
+    examples = [Tokens([*scene, n, n + 7], [n + 90, n + 3, n + 41]) for n in (600, 900, 1300)]
+    (together,) = packs(examples)
+    alone = [loss(student, pack).item() for each in examples for pack in packs([each])]
+    assert loss(student, together).item() == pytest.approx(sum(alone) / 3, abs=1e-3)
+
+
+def test_training_goes_on_from_its_checkpoint_to_the_same_weights(tmp_path, monkeypatch):
+    from bt_llm.distill import training
+
+    chats = [[{"role": "user", "content": "?"}, {"role": "assistant", "content": "Yes."}]]
+    weights, loss, losses = fetch_weights(BASE, print), training.loss, []
+
+    def interrupted_once(student, pack):
+        losses.append(error := loss(student, pack))
+        if len(losses) == 3:
+            raise KeyboardInterrupt
+        return error
+
+    monkeypatch.setattr(training, "loss", interrupted_once)
+    monkeypatch.setattr(training, "_CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        training.train(weights, chats, tmp_path / "resumed.pt", epochs=4, seed=0)
+    training.train(weights, chats, tmp_path / "resumed.pt", epochs=4, seed=0)
+    training.train(weights, chats, tmp_path / "whole.pt", epochs=4, seed=0)
+    resumed, whole = ([each.item() for each in part] for part in (losses[3:5], losses[7:]))
+    assert len(losses) == 9 and resumed == pytest.approx(whole, rel=1e-3)
