@@ -31,7 +31,7 @@ from bt_llm.planners.talk import Deed, Talk
 from bt_llm.reasoning.gate import Report
 from bt_llm.reasoning.situation import Situation
 from bt_llm.result import STOPPED_BY_THE_USER, Cancelled, Result, Status
-from bt_llm.robots.catalog import DEFAULT_WORLD, Source, load_world, with_requirements
+from bt_llm.robots.catalog import Source, default_world, load_world, with_requirements
 from bt_llm.robots.functions import FunctionRobot, Functions
 from bt_llm.runs import Run
 from bt_llm.runtime.approval import Approval, Proposal
@@ -46,6 +46,10 @@ from bt_llm.view.question import ask_at_the_terminal
 
 MAX_INSTRUCTION_CHARACTERS = 2_000
 _PLANNING_REST_SECONDS = 0.1
+_OUTDATED = (
+    "This model was distilled for another domain, or for this one before it was changed, and may "
+    "misread instructions. Distill it again."
+)
 
 T = TypeVar("T")
 
@@ -59,7 +63,7 @@ class Engine:
 
     def __init__(
         self,
-        world: Source = DEFAULT_WORLD,
+        world: Source | None = None,
         *,
         domain: Source | None = None,
         robot: str | Robot | Functions = "sim",
@@ -76,7 +80,6 @@ class Engine:
         approval_timeout: float | None = None,
         subtrees: Source | Iterable[Source] = (),
         seed: int = 0,
-        clock: Clock | None = None,
         log: Source | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> None:
@@ -88,7 +91,9 @@ class Engine:
             raise InvalidInputError("approve is True, False or a function")
         if not (answer is None or callable(answer)):
             raise InvalidInputError("answer is a function from the model's question to text")
-        loaded = load_world(world, domain)
+        if robot_options and not isinstance(robot, str):
+            raise InvalidInputError("robot_options are for a robot that is given by its name")
+        loaded = load_world(default_world(robot) if world is None else world, domain)
         folders = [subtrees] if isinstance(subtrees, str | os.PathLike) else subtrees
         library = Library(map(Path, folders))
         make_planner = _plugin("planner", planner)
@@ -104,7 +109,7 @@ class Engine:
         start = Situation.at_start(
             with_requirements(loaded, getattr(body, "requires", {})), library
         )
-        clock = clock or getattr(self._robot, "clock", None) or WallClock()
+        clock: Clock = getattr(self._robot, "clock", None) or WallClock()
         self._events = events = Events(clock.now)
         self._model_calls = 0
         self._log = None if log is None else LogWriter(log)
@@ -127,11 +132,11 @@ class Engine:
                 None if model is None else os.fspath(model), base_url, events.say, model_timeout
             )
         )
-        if self._model.distilled_for not in (None, loaded.domain.digest):
-            events.say(
-                "This model was distilled for another domain, or for this one before it was "
-                "changed, and may misread instructions. Distill it again."
-            )
+        if self._model.distilled_for:
+            if planner != "tree":
+                raise InvalidInputError("a distilled model serves only the planner 'tree'")
+            if self._model.distilled_for != loaded.domain.digest:
+                events.say(_OUTDATED)
         options = _with_value_function(planner_options or {}, body)
         self._planner = _made(
             f"the planner {planner!r}", make_planner, self._model, events, **options
@@ -171,7 +176,7 @@ class Engine:
         task: str | Tree,
         args: Mapping[str, Any] | None = None,
         *,
-        before_tick: Callable[[], None] = lambda: None,
+        before_tick: Callable[[], None] | None = None,
     ) -> Result:
         """Carry out an instruction or a tree. Bad input and a silent model raise instead."""
         if args and isinstance(task, str):
@@ -181,8 +186,9 @@ class Engine:
 
         def prepare_tick() -> None:
             self._heed_cancel()
-            before_tick()
-            self._heed_cancel()  # it may have waited long
+            if before_tick:
+                before_tick()
+                self._heed_cancel()  # it may have waited long
 
         run = Run(partial(self._task, args=args), prepare_tick, self._events)
 

@@ -20,9 +20,11 @@ class PlanningError(Error):
 class RefusedError(PlanningError):
     """The model declined the instruction. The message is its reason."""
 
+    question: str | None  # what it asked, if nobody answered
+
     def __init__(self, message: str, question: str | None = None) -> None:
         super().__init__(message)
-        self.question = question  # what it asked, if nobody answered
+        self.question = question
 
 
 class SkillError(Error):

@@ -39,6 +39,8 @@ class Result:
 class Cancelled(KeyboardInterrupt):
     """Ctrl-C during a run, raised once the robot has been stopped."""
 
+    result: Result
+
     def __init__(self, result: Result) -> None:
         self.result = result
 

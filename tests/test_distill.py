@@ -3,16 +3,24 @@
 import json
 import random
 import re
-from itertools import count
+from itertools import accumulate, chain, count, pairwise
 
 import pytest
 from helpers import EXAMPLES, achieve, seeds, world_data
 
 from bt_llm import Engine, InvalidInputError
-from bt_llm.distill.goals import Goals
+from bt_llm.bench.suites import household
+from bt_llm.bench.suites.case import Selection
+from bt_llm.distill import dataset
+from bt_llm.distill.disguises import Disguises
+from bt_llm.distill.mistakes import lacking, mistyped
+from bt_llm.distill.naming import renamed, words_in
 from bt_llm.distill.packing import MAX_TOKENS, Tokens, packs
 from bt_llm.distill.patterns import Pattern
-from bt_llm.distill.trials import Stage
+from bt_llm.distill.phrasebook import stock
+from bt_llm.distill.phrases import has_holes_of
+from bt_llm.distill.sandbox import Sandbox
+from bt_llm.distill.wordings import Wordings
 from bt_llm.language.domains import Example
 from bt_llm.llm.choice import LazyModel
 from bt_llm.planners.model import Reply
@@ -24,24 +32,26 @@ WAREHOUSE = EXAMPLES / "warehouse.yaml"
 
 @pytest.fixture
 def teacher(server, monkeypatch):
-    """It words a goal by its gloss, reads that back rightly, and misreads what it has muddled."""
-    plans, numbers, sample = {}, count(), Goals.sample
+    """It words a phrase by its gloss, reads that back rightly, and misreads what it has muddled."""
+    meant, numbers, checked = [], count(), Wordings._checked
 
-    def recorded(self):
-        goal = sample(self)
-        plans[goal.gloss] = goal.plan
-        return goal
+    def recorded(self, form, text, goal, sandbox):
+        meant.append(goal.plan)
+        return checked(self, form, text, goal, sandbox)
 
     def answer():
         question = server.questions[-1]
-        if task := re.match("Task: (.*)", question):
-            return json.dumps({"list": [task[1], f"{task[1]}!", f"Muddled: {task[1]}"]})
+        if asked := re.match("Phrase: (.*)", question):
+            texts = [asked[1], asked[1].title(), f"{asked[1]} muddled"]
+            return json.dumps({"list": texts[:: (-1) ** (len(asked[1]) % 2)]})
         if wanted := re.search(r"(\d+) more", question):
             return json.dumps({"list": [f"Thing {next(numbers)}q" for _ in range(int(wanted[1]))]})
-        said = question.rpartition("Instruction: ")[2].rstrip("!")
-        return json.dumps({"restatement": said, "plan": plans.get(said, {"refuse": "No."})})
+        if "muddled" in question or "Choices: " in question or not meant:
+            return json.dumps({"restatement": "", "plan": {"refuse": "No."}})
+        return json.dumps({"restatement": "", "plan": meant.pop()})
 
-    monkeypatch.setattr(Goals, "sample", recorded)
+    monkeypatch.setattr(Wordings, "_checked", recorded)
+    monkeypatch.setattr(dataset, "_USES", 20)  # so that few examples need several wordings
     server.replies = [answer] * 1000
     return server
 
@@ -69,24 +79,25 @@ def test_any_domain_gives_chats_with_refusals_and_none_that_was_misread(
     code, _, error = distill(domain=domain)
     assert code == 0, error
     made, text = chats(tmp_path / "out"), (tmp_path / "out/train.jsonl").read_text()
-    assert len(made) == 200 and lesson in text and "refuse" in text and "Muddled" not in text
+    assert len(made) == 200 and lesson in text and "refuse" in text
+    assert all("refuse" in chat[-1]["content"] for chat in made if "muddled" in str(chat))
     assert all([m["role"] for m in chat] == ["system", "user", "assistant"] for chat in made)
     counts = json.loads((tmp_path / "out/distilled.json").read_text())["counts"]
-    assert min(counts["misread"], counts["alike"], counts["kept"]) > 0
+    assert min(counts["misread"], counts["kept"]) > 0
 
 
 def test_an_interrupted_run_asks_nothing_twice_and_ends_the_same(distill, teacher, tmp_path):
-    answer, teacher.replies = teacher.replies[0], [*teacher.replies[:25], None]
-    assert distill(domain=WAREHOUSE, examples=300)[0] == 3
+    answer, teacher.replies = teacher.replies[0], [*teacher.replies[:15], None]
+    assert distill()[0] == 3
     teacher.replies = [answer] * 1000
-    assert distill(domain=WAREHOUSE, examples=300)[0] == 0
+    assert distill()[0] == 0
     asked = [json.dumps(request["messages"]) for request in teacher.requests]
     assert len(asked) == len(set(asked)) + 1
     first = chats(tmp_path / "out")
     (tmp_path / "out/distilled.json").write_text(
         re.sub(r'(?s),\s*"counts": {.*?}', "", (tmp_path / "out/distilled.json").read_text())
     )
-    assert distill(domain=WAREHOUSE, examples=300)[0] == 0
+    assert distill()[0] == 0
     assert chats(tmp_path / "out") == first and len(teacher.requests) == len(asked)
 
 
@@ -102,12 +113,12 @@ def test_a_folder_is_never_overwritten(distill, tmp_path, write):
 
 
 def pattern(instruction, plan):
-    return Pattern(Example(instruction, instruction, plan), Stage(HOUSEHOLD, world_data()))
+    return Pattern(Example(instruction, instruction, plan), Sandbox(HOUSEHOLD, world_data()))
 
 
 def other_scene():
     things = {"user": "person", "oak_desk": "surface", "key": ["item", "tool"]}
-    return Stage(HOUSEHOLD, {"things": things}).situation.scene
+    return Sandbox(HOUSEHOLD, {"things": things}).situation.scene
 
 
 def test_a_wording_gets_other_names_only_where_it_says_them():
@@ -118,22 +129,61 @@ def test_a_wording_gets_other_names_only_where_it_says_them():
         "The key goes on the oak_desk.",
         ["place(key, oak_desk)"],
     )
-    lacking = moved.lacking(scene, {"saw": ("item",), "sill": ("surface",)}, rng)
-    assert lacking.plan in (["place(saw, oak_desk)"], ["place(key, sill)"])
     hinted = pattern("Something white for my coffee.", ["place(milk, user)"])
     assert list(hinted.needed) == ["milk"] and hinted.filled(scene, rng).plan == hinted.example.plan
     assert pattern("Swap coke and pie.", ["place(coke, counter)", "place(pie, table)"]).is_tied
     assert pattern("Get the key.", {"refuse": "No key."}).filled(scene, rng) is None
 
 
+def test_quoted_names_and_a_thing_that_is_meant_by_its_type_are_exchanged():
+    def sandbox(*docks):
+        things = {"A-1": "pallet", "r1": "rack", **dict.fromkeys(docks, "dock")}
+        return Sandbox(load_world(EXAMPLES / "depot.yaml").domain, {"things": things})
+
+    shipped = Pattern(Example("Ship A-1.", "To the dock.", ["lower('A-1', gate)"]), sandbox("gate"))
+    rng = random.Random(0)
+    assert shipped.filled(sandbox("truck").situation.scene, rng).plan == ["lower('A-1', truck)"]
+    assert shipped.filled(sandbox("truck", "van").situation.scene, rng) is None
+    assert renamed(shipped.example, {"A-1": "sand"}).plan == ["lower(sand, gate)"]
+
+
+def test_a_mistake_is_in_the_words_and_only_a_lacking_thing_changes_the_plan():
+    example = Example("Put the key on the oak desk.", "", ["place(key, oak_desk)"])
+    catalogue = {"saw": ("item",), "key_ring": ("item",), "sill": ("surface",)}
+    made = [lacking(example, other_scene(), catalogue, rng) for _, rng in seeds(20)]
+    assert {(each.instruction, *each.plan) for each in made} == {
+        ("Put the saw on the oak desk.", "place(saw, oak_desk)"),
+        ("Put the key on the sill.", "place(key, sill)"),
+    }
+    typed = [mistyped(example, other_scene(), rng) for _, rng in seeds(20)]
+    assert all(each.plan == example.plan for each in typed)
+    assert len({each.instruction for each in typed}) > 5
+
+
+def test_each_stock_wording_has_the_holes_of_its_form():
+    for gloss, wordings in stock().items():
+        assert all(has_holes_of(gloss, each) for each in wordings), gloss
+
+
+def test_no_instruction_of_the_benchmark_is_among_the_domains_own():
+    examples = HOUSEHOLD.examples
+    own = [*(task.instruction for task in examples.tasks), *chain(*examples.wordings.values())]
+    cases = chain(*(household.cases(Selection(None, half, ())) for half in ("development", "test")))
+    asked = {tuple(words_in(case.instruction.lower())) for case in cases}
+    shared, compared = [text for text in own if tuple(words_in(text.lower())) in asked], len(asked)
+    assert shared == [] and compared > 200
+
+
 def test_a_plan_must_pass_the_gate_and_do_something():
-    stage = Stage(HOUSEHOLD, world_data())
-    assert stage.works(achieve("heated(pie) and at(pie, user)"))
-    assert not stage.works(achieve("holding(pie) and holding(coke)"))
-    assert not stage.works(achieve("at(coke, table)"))
-    assert not Stage(HOUSEHOLD, world_data(facts=[])).works(achieve("holding(coke)"))
+    sandbox = Sandbox(HOUSEHOLD, world_data())
+    assert sandbox.works(achieve("heated(pie) and at(pie, user)"))
+    assert not sandbox.works(achieve("holding(pie) and holding(coke)"))
+    assert not sandbox.works(achieve("at(coke, table)"))
+    assert not Sandbox(HOUSEHOLD, world_data(facts=[])).works(achieve("holding(coke)"))
     same = ("all(at(x, user) for x in drink)", "at(milk, user) and at(coke, user)")
-    senses = [stage.sense_of(achieve(goal)) for goal in (*same, "any(at(x, user) for x in drink)")]
+    senses = [
+        sandbox.sense_of(achieve(goal)) for goal in (*same, "any(at(x, user) for x in drink)")
+    ]
     assert senses[0] == senses[1] != senses[2]
 
 
@@ -148,8 +198,8 @@ def test_each_example_can_be_read_out_of_its_pack():
         found = []
         for pack in packs(examples):
             assert len(pack.tokens) <= MAX_TOKENS
-            for number in range(1, max(pack.owners) + 1):
-                seen = [i for i, owner in enumerate(pack.owners) if owner in (0, number)]
+            for start, end in pairwise(accumulate(pack.sizes)):
+                seen = [*range(pack.sizes[0]), *range(start, end)]
                 assert [pack.positions[i] for i in seen] == list(range(len(seen)))
                 parts = ([pack.tokens[i] for i in seen if (i in pack.learnt) == x] for x in (0, 1))
                 found.append(Tokens(*parts))
@@ -177,3 +227,22 @@ def test_a_distilled_model_gets_a_brief_prompt_and_names_a_changed_domain(
     assert any("Distill it again" in str(event.data) for event in events) == is_changed
     with pytest.raises(InvalidInputError, match="not learnt to amend"):
         engine.plan("And the bricks.", amend=planned)
+    assert engine.run("不要 wrap the paint.").reason == "a distilled model has learnt only English"
+    assert "leaves out the number 0.2" in engine.run("Wrap the paint in a2 at 0.2 m/s.").reason
+    assert LazyModel(f"{folder}m.gguf", None, print).distilled_for == digest
+    with pytest.raises(InvalidInputError, match="only the planner 'tree'"):
+        Engine(EXAMPLES / "depot.yaml", model=folder, planner="saycan")
+
+
+def test_a_wording_is_read_back_with_no_rule_or_aside_beside_it(distill, teacher):
+    distill(examples=600)
+    read = [q.rpartition("Instruction: ")[2] for q in teacher.questions if "Instruction: " in q]
+    assert len(read) > 15 and not [text for text in read if "never" in text]
+
+
+def test_a_disguise_loses_no_thing_and_leaves_the_needed_ones_and_the_types():
+    things = HOUSEHOLD.examples.things
+    for seed in range(200):
+        disguised = Disguises(HOUSEHOLD, things, random.Random(seed)).of(things, {"pen": ("tool",)})
+        assert disguised["pen"] == ("item", "tool") and disguised.keys() != things.keys()
+        assert [kinds[0] for kinds in disguised.values()] == [kinds[0] for kinds in things.values()]

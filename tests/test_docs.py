@@ -6,6 +6,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+from itertools import chain, repeat
 
 import pytest
 from helpers import PAGES, ROOT, blocks, commands, saycan_row, write_cafe
@@ -71,7 +72,8 @@ def scripted(server, monkeypatch):
 def shell(cli, server, monkeypatch, capsys):
     """Runs one line, and gives its exit code and all that it printed."""
     monkeypatch.setattr(PageServer, "serve_forever", lambda self: None)
-    steps = iter(["go to counter", "pick up apple", "go to user", "put apple at user", "done"])
+    errand = ["go to counter", "pick up apple", "go to user", "put apple at user"]
+    steps = chain(errand, repeat("done"))
     monkeypatch.setattr(ServedModel, "score", lambda *_: Scores({f" {next(steps)}\n": 0.0}, (0, 0)))
 
     def shell(line):

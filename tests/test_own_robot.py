@@ -5,7 +5,7 @@ import threading
 import pytest
 from helpers import EXAMPLES, LOST_MILK, achieve, check, do, fallback, go, sequence, steps, tree
 
-from bt_llm import Cancelled, InvalidInputError, Outcome, SkillError
+from bt_llm import Cancelled, Engine, InvalidInputError, Outcome, SkillError
 
 SKILLS = ["navigate", "detect", "pick", "place", "open", "close", "switch_on", "switch_off"]
 
@@ -187,3 +187,8 @@ def test_an_exception_halts_the_siblings(kitchen):
     both = {"parallel": [do("detect", place="table"), do("pick", item="coke")]}
     result = kitchen(robot=robot, replan="engine").run(tree(sequence(go("table"), both)))
     assert steps(result)[1:] == ["detect table !cancelled", "pick coke !error"]
+
+
+def test_a_real_robot_gets_no_kitchen_by_default():
+    with pytest.raises(InvalidInputError, match="needs --world"):
+        Engine(robot={})

@@ -5,10 +5,14 @@ import shlex
 
 import pytest
 from helpers import EXAMPLES, ROOT, commands
+from ruamel.yaml import YAML
 
-from bt_llm import Engine
+from bt_llm.distill.dataset import _chat
 from bt_llm.distill.packing import Tokens, packs
+from bt_llm.distill.sandbox import Sandbox
+from bt_llm.language.domains import Example
 from bt_llm.llm.store import fetch_weights
+from bt_llm.robots.catalog import load_world
 
 pytestmark = pytest.mark.model
 
@@ -19,32 +23,42 @@ def test_the_commands_of_the_docs_give_a_model_that_runs(cli, model, tmp_path, m
     (tmp_path / "examples").symlink_to(EXAMPLES)
     monkeypatch.chdir(tmp_path)
     distill, run = (shlex.split(line)[1:] for line in commands(ROOT / "docs/distill.md"))
-    tiny = ["--model", model, "--base", BASE, "--examples", 48, "--epochs", 3]
+    tiny = ["--model", model, "--base", BASE, "--examples", 48, "--epochs", 14]
     assert cli(*distill, *tiny, "--stage", "data")[0] == 0
     assert not list(tmp_path.glob("*/*.gguf"))
+
+    # So little training can only learn by heart, which shows that it is asked as it was taught.
+    folder, depot = tmp_path / "forklift-planner", EXAMPLES / "depot.yaml"
+    sandbox = Sandbox(load_world(depot).domain, YAML(typ="safe").load(depot))
+    lesson = _chat(sandbox, Example(run[-1], "Load it.", ["lower(timber, truck)"]))
+    *_, last = (folder / "train.jsonl").read_text().splitlines()
+    (folder / "train.jsonl").write_text(f"{last}\n{json.dumps({'messages': lesson})}")
     code, out, err = cli(*distill, *tiny, "--json")
     assert code == 0, err
-    folder, scores = tmp_path / "forklift-planner", json.loads(out)["distilled"]["scores"]
-    assert (
-        f"| After, with the short one | {scores['after']} |" in (folder / "README.md").read_text()
-    )
-    assert json.loads(cli(*run, "--json")[1])["model_calls"] == 1
-    with Engine(EXAMPLES / "depot.yaml", model=folder) as engine:
-        assert "in_bay(timber, truck)" in engine.run("Ship the timber.").facts
+    after = json.loads(out)["distilled"]["scores"]["after"]
+    assert f"| After, with the short one | {after} |" in (folder / "README.md").read_text()
+
+    result = json.loads(cli(*run, "--json")[1])
+    assert result["model_calls"] == 1 and "in_bay(timber, truck)" in result["facts"]
 
 
 def test_a_pack_has_the_loss_of_its_examples_alone():
+    import torch
     import transformers
 
-    from bt_llm.distill.training import loss
+    from bt_llm.distill.training import load, loss
 
     weights = fetch_weights(BASE, print)
-    student = transformers.AutoModelForCausalLM.from_pretrained(weights, dtype="float32")
+    plain = transformers.AutoModelForCausalLM.from_pretrained(weights, dtype="float32")
     scene = list(range(500, 540))
     examples = [Tokens([*scene, n, n + 7], [n + 90, n + 3, n + 41]) for n in (600, 900, 1300)]
     (together,) = packs(examples)
-    alone = [loss(student, pack).item() for each in examples for pack in packs([each])]
-    assert loss(student, together).item() == pytest.approx(sum(alone) / 3, abs=1e-3)
+    alone = [
+        plain(torch.tensor([q + a]), labels=torch.tensor([[-100] * len(q) + a])).loss
+        for q, a in examples
+    ]
+    packed = loss(load(weights, torch.float32), together)
+    assert packed.item() == pytest.approx(sum(alone).item() / 3, abs=1e-3)
 
 
 def test_training_goes_on_from_its_checkpoint_to_the_same_weights(tmp_path, monkeypatch):

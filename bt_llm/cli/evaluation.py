@@ -52,6 +52,8 @@ def _check(options: Namespace) -> None:
         raise InvalidInputError("this suite's files are not shipped, so name them with --data")
     if options.suite == "virtualhome" and (options.planner != "tree" or options.model):
         raise InvalidInputError("this suite starts from symbolic goals, with no planner or model")
+    if options.suite == "faults" and options.planner != "tree":
+        raise InvalidInputError("this suite measures recovery, with the planner tree")
     if options.suite == "household" and options.data and options.split:
         raise InvalidInputError("--split chooses among the shipped cases, and --data replaces them")
 

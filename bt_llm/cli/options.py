@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.names import no_such
-from bt_llm.robots.catalog import DEFAULT_WORLD
+from bt_llm.robots.catalog import DEFAULT_WORLD, default_world
 from bt_llm.runtime.setbacks import REPLAN_MODES
 
 SUITES = ("household", "saycan", "obtea", "virtualhome", "tabletop", "faults")
@@ -88,7 +88,7 @@ def grammar(argv: list[str]) -> tuple[_Parser, Mapping[str, _Parser]]:
         "--base", default="HuggingFaceTB/SmolLM2-360M-Instruct", help="default: %(default)s"
     )
     distill.add_argument(
-        "--examples", metavar="N", type=int, default=10_000, help="default: %(default)s"
+        "--examples", metavar="N", type=int, default=8_000, help="default: %(default)s"
     )
     distill.add_argument("--epochs", metavar="N", type=int, default=1, help="default: %(default)s")
     distill.add_argument("--stage", choices=["data", "train"], help="default: one after the other")
@@ -118,13 +118,11 @@ def grammar(argv: list[str]) -> tuple[_Parser, Mapping[str, _Parser]]:
 def _settle_robot(options: argparse.Namespace, parser: _Parser) -> None:
     if options.command == "ros-serve":
         options.robot = "ros"
-    if options.robot == "ros" and options.world is None and options.command != "ros-sim":
-        parser.error("a ROS robot needs --world, which says what is around it")
+    if options.world is None:
+        options.world = default_world("sim" if options.command == "ros-sim" else options.robot)
     is_ros = options.robot == "ros" or options.command == "ros-sim"
     if not is_ros and (options.bindings is not None or options.ros_args):
         parser.error("--bindings and --ros-args go with --robot ros")
-    if options.world is None:
-        options.world = "tabletop" if options.robot == "tabletop" else DEFAULT_WORLD
 
 
 def _version(argv: list[str]) -> str:

@@ -20,7 +20,7 @@ from bt_llm.language.log_file import load_log
 from bt_llm.language.tree_file import load_tree
 from bt_llm.reasoning.situation import Situation
 from bt_llm.result import Result
-from bt_llm.robots.catalog import load_world
+from bt_llm.robots.catalog import SIMULATORS, load_world
 from bt_llm.robots.simulator import Simulator
 from bt_llm.ui.desk import Desk
 from bt_llm.ui.server import PageServer
@@ -86,7 +86,7 @@ def ui(options: Namespace, output: Output) -> Result:
         partial(make_engine, options, robot=simulator),
         Situation.at_start(world, Library()),
         simulator,
-        is_simulated=options.robot in ("sim", "pyrobosim", "tabletop"),
+        is_simulated=options.robot in SIMULATORS,
         log=options.log,
     )
     with closing(desk), PageServer(options.port, page_html(), desk) as server:

@@ -12,7 +12,9 @@ The licences of the base and of the teacher apply.
 
 ## Data
 
-All of it is model-written and model-labelled, by `{teacher}` with the seed {seed}.
+The wordings are from the teacher `{teacher}` (seed {seed}), from the domain's
+examples, and from bt-llm's model-written stock. The engine drew the goals, and the tasks that the
+teacher proposed are model-labelled.
 
 | | |
 |---|---|
@@ -22,12 +24,13 @@ All of it is model-written and model-labelled, by `{teacher}` with the seed {see
 | Dropped as near-duplicates | {n[alike]} |
 | Wordings kept | {n[kept]} |
 | The domain's own examples | {n[own]} |
-| Training examples, made from these with other names and scenes | {n[examples]} |
+| Training examples, made from these in other scenes | {n[examples]} |
 | Of those, refusals | {n[refusals]} |
 | Of those, repairs | {n[repairs]} |
 | Epochs | {epochs} |
 
-Each plan passed the gate, and reached its goal in the simulator.
+But for refusals and the domain's own repairs, each plan passed the gate and reached its goal in
+the simulator.
 
 ## Scores
 

@@ -1,55 +1,27 @@
 """Names for the things of made-up scenes. With many, a student learns to copy and not to recall."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable
 
+from bt_llm.distill.naming import spoken, types_of, words_in
 from bt_llm.distill.teacher import Teacher
 from bt_llm.language.domains import Domain, Things
 from bt_llm.language.names import is_plain, normal
 
-_NEW_CATEGORIES = 8
+_NEW_CATEGORIES = 10
 _MAX_WORDS = 3
-_JOB = "You list short, everyday names for what a robot may meet."
+# Told of the robot, a small teacher lists batteries and cables for every kind.
+_JOB = "You list short, everyday names, all different. Some have two words."
 _SHOTS = [
     (
-        "A robot in a garden. 6 more of the kind plant, flower, like: rose, tulip",
-        ["daisy", "sunflower", "water lily", "poppy", "orchid", "sweet pea"],
+        "Kind: flower (plant)\nKnown: rose, tulip\n6 more",
+        ["daisy", "water lily", "sunflower", "sweet pea", "poppy", "wild orchid"],
     ),
     (
-        "A robot in a garden. 4 more groups that a plant may belong to, like: flower, herb",
-        ["tree", "vegetable", "weed", "shrub"],
+        "Kind: broad category of plant\nKnown: flower, herb\n4 more",
+        ["tree", "crop", "weed", "shrub"],
     ),
+    ("Kind: shrub (plant)\n3 more", ["lilac", "box hedge", "holly"]),
 ]
-
-
-def terms_of(text: object) -> list[str]:
-    return re.findall(r"\w+", str(text))
-
-
-def spoken(name: str) -> str:
-    return name.replace("_", " ")
-
-
-def mention(name: str) -> re.Pattern[str]:
-    """As a person writes it, also in the plural."""
-    parts = map(re.escape, spoken(name).split())
-    return re.compile(rf"(?<!\w){'[ _-]'.join(parts)}(?=(e?s)?(?!\w))", re.IGNORECASE)
-
-
-def types_of(labels: Iterable[str], domain: Domain) -> frozenset[str]:
-    return frozenset(labels).intersection(domain.types)
-
-
-def fixtures(domain: Domain) -> Things:
-    """The things that people mean without naming them, as "me" is the user. Each scene has them."""
-    unnamed = Counter(
-        name
-        for task in domain.examples.tasks
-        for name in set(terms_of(task.plan))
-        if not mention(name).search(task.instruction)
-    )
-    return {name: labels for name, labels in domain.examples.things.items() if unnamed[name] > 1}
 
 
 def catalogue(domain: Domain, teacher: Teacher, each: int) -> Things:
@@ -59,11 +31,11 @@ def catalogue(domain: Domain, teacher: Teacher, each: int) -> Things:
     taken = {"x", *things, *domain.things, *domain.types, *domain.predicates, *domain.quantities}
     taken.update(*kinds)
 
-    def more(question: str, like: Iterable[str], count: int) -> list[str]:
-        likes = f", like: {', '.join(map(spoken, like))}" if like else ""
-        asked = f"{domain.description} {count} more {question}{likes}"
+    def more(kind: str, like: Iterable[str], count: int) -> list[str]:
+        known = f"Known: {', '.join(map(spoken, like))}\n" if like else ""
+        asked = f"Kind: {spoken(kind)}\n{known}{count} more"
         parts = (
-            terms_of(normal(text).lower()) for text in teacher.listing(_JOB, _SHOTS, asked, count)
+            words_in(normal(text).lower()) for text in teacher.listing(_JOB, _SHOTS, asked, count)
         )
         names = dict.fromkeys("_".join(words) for words in parts if len(words) <= _MAX_WORDS)
         new = [name for name in names if is_plain(name) and name not in taken]
@@ -73,11 +45,12 @@ def catalogue(domain: Domain, teacher: Teacher, each: int) -> Things:
     for types in dict.fromkeys(tuple(sorted(types_of(labels, domain))) for labels in list(kinds)):
         alike = (labels for labels in list(kinds) if types_of(labels, domain) == set(types))
         if old := [c for labels in alike for c in labels if c not in types]:
-            question = f"groups that a {' '.join(types)} may belong to"
+            question = f"broad category of {' '.join(types)}"
             new = more(question, dict.fromkeys(old), min(each, _NEW_CATEGORIES))
             kinds |= dict.fromkeys([types, *((*types, category) for category in new)])
     for labels in kinds:
         like = [name for name, own in domain.examples.things.items() if own == labels]
-        names = more(f"of the kind {', '.join(labels)}", like, each if like else each // 2 + 1)
+        kind = labels[-1] + "".join(f" ({label})" for label in labels[:-1])
+        names = more(kind, like, each if like else each // 2 + 1)
         things |= dict.fromkeys(names, labels)
     return things

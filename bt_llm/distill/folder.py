@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from bt_llm.distill.card import card
 from bt_llm.distill.dataset import make_dataset
+from bt_llm.distill.sandbox import Sandbox
 from bt_llm.distill.teacher import Teacher
-from bt_llm.distill.trials import Stage
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.documents import blame, parse_json, read_text, write_text
 from bt_llm.language.domains import Domain
@@ -72,6 +72,8 @@ class Folder:
         self._write("held_out.jsonl", cases)
         self._write("train.jsonl", ({"messages": chat} for chat in dataset.chats))
         self._note(counts=dict(dataset.counts))
+        if dataset.warning:
+            self._say(dataset.warning)
 
     def train(self, base: Path, name: str, epochs: int) -> None:
         if not self.has_data:
@@ -110,9 +112,10 @@ class Folder:
         with closing(LazyModel(str(model.absolute()), None, self._say)) as student:
             for case in tqdm(cases, desc=title, unit=" cases"):
                 with blame("held_out.jsonl"):
-                    stage = Stage(self._domain, case["world"])
-                    wanted = stage.sense_of(case["plan"])
-                right += stage.sense_read(student, case["instruction"]) == wanted
+                    sandbox = Sandbox(self._domain, case["world"])
+                    wanted = sandbox.sense_of(case["plan"])
+                read = sandbox.read(student, case["instruction"])
+                right += read is not None and sandbox.sense_of(read.plan) == wanted
         return right
 
     def _require_same(self, stage: str, settings: dict[str, Any]) -> None:

@@ -1,25 +1,30 @@
-"""Plans drawn at random for a scene, each with a stiff gloss for the teacher to put into words."""
+"""Plans drawn at random for a scene, each with the phrase that asks for it."""
 
 import random
-import re
 from collections.abc import Callable
 from itertools import permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from bt_llm.distill.catalogue import fixtures, spoken, terms_of
-from bt_llm.language.conditions import Constant, Variable
-from bt_llm.language.domains import Clause, Skill
-from bt_llm.language.facts import Fact
+from bt_llm.distill.effects import Effect, Effects
+from bt_llm.distill.naming import names_in, spelt
+from bt_llm.distill.phrases import CHORE, ORDER, REQUEST, THINGS, Name, Phrase, phrase
+from bt_llm.distill.subjects import Subject, Subjects
 from bt_llm.planners.commands.examples import as_commands
 from bt_llm.planners.commands.verbs import verbs
-from bt_llm.planners.dialogue import Plan
-from bt_llm.planners.extremes import rankable
+from bt_llm.planners.dialogue import Plan, is_refusal
 from bt_llm.reasoning.situation import Situation
+
+_ABOUT_IT = 0.3  # the share of second parts that are about the same thing
+_STATED = 0.15  # the share of parts that are no bare order: the cup goes on the shelf
+_ELLIPSES = {
+    "sequence": "first [do_this], then likewise [other]",
+    "fallback": "[do_this]; only if that fails, likewise [other]",
+}
 
 
 class Goal(NamedTuple):
     plan: Plan
-    gloss: str
+    phrase: Phrase
     is_ordered: bool = True
 
     @property
@@ -28,186 +33,154 @@ class Goal(NamedTuple):
         return [self.plan] if self.is_ordered else list(map(list, permutations(self.plan)))
 
 
-class _Effect(NamedTuple):
-    skill: Skill
-    clause: Clause
-    args: tuple[str, ...]
-
-    def text(self, subject: str | None = None) -> str:
-        first = [subject] if subject else map(_written, self.args[:1])
-        args = ", ".join([*first, *map(_written, self.args[1:])])
-        return f"{'not ' * (not self.clause.value)}{self.clause.atom.predicate}({args})"
-
-
 class Goals:
     """A draw that the scene has nothing for raises IndexError, as random.choice does."""
 
-    def __init__(self, situation: Situation, rng: random.Random) -> None:
-        self._scene, self._belief, self._rng = situation.scene, situation.belief, rng
-        self._domain = domain = situation.scene.domain
-        self._members = situation.scene.vocabulary.members
-        self._fixtures = fixtures(domain)
-        uses = [word for task in domain.examples.tasks for word in terms_of(task.plan)]
-        self._effects = [
-            (skill, clause)
-            for skill in domain.skills.values()
-            for clause in skill.effects
-            if clause.atom.predicate in domain.predicates
-            for _ in range(2 + uses.count(clause.atom.predicate) // 2)  # as the examples ask
-        ]
+    def __init__(self, situation: Situation, subjects: Subjects, rng: random.Random) -> None:
+        self._domain, self._subjects, self._rng = situation.scene.domain, subjects, rng
+        self._effects = Effects(situation, rng)
         self._shapes: dict[Callable[[], Goal], int] = {
-            self._one: 4,
-            self._hinted: 3,
-            self._several: 4,
-            self._in_turn: 4,
-            self._of_a_kind: 4,
-            self._counted: 3,
-            self._all_from: 1,
-            self._branching: 2,
-            self._fallback: 1,
-            self._guarded: 1,
-            self._ruled: 1,
-            self._extreme: 8 * bool(rankable(domain)),
+            self._request: 9,
+            self._wrapped: 9,
+            self._excepting: 5,
+            self._sparing: 3,
+            self._twice: 4,
+            self._both: 4,
+            self._in_turn: 7,
+            self._three_in_turn: 2,
+            self._branching: 4,
+            self._fallback: 3,
+            self._guarded: 3,
+            self._elliptic: 3,
+            self._ruled: 3,
+            self._beyond: 3,
         }
 
     def sample(self) -> Goal:
         (shape,) = self._rng.choices(list(self._shapes), list(self._shapes.values()))
         goal = shape()
+        if is_refusal(goal.plan):
+            return goal
         return goal._replace(plan=as_commands(goal.plan, verbs(self._domain)))
 
-    def _one(self) -> Goal:
-        effect = self._effect()
-        return Goal({"achieve": effect.text()}, self._gloss(effect))
+    def _request(self) -> Goal:
+        return self._order(REQUEST, plain=0.4)
 
-    def _hinted(self) -> Goal:
-        effect = self._effect()
-        hint = (
-            f" (say what it is needed for or what it is like, and never '{spoken(effect.args[0])}')"
-        )
-        return Goal({"achieve": effect.text()}, self._gloss(effect) + hint)
+    def _wrapped(self) -> Goal:
+        goal = self._order(ORDER, plain=0.4)
+        return goal._replace(phrase=phrase(REQUEST, "[do_this]", do_this=goal.phrase))
 
-    def _several(self) -> Goal:
-        effects = [first := self._effect()]
-        for _ in range(self._rng.choice([1, 1, 2])):
-            effects.append(self._effect(self._rng.choice([None, None, *first.args[:1]])))
-        goal = " and ".join(effect.text() for effect in effects)
-        return Goal({"achieve": goal}, ", and ".join(map(self._gloss, effects)), is_ordered=False)
+    def _excepting(self) -> Goal:
+        """The exception stands apart from its noun: a drink, please, only no tea."""
+        effect = self._effects.sample()
+        whole, rest, thing = self._subjects.with_exception(effect)
+        task = effect.asked(self._style(), whole.phrase)
+        said = phrase(REQUEST, "[do_this], except [thing]", do_this=task, thing=thing)
+        return Goal(_achieve(effect, rest), said)
+
+    def _sparing(self) -> Goal:
+        """Another thing is named, and is either of no interest or to be left alone."""
+        goal, thing = self._order(plain=1), self._effects.sample().args[0]
+        if thing in names_in(goal.plan):
+            raise IndexError
+        if self._rng.random() < 0.5:
+            return Goal(
+                goal.plan, _joined("[do_this]; never mind [thing]", goal, thing=Name(thing))
+            )
+        said = _joined("[do_this], and never touch [thing]", goal, thing=Name(thing))
+        return Goal({"never": self._effects.touching(thing).text(), "child": goal.plan}, said)
+
+    def _twice(self) -> Goal:
+        """Two things are done to one: warm it, and bring it."""
+        first, second = self._effects.pair()
+        this, that = _named(first), _referring(second)
+        said = _joined("[do_this], and also [do_that]", this, that)
+        return Goal({"sequence": [this.plan, that.plan]}, said)
+
+    def _both(self) -> Goal:
+        this, that = self._order(), self._order()
+        said = _joined("[do_this], and also [do_that]", this, that)
+        return Goal({"sequence": [this.plan, that.plan]}, said, is_ordered=False)
 
     def _in_turn(self) -> Goal:
-        goals = [self._one() for _ in range(self._rng.choice([2, 2, 2, 3]))]
-        gloss = "first " + ", then ".join(goal.gloss for goal in goals)
-        return Goal({"sequence": [goal.plan for goal in goals]}, gloss)
+        this, that = self._order(), self._order()
+        said = _joined("first [do_this], then [do_that]", this, that)
+        return Goal({"sequence": [this.plan, that.plan]}, said)
 
-    def _of_a_kind(self) -> Goal:
-        effect, word = self._effect(), self._rng.choice(["any", "all"])
-        kind = self._kind(effect)
-        test, but = self._exception(effect)
-        what = f"{'any one' if word == 'any' else 'every'} {spoken(kind)}{but}"
-        goal = f"{word}({effect.text('x')} for x in {kind}{test and ' if ' + test})"
-        return Goal({"achieve": goal}, self._gloss(effect, what))
-
-    def _counted(self) -> Goal:
-        """Sometimes more than there are, which the engine refuses."""
-        effect, count = self._effect(), self._rng.choice([2, 2, 2, 3, 3, 4, 5])
-        among = effect.args[0] if self._rng.random() < 0.3 else self._kind(effect)
-        goal = f"count({effect.text('x')} for x in {_written(among)}) >= {count}"
-        return Goal({"achieve": goal}, self._gloss(effect, f"{count} {spoken(among)}s"))
-
-    def _all_from(self) -> Goal:
-        effect = self._effect()
-        facts = (fact for fact in sorted(self._belief.true) if fact.args[:1] == effect.args[:1])
-        name, (_, place) = self._rng.choice([fact for fact in facts if len(fact.args) == 2])
-        test, but = self._exception(effect)
-        loop = f"for x in {self._roles(effect.clause)[0]} if {name}(x, {_written(place)})"
-        goal = f"all({effect.text('x')} {loop}{test and ' and ' + test})"
-        what = f"everything that is now {spoken(name)} {spoken(place)}{but}"
-        return Goal({"achieve": goal}, self._gloss(effect, what))
+    def _three_in_turn(self) -> Goal:
+        goals = [self._order(plain=1) for _ in range(3)]
+        said = _joined("first [do_this], then [do_that], then [do_more]", *goals)
+        return Goal({"sequence": [goal.plan for goal in goals]}, said)
 
     def _branching(self) -> Goal:
-        (test, meaning), then, other = self._test(), self._one(), self._one()
-        plan = {"if": test, "then": then.plan, "else": other.plan}
-        return Goal(plan, f"if {meaning}, {then.gloss}; if not, {other.gloss}")
+        test, this, that = self._effects.test(), self._order(), self._order()
+        if self._rng.random() < _ABOUT_IT:
+            this = _named(self._effects.about(test.args[0]))
+        said = _joined("if [fact], [do_this]; if not, [do_that]", this, that, fact=test.stated())
+        return Goal({"if": test.text(), "then": this.plan, "else": that.plan}, said)
 
     def _fallback(self) -> Goal:
-        first, second = self._one(), self._one()
-        gloss = f"try to {first.gloss}; only if that fails, {second.gloss}"
-        return Goal({"fallback": [first.plan, second.plan]}, gloss)
+        this, that = _named(first := self._effects.sample(), self._style()), self._order(plain=1)
+        if first.args[1:] and self._rng.random() < 2 * _ABOUT_IT:
+            that = _referring(self._effects.about(first.args[0]))
+        said = _joined("[do_this]; only if that fails, [do_that]", this, that)
+        return Goal({"fallback": [this.plan, that.plan]}, said)
+
+    def _elliptic(self) -> Goal:
+        """The verb is said once: the cup first, and then the plate."""
+        effect = self._effects.sample()
+        this, other = _named(effect, self._style()), self._subjects.other(effect)
+        node, gloss = self._rng.choice(list(_ELLIPSES.items()))
+        that = {"achieve": effect.text(spelt(other))}
+        return Goal({node: [this.plan, that]}, _joined(gloss, this, other=Name(other)))
 
     def _guarded(self) -> Goal:
-        (test, meaning), goal = self._test(), self._one()
-        gloss = f"{goal.gloss}, but stop at once if {meaning}"
-        return Goal({"stop_if": test, "child": goal.plan}, gloss)
+        test, goal = self._effects.test(), self._order()
+        said = _joined("[do_this], but stop at once if [fact]", goal, fact=test.stated())
+        return Goal({"stop_if": test.text(), "child": goal.plan}, said)
 
     def _ruled(self) -> Goal:
-        goal, forbidden = self._one(), self._effect()
-        gloss = f"{goal.gloss}, and never {self._gloss(forbidden)}"
-        return Goal({"never": forbidden.text(), "child": goal.plan}, gloss)
+        goal, forbidden = self._order(), self._effects.sample()
+        rule, barred = forbidden.text(), forbidden.asked(ORDER)
+        if self._rng.random() < 0.25:
+            too = self._effects.sample()
+            rule += f" or {too.text()}"
+            barred = phrase(ORDER, "[one] or [other]", one=barred, other=too.asked(ORDER))
+        said = _joined("[do_this], and never [do_that]", goal, do_that=barred)
+        return Goal({"never": rule, "child": goal.plan}, said)
 
-    def _extreme(self) -> Goal:
-        effect, key = self._effect(), self._rng.choice(list(rankable(self._domain)))
-        kind = self._rng.choice(self._scene.things[effect.args[0]])
-        word, amount = self._rng.choice([("min", "least"), ("max", "most")])
-        what = f"the {spoken(kind)} with the {amount} {spoken(key)}"
-        goal = effect.text(f"{word}({kind}, key={key})")
-        return Goal({"achieve": goal}, self._gloss(effect, what))
-
-    def _effect(self, subject: str | None = None) -> _Effect:
-        members = self._members
-        skill, clause = self._rng.choice(
-            [
-                (skill, clause)
-                for skill, clause in self._effects
-                if not subject or any(subject in members[role] for role in self._roles(clause)[:1])
-            ]
+    def _beyond(self) -> Goal:
+        said = phrase(
+            CHORE, "do another chore to [thing]", thing=Name(self._effects.sample().args[0])
         )
-        args = [self._thing(role) for role in self._roles(clause)]
-        return _Effect(skill, clause, (subject, *args[1:]) if subject else tuple(args))
+        if self._rng.random() < 0.3:
+            said = _joined("[do_this], and also [do_that]", self._order(), do_that=said)
+        return Goal({"refuse": "I have no skill for that."}, said)
 
-    def _thing(self, role: str) -> str:
-        usual = [name for name in self._fixtures if name in self._members[role]]
-        is_usual = usual and self._rng.random() < 0.35
-        return self._rng.choice(usual if is_usual else list(self._members[role]))
+    def _order(self, style: str | None = None, plain: float = 0.8) -> Goal:
+        """`plain` is the share that is about one thing, by its name."""
+        effect, style = self._effects.sample(), style or self._style()
+        if not effect.args or self._rng.random() < plain:
+            return _named(effect, style)
+        subject = self._subjects.sample(effect)
+        return Goal(_achieve(effect, subject), effect.asked(style, subject.phrase))
 
-    def _roles(self, clause: Clause) -> list[str]:
-        return list(self._domain.predicates[clause.atom.predicate].params.values())
-
-    def _kind(self, effect: _Effect) -> str:
-        """A category of its subject, or else a type."""
-        labels = self._scene.things[effect.args[0]]
-        return self._rng.choice(
-            [each for each in labels if each not in self._domain.types] or labels
-        )
-
-    def _exception(self, effect: _Effect) -> tuple[str, str]:
-        name = effect.args[0]
-        return self._rng.choice([("", ""), (f"x != {_written(name)}", f" (not {spoken(name)})")])
-
-    def _test(self) -> tuple[str, str]:
-        effect = self._effect()
-        fact = Fact(effect.clause.atom.predicate, effect.args)
-        return str(fact).replace('"', "'"), self._described(fact, None)
-
-    def _gloss(self, effect: _Effect, subject: str | None = None) -> str:
-        """In the words of the skill, if that names the same things."""
-        skill, clause, args = effect
-        said = [subject or spoken(args[0]), *map(spoken, args[1:])] if args else []
-        names = [arg.name if isinstance(arg, Variable) else "" for arg in clause.atom.args]
-        fields = re.findall(r"\{(\w+)\}", skill.description)
-        if skill.description and clause.when == Constant(True) and set(fields) == set(names):
-            return re.sub(
-                r"\{(\w+)\}", lambda field: said[names.index(field[1])], skill.description
-            )
-        described = self._described(Fact(clause.atom.predicate, args), subject)
-        return f"see to it that {'it is not so that ' * (not clause.value)}{described}"
-
-    def _described(self, fact: Fact, subject: str | None) -> str:
-        said = [*filter(None, [subject]), *map(spoken, fact.args[bool(subject) :])]
-        description = self._domain.predicates[fact.predicate].description
-        return f"{spoken(fact.predicate)}({', '.join(said)})" + f" [{description}]" * bool(
-            description
-        )
+    def _style(self) -> str:
+        return REQUEST if self._rng.random() < _STATED else ORDER
 
 
-def _written(name: str) -> str:
-    """As a model writes it in JSON."""
-    return name if name.isidentifier() else repr(name)
+def _named(effect: Effect, style: str = ORDER) -> Goal:
+    return Goal({"achieve": effect.text()}, effect.asked(style))
+
+
+def _referring(effect: Effect) -> Goal:
+    return Goal({"achieve": effect.text()}, effect.asked(ORDER, phrase(THINGS, "it")))
+
+
+def _achieve(effect: Effect, subject: Subject) -> dict[str, Any]:
+    return {"achieve": subject.around.replace("@", " and ".join(map(effect.text, subject.terms)))}
+
+
+def _joined(gloss: str, *goals: Goal, **others: Phrase | Name) -> Phrase:
+    tasks = zip(("do_this", "do_that", "do_more"), (goal.phrase for goal in goals), strict=False)
+    return phrase(REQUEST, gloss, **dict(tasks), **others)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-MAX_TOKENS = 1_280
+MAX_TOKENS = 1_800
 
 
 class Tokens(NamedTuple):
@@ -15,7 +15,7 @@ class Tokens(NamedTuple):
 class Pack(NamedTuple):
     tokens: list[int]
     positions: list[int]  # as they would be in an example alone
-    owners: list[int]  # 0 for the shared start, and else the example's number
+    sizes: list[int]  # of the shared start, and then of each ending
     learnt: list[int]  # the indices of the replies' tokens
 
 
@@ -44,11 +44,11 @@ def _belong_together(group: list[Tokens]) -> bool:
 
 def _pack(group: list[Tokens]) -> Pack:
     shared = _shared(group)
-    pack = Pack(group[0].prompt[:shared], list(range(shared)), [0] * shared, [])
-    for number, (prompt, reply) in enumerate(group, 1):
+    pack = Pack(group[0].prompt[:shared], list(range(shared)), [shared], [])
+    for prompt, reply in group:
         own = prompt[shared:] + reply
         pack.tokens.extend(own)
         pack.positions.extend(range(shared, shared + len(own)))
-        pack.owners.extend([number] * len(own))
+        pack.sizes.append(len(own))
         pack.learnt.extend(range(len(pack.tokens) - len(reply), len(pack.tokens)))
     return pack

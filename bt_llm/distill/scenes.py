@@ -2,10 +2,12 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
-from bt_llm.distill.catalogue import fixtures, types_of
+from bt_llm.distill.disguises import Disguises
+from bt_llm.distill.naming import fixtures, types_of
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Constant
 from bt_llm.language.domains import Domain, Things
@@ -13,6 +15,7 @@ from bt_llm.language.facts import Comparison, Fact, Reading, is_plain_fact, stat
 from bt_llm.language.schemas import VERSION
 from bt_llm.planners.extremes import is_steady, rankable
 from bt_llm.planners.prompt import example_scene
+from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import Literal
 from bt_llm.reasoning.scene import Scene
 
@@ -27,28 +30,33 @@ class Scenes:
     def __init__(self, domain: Domain, catalogue: Things, rng: random.Random) -> None:
         self.domain = domain
         self.catalogue = catalogue
-        self.fixtures = fixtures(domain)
+        self._fixtures = {name: domain.examples.things[name] for name in fixtures(domain)}
         self._rng = rng
-        self._model, self._belief = example_scene(domain)
+        self._disguises = Disguises(domain, catalogue, rng)
+        self._model, belief = example_scene(domain)
+        self._given = sorted({*belief.true, *_presumed(self._model, belief)})
 
-    def sample(self, needed: Things) -> WorldData:
+    def own(self) -> WorldData:
+        """That of the domain's examples."""
+        return _world(self._model, self._given, self._measurable(self._model))
+
+    def sample(self, needed: Things, *, for_teacher: bool = False) -> WorldData:
+        """The teacher gets few scenes, so they are large, and their names are plain."""
+        growth = _GROWTH[1] if for_teacher else self._rng.uniform(*_GROWTH)
         for _ in range(_TRIES):
-            things = self._things({**self.fixtures, **needed})
+            things = self._things({**self._fixtures, **needed}, growth)
+            things = (
+                things if for_teacher else self._disguises.of(things, {**self._fixtures, **needed})
+            )
             scene = Scene(self.domain, things)
             belief = scene.belief({}).learn(Literal(fact, True) for fact in self._facts(scene))
             if all(belief.value(scene.formula(rule)) for rule in self.domain.invariants):
-                return {
-                    "version": VERSION,
-                    "things": {name: list(labels) for name, labels in things.items()},
-                    "facts": stated(belief.true),
-                    "hidden": list(map(str, self._measurable(scene))),
-                }
+                return _world(scene, belief.true, self._measurable(scene))
         raise InvalidInputError("no scene like that of the domain's examples keeps its invariants")
 
-    def _things(self, needed: Things) -> Things:
+    def _things(self, needed: Things, growth: float) -> Things:
         """A category comes with several things, so that there is something to count."""
-        rng, growth = self._rng, self._rng.uniform(*_GROWTH)
-        things = dict(needed)
+        rng, things = self._rng, dict(needed)
         counts = Counter(self._types(labels) for labels in self.domain.examples.things.values())
         for types, count in counts.items():
             kinds = defaultdict(list)
@@ -68,14 +76,15 @@ class Scenes:
 
     def _facts(self, scene: Scene) -> Iterator[Fact]:
         """Each thing has the facts of an example thing of its type, with other things in them."""
-        rng, given = self._rng, sorted(self._belief.true)
+        rng, given = self._rng, self._given
+        switches = set(self._switches(self._model))
         for thing in rng.sample(list(scene.things), len(scene.things)):
             twin = self._like(thing, scene, self._model)
             for fact in (fact for fact in given if fact.args[:1] == (twin,)):
                 others = (self._like(arg, self._model, scene) for arg in fact.args[1:])
                 if isinstance(fact, Comparison):
                     yield _varied(fact, (thing, *others), rng)
-                elif is_plain_fact(fact) and (fact.args[1:] or self._belief.rivals(fact)):
+                elif is_plain_fact(fact) and fact not in switches:
                     yield Fact(fact.predicate, (thing, *others))
         for fact in given:
             is_own = scene.exclusion.is_about_the_robot(fact)
@@ -116,8 +125,27 @@ class Scenes:
         return types_of(labels, self.domain)
 
 
+def _world(scene: Scene, facts: Iterable[Fact], hidden: Iterable[Fact]) -> WorldData:
+    return {
+        "version": VERSION,
+        "things": {name: list(labels) for name, labels in scene.things.items()},
+        "facts": stated(facts),
+        "hidden": list(map(str, hidden)),
+    }
+
+
+def _presumed(scene: Scene, belief: Belief) -> Iterator[Fact]:
+    """A reading that the examples leave out is as a skill sets it: the battery is charged."""
+    for clause in (clause for skill in scene.domain.skills.values() for clause in skill.effects):
+        if clause.atom.predicate in scene.domain.quantities and not clause.atom.args:
+            with suppress(InvalidInputError):  # the value is a parameter
+                fact, _ = scene.vocabulary.literal(str(clause.statement))
+                if isinstance(fact, Comparison) and fact.left not in belief.readings:
+                    yield fact
+
+
 def _varied(fact: Comparison, things: tuple[str, ...], rng: random.Random) -> Comparison:
     value = fact.right
     if isinstance(value, int | float):
-        value = round(value * rng.uniform(0.5, 1.2), 2)
+        value = round(value * rng.uniform(0.5, 1), 2)
     return Comparison.of(Reading(fact.left.predicate, things), "==", value)

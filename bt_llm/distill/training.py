@@ -4,12 +4,14 @@ import random
 import shutil
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import peft
 import torch
 import transformers
+from torch.nn.functional import cross_entropy, scaled_dot_product_attention
 from tqdm import tqdm
 
 from bt_llm.distill.packing import Pack, Tokens, packs
@@ -31,9 +33,8 @@ def train(base: Path, chats: list[list[Message]], checkpoint: Path, epochs: int,
     steps = [pack for _ in range(epochs) for pack in rng.sample(every, len(every))]
 
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    model: Any = transformers.AutoModelForCausalLM.from_pretrained(base, dtype=_precision(device))
     lora = peft.LoraConfig(r=_RANK, lora_alpha=_RANK, target_modules="all-linear")
-    model = peft.get_peft_model(model, lora).to(device)
+    model = peft.get_peft_model(load(base, _precision(device)), lora).to(device)
     weights = [each for each in model.parameters() if each.requires_grad]
     optimizer = torch.optim.AdamW(weights, _LEARNING_RATE, weight_decay=0, fused=True)
     done = _restore(checkpoint, model, optimizer)
@@ -55,19 +56,26 @@ def train(base: Path, chats: list[list[Message]], checkpoint: Path, epochs: int,
     return model
 
 
+def load(base: Path, precision: torch.dtype) -> Any:
+    transformers.AttentionInterface.register("packed", _attend)
+    return transformers.AutoModelForCausalLM.from_pretrained(
+        base, dtype=precision, attn_implementation="packed"
+    )
+
+
 def loss(model: Any, pack: Pack) -> torch.Tensor:
-    tokens, positions, owners, learnt = (torch.tensor(each, device=model.device) for each in pack)
-    sees = ((owners[:, None] == owners) | (owners == 0)).tril()
+    tensor = partial(torch.tensor, device=model.device)
+    tokens, positions, learnt = map(tensor, (pack.tokens, pack.positions, pack.learnt))
     is_halved = model.dtype == torch.bfloat16
     with torch.autocast(model.device.type, torch.bfloat16, enabled=is_halved):
         logits = model(
             input_ids=tokens[None],
             position_ids=positions[None],
-            attention_mask=sees[None, None],
+            sizes=pack.sizes,
             logits_to_keep=learnt - 1,
             use_cache=False,
         ).logits
-    return torch.nn.functional.cross_entropy(logits[0].float(), tokens[learnt])
+    return cross_entropy(logits[0].float(), tokens[learnt])
 
 
 def export(model: Any, base: Path, adapter: Path, target: Path) -> None:
@@ -79,6 +87,20 @@ def export(model: Any, base: Path, adapter: Path, target: Path) -> None:
             shutil.copyfile(file, Path(folder, file.name))
         convert(Path(folder), whole := Path(folder, target.name), target.stem)
         whole.replace(target)
+
+
+def _attend(
+    layer: Any, *tensors: torch.Tensor, sizes: list[int], scaling: float, **unused: Any
+) -> tuple[torch.Tensor, None]:
+    """Part by part, which on a CPU takes a third of the time that one large mask does."""
+    queries, keys, values = (torch.split(each, sizes, dim=2) for each in tensors[:3])
+    attend = partial(scaled_dot_product_attention, scale=scaling, enable_gqa=True)
+    results = [attend(queries[0], keys[0], values[0], is_causal=True)]
+    for query, key, value in zip(queries[1:], keys[1:], values[1:], strict=True):
+        key, value = torch.cat([keys[0], key], dim=2), torch.cat([values[0], value], dim=2)
+        sees = query.new_ones(query.shape[2], key.shape[2], dtype=torch.bool).tril(sizes[0])
+        results.append(attend(query, key, value, sees))
+    return torch.cat(results, dim=2).transpose(1, 2), None
 
 
 def _tokens(chat: list[Message], tokenizer: Any) -> Tokens:
@@ -100,8 +122,8 @@ def _precision(device: torch.device) -> torch.dtype:
 
 def _save(checkpoint: Path, model: Any, optimizer: torch.optim.Optimizer, step: int) -> None:
     state = peft.get_peft_model_state_dict(model), optimizer.state_dict(), step
-    torch.save(state, partial := checkpoint.with_suffix(".partial"))
-    partial.replace(checkpoint)
+    torch.save(state, unfinished := checkpoint.with_suffix(".partial"))
+    unfinished.replace(checkpoint)
 
 
 def _restore(checkpoint: Path, model: Any, optimizer: torch.optim.Optimizer) -> int:

@@ -1,80 +1,39 @@
-"""Instructions from the teacher, each kept only if the teacher reads it back to the same goal."""
+"""Wordings from the teacher, each kept only if the teacher reads it back to the same goal."""
 
 import random
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import islice
+from typing import NamedTuple
 
-from bt_llm.distill.catalogue import spoken
+from bt_llm.distill.effects import Effect, Effects
 from bt_llm.distill.goals import Goal, Goals
+from bt_llm.distill.naming import mention, spoken, words_in
 from bt_llm.distill.patterns import Pattern
+from bt_llm.distill.phrasebook import plainly, stock
+from bt_llm.distill.phrases import CHORE, HINT, NEED, Form, Phrase, phrase
+from bt_llm.distill.rewording import rewordings
+from bt_llm.distill.sandbox import REFUSAL, Sandbox
+from bt_llm.distill.subjects import Subjects
 from bt_llm.distill.teacher import Teacher
-from bt_llm.distill.trials import REFUSAL, Stage
-from bt_llm.errors import InvalidInputError
 from bt_llm.language.domains import Example
-from bt_llm.planners.dialogue import json_of
+from bt_llm.planners.dialogue import Plan, is_refusal
 
-_EACH = 3  # wordings of a goal
-_DRAWS = 200
-_TOO_ALIKE = 0.85
-_WORDING = (
-    "You put a task into the words that real people would say to a robot. Each wording asks for "
-    "all of the task and nothing else, and keeps its names. The user is the one who speaks."
-)
-_WORDING_SHOTS = [
-    (
-        "Task: put watering can at user\nManners: terse; polite; chatty, with a reason",
-        [
-            "watering can, here, now",
-            "Would you mind passing me the watering can?",
-            "The beans are wilting, so I'll be needing the watering can over here.",
-        ],
-    ),
-    (
-        "Task: first shut gate, then start sprinkler\n"
-        "Manners: with the parts in another order; as a statement; casual",
-        [
-            "Start the sprinkler, but not until you've shut the gate.",
-            "The gate has to be shut before the sprinkler goes on.",
-            "Gate shut first, yeah? After that get the sprinkler going.",
-        ],
-    ),
-    (
-        "Task: put every seedling (not fern) at greenhouse\n"
-        "Manners: as a question; as a statement; in two sentences",
-        [
-            "Can you move all the seedlings apart from the fern into the greenhouse?",
-            "The seedlings belong in the greenhouse, though the fern doesn't.",
-            "Leave the fern be. The other seedlings go to the greenhouse.",
-        ],
-    ),
-    (
-        "Task: put spade at shed (say what it is needed for or what it is like, and never "
-        "'spade')\nManners: polite; casual; as a wish",
-        [
-            "Please take the tool for digging holes to the shed.",
-            "Stick the thing you dig with in the shed.",
-            "I'd like to dig tomorrow, so I want what it takes waiting in the shed.",
-        ],
-    ),
-]
-_MANNERS = (
-    "terse",
-    "polite",
-    "casual",
-    "slang",
-    "formal",
-    "as a question",
-    "as a statement",
-    "as a wish",
-    "chatty, with a reason",
-    "in two sentences",
-    "with the parts in another order",
-    "with unusual verbs",
-)
+_DRAWS = 1_000  # goals in each scene, to see which forms there are and how common
+_TRIES = 12
+_FLATTENING = 0.6  # a form that is drawn 10 times as often gets 4 times the wordings
+_CHORES = 4  # times the wordings, as each is another thing that the robot cannot do
+_TOO_ALIKE = 0.9
 _PROPOSING = "You invent instructions that people give a robot. Each is new, and unlike the others."
+
+
+class Wording(NamedTuple):
+    form: Form
+    text: str
+    sandbox: Sandbox
+    example: Example  # in which it was read back
 
 
 class Wordings:
@@ -82,78 +41,131 @@ class Wordings:
         self.counts: Counter[str] = Counter()
         self._teacher = teacher
         self._rng = rng
-        self._seen: list[list[str]] = []
+        self._seen: defaultdict[Form | None, list[list[str]]] = defaultdict(list)
 
-    def of_goals(self, stage: Stage, count: int) -> Iterator[Pattern]:
-        """All are written and then all read, since an embedded teacher is slow to change jobs."""
-        goals = list(islice(self._goals(stage), -(-count // _EACH)))
-        written = [(text, goal) for goal in goals for text in self._worded(goal.gloss)]
-        for text, goal in written:
-            yield from self._read_back(text, set(map(stage.sense_of, goal.readings)), stage)
+    def of_forms(self, sandboxes: list[Sandbox], budget: int) -> Iterator[Wording | None]:
+        """One for each that was written, and None if it is dropped.
 
-    def of_new_tasks(self, stage: Stage, count: int) -> Iterator[Pattern]:
-        """Such a task has no goal but what the teacher reads, so a second wording must agree."""
-        for text in self._proposed(stage, count, "that the robot can do"):
-            self.counts["proposed"] += 1
-            sense = stage.sense_read(self._teacher, text)
-            if sense not in (None, REFUSAL) and (first := self._pattern(text, stage)):
-                rewordings = self._worded(first.example.restatement, 1)
-                if kept := [
-                    p for each in rewordings for p in self._read_back(each, {sense}, stage)
-                ]:
-                    yield from kept
-                    yield from [first] * self._is_new(first)
-        for text in self._proposed(stage, count, "that need a skill which the robot lacks"):
-            yield from self._read_back(text, {REFUSAL}, stage)
+        A scene's are all written and then all read, as an embedded teacher is slow to change jobs.
+        """
+        drawn = {sandbox: self._draw(sandbox) for sandbox in sandboxes}
+        uses = Counter(form for goals in drawn.values() for form in goals for _ in goals[form])
+        shares = {
+            form: n**_FLATTENING * (_CHORES if form.style == CHORE else 1)
+            for form, n in uses.items()
+            if form.gloss not in stock()
+        }
+        scale = budget / (sum(shares.values()) or 1)
+        wanted = {form: int(share * scale + self._rng.random()) for form, share in shares.items()}
+        for sandbox, goals in drawn.items():
+            domain = sandbox.situation.scene.domain
+            written = [
+                (form, text, goal)
+                for form in sorted(goals, key=uses.__getitem__, reverse=True)
+                if wanted.get(form) and (goal := _simplest(goals[form], sandbox))
+                for text in rewordings(
+                    self._teacher, domain, _uses(form, goals[form]), wanted.pop(form)
+                )
+            ]
+            yield from (self._checked(*each, sandbox) for each in written)
 
-    def _goals(self, stage: Stage) -> Iterator[Goal]:
-        goals = Goals(stage.situation, self._rng)
+    def of_needs(self, sandbox: Sandbox, count: int) -> Iterator[Pattern]:
+        """Whole instructions that do not name their thing: it is too dark in here."""
+        domain, effects = sandbox.situation.scene.domain, Effects(sandbox.situation, self._rng)
+        by_thing: dict[str, Effect] = {}
         for _ in range(_DRAWS):
             with suppress(IndexError):
-                if stage.works((goal := goals.sample()).plan):
-                    yield goal
+                if {*(effect := effects.sample()).args[1:]} <= {*effect.usual}:
+                    by_thing[effect.args[0]] = effect
+        within_reach = (e for e in by_thing.values() if sandbox.works({"achieve": e.text()}))
+        written = [
+            (text, {"achieve": effect.text()})
+            for effect in islice(within_reach, count)
+            for text in rewordings(
+                self._teacher, domain, [phrase(NEED, effect.asked(NEED).gloss)], 1
+            )
+            if not mention(effect.args[0]).search(text)
+        ]
+        for text, plan in written:
+            self.counts["written"] += 1
+            if read := self._read_back(text, [plan], sandbox):
+                yield Pattern(read, sandbox)
 
-    def _worded(self, gloss: str, count: int = _EACH) -> list[str]:
-        manners = "; ".join(self._rng.sample(_MANNERS, count))
-        question = f"Task: {gloss}\nManners: {manners}"
-        return self._teacher.listing(_WORDING, _WORDING_SHOTS, question, count)
+    def of_new_tasks(self, sandbox: Sandbox, count: int) -> Iterator[Example]:
+        """Such a task has no goal but what the teacher reads, so other words for it must agree."""
+        for text in self._proposed(sandbox, count):
+            self.counts["proposed"] += 1
+            read = sandbox.read(self._teacher, text)
+            if (
+                read
+                and words_in(spoken(read.restatement).lower()) != words_in(spoken(text).lower())
+                and sandbox.works(read.plan)
+                and self._is_new(None, Pattern(read, sandbox).skeleton)
+                and self._read_back(read.restatement, [read.plan], sandbox)
+            ):
+                yield read
 
-    def _proposed(self, stage: Stage, count: int, which: str) -> list[str]:
-        scene, rng = stage.situation.scene, self._rng
-        skills = ", ".join(map(spoken, scene.domain.skills))
-        job = f"{_PROPOSING} {scene.domain.description} Its only skills: {skills}."
-        shots = []
-        for refused, kind in enumerate(["the robot can do", "need a skill which the robot lacks"]):
-            tasks = [t for t in scene.domain.examples.tasks if ("refuse" in t.plan) == refused]
-            if texts := [task.instruction for task in tasks[:8] if "\n" not in task.instruction]:
-                things = ", ".join(map(spoken, scene.domain.examples.things))
-                shots.append((f"Things: {things}\n{len(texts)} instructions that {kind}", texts))
-        things = ", ".join(map(spoken, rng.sample(list(scene.things), min(14, len(scene.things)))))
-        return self._teacher.listing(
-            job, shots, f"Things: {things}\n{count} instructions {which}", count
-        )
+    def _draw(self, sandbox: Sandbox) -> dict[Form, list[Goal]]:
+        situation, found = sandbox.situation, defaultdict(list)
+        goals = Goals(situation, Subjects(situation, situation.scene.things, self._rng), self._rng)
+        for _ in range(_DRAWS):
+            with suppress(IndexError):
+                goal = goals.sample()
+                for form in dict.fromkeys(each.form for each in goal.phrase.walk()):
+                    found[form].append(goal)
+        return found
 
-    def _read_back(self, text: str, senses: set[Hashable], stage: Stage) -> Iterator[Pattern]:
+    def _checked(self, form: Form, text: str, goal: Goal, sandbox: Sandbox) -> Wording | None:
         self.counts["written"] += 1
-        if stage.sense_read(self._teacher, text) not in senses:
-            self.counts["misread"] += 1
-        elif (pattern := self._pattern(text, stage)) and self._is_new(pattern):
-            yield pattern
-
-    def _pattern(self, text: str, stage: Stage) -> Pattern | None:
-        """From the teacher's last reply."""
-        assert self._teacher.last
-        try:
-            reply = json_of(self._teacher.last[1])
-            example = Example(text, str(reply["restatement"]), reply["plan"])
-        except (InvalidInputError, KeyError, TypeError):  # the server refused in its place
+        if not self._is_new(form, words_in(text.lower())):
             return None
-        return Pattern(example, stage) if stage.works(example.plan) else None
+        said = plainly(goal.phrase, form, text)
+        if not self._read_back(said, goal.readings, sandbox):
+            return None
+        return Wording(form, text, sandbox, Example(said, goal.phrase.gloss, goal.plan))
 
-    def _is_new(self, pattern: Pattern) -> bool:
-        words = pattern.skeleton
-        if any(SequenceMatcher(None, words, old).ratio() > _TOO_ALIKE for old in self._seen):
+    def _read_back(self, text: str, plans: list[Plan], sandbox: Sandbox) -> Example | None:
+        read = sandbox.read(self._teacher, text)
+        if read and sandbox.sense_of(read.plan) in map(sandbox.sense_of, plans):
+            return read
+        self.counts["misread"] += 1
+        return None
+
+    def _proposed(self, sandbox: Sandbox, count: int) -> list[str]:
+        scene, rng = sandbox.situation.scene, self._rng
+        tasks = (task for task in scene.domain.examples.tasks if not is_refusal(task.plan))
+        texts = [task.instruction for task in tasks if "\n" not in task.instruction]
+        texts = rng.sample(texts, min(len(texts), 10))
+        known = ", ".join(map(spoken, scene.domain.examples.things))
+        shots = [(f"Things: {known}\n{len(texts)} instructions", texts)] * bool(texts)
+        things = ", ".join(map(spoken, rng.sample(list(scene.things), min(16, len(scene.things)))))
+        job = f"{_PROPOSING} {scene.domain.description}"
+        return self._teacher.listing(job, shots, f"Things: {things}\n{count} instructions", count)
+
+    def _is_new(self, form: Form | None, words: list[str]) -> bool:
+        if any(SequenceMatcher(None, words, old).ratio() > _TOO_ALIKE for old in self._seen[form]):
             self.counts["alike"] += 1
             return False
-        self._seen.append(words)
+        self._seen[form].append(words)
         return True
+
+
+def _uses(form: Form, goals: list[Goal]) -> list[Phrase]:
+    """Those with only names in their holes, if there are any."""
+    uses = [each for goal in goals for each in goal.phrase.walk() if each.form == form]
+    return [each for each in uses if len(list(each.walk())) == 1] or uses
+
+
+def _simplest(goals: list[Goal], sandbox: Sandbox) -> Goal | None:
+    """One that is refused only if it is meant to be, since any misreading may be refused too."""
+
+    def weight(goal: Goal) -> int:
+        parts = goal.phrase.walk()
+        return sum(9 if each.form.style == HINT else 1 + len(each.parts) for each in parts)
+
+    for goal in sorted(goals, key=lambda goal: (is_refusal(goal.plan), weight(goal)))[:_TRIES]:
+        if sandbox.works(goal.plan) and (
+            is_refusal(goal.plan) or sandbox.sense_of(goal.plan) != REFUSAL
+        ):
+            return goal
+    return None

@@ -219,7 +219,13 @@ class _Reader:
             for location, task in _each(entry, here, "tasks")
         )
         repairs = tuple(self._repair(*each, vocabulary) for each in _each(entry, here, "repairs"))
-        return Examples(things, tuple(map(normal, entry.get("facts", ()))), tasks, repairs)
+        wordings: dict[str, list[str]] = {}
+        for goal, texts in entry.get("wordings", {}).items():
+            with self._document.at(*here, "wordings", goal):
+                vocabulary.check(condition := parse_condition(goal))
+            wordings.setdefault(str(condition), []).extend(texts)
+        facts = tuple(map(normal, entry.get("facts", ())))
+        return Examples(things, facts, tasks, repairs, wordings)
 
     def _example(
         self, location: Location, entry: dict[str, Any], vocabulary: Vocabulary

@@ -1,6 +1,6 @@
 """What a robot can do and know: its domain, as data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -81,6 +81,7 @@ class Examples:
     facts: tuple[str, ...]
     tasks: tuple[Example, ...]
     repairs: tuple[RepairExample, ...]
+    wordings: Mapping[str, Sequence[str]]  # by goal; for distilling, and not for the prompt
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,10 @@ class Domain:
     def vocabulary(self, things: Things) -> Vocabulary:
         signatures = {name: predicate.params for name, predicate in self.predicates.items()}
         return Vocabulary(self.types, signatures, self.quantities, {**self.things, **things})
+
+    @property
+    def failure_codes(self) -> list[str]:
+        return list({code: None for skill in self.skills.values() for code in skill.failures})
 
     def failure_code(self, skill: str, code: str) -> FailureCode | None:
         """The skill's own declaration of the code, or else that of another skill."""

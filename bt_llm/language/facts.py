@@ -70,6 +70,11 @@ def readings_of(fact: Fact) -> tuple[Reading, ...]:
     return (fact,) if isinstance(fact, Reading) else ()
 
 
+def subjects_of(fact: Fact) -> tuple[Fact, ...]:
+    """What must be sensed to know it."""
+    return readings_of(fact) or (fact,)
+
+
 def stated(facts: Iterable[Fact]) -> list[str]:
     """As a world's `facts` would list them."""
     return sorted(str(fact) for fact in facts if not isinstance(fact, Reading))

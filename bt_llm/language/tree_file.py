@@ -83,6 +83,11 @@ def read_tree(document: Document, by: Author | None = None) -> Tree:
     return Tree(root, instruction, params, document.source, tuple(keep), schema)
 
 
+def node_from(data: Mapping[str, Any]) -> Node:
+    """From data that has been checked already."""
+    return read_node(dict(data), Document(""), ())
+
+
 def read_node(
     data: dict[str, Any],
     document: Document,

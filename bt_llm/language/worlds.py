@@ -131,7 +131,7 @@ class _Reader:
                 raise InvalidInputError(no_such("skill", name, self._domain.skills))
             skill = self._domain.skills[name]
             # Any skill may be made to fail with any code of the domain.
-            codes = {code: None for s in self._domain.skills.values() for code in s.failures}
+            codes = self._domain.failure_codes
             if code not in codes:
                 raise InvalidInputError(no_such("failure code", code, codes))
             args = {}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from bt_llm.errors import InvalidInputError, UnreachableError
-from bt_llm.llm.distilled import distilled_model
+from bt_llm.llm.distilled import model_at
 from bt_llm.llm.embedded import EmbeddedModel
 from bt_llm.llm.store import DEFAULT_MODEL, fetch
 from bt_llm.planners.model import Reply, Request, Scores
@@ -85,10 +85,8 @@ def choose(
             raise InvalidInputError("a base URL needs the name of the served model too (--model)")
         return Choice(lambda: embedded(fetch(DEFAULT_MODEL, say)), is_embedded=True)
     file = Path(os.path.expanduser(name))
-    if not base_url and os.path.isfile(file):
-        return Choice(partial(embedded, file), is_embedded=True)
-    if not base_url and os.path.isdir(file):
-        weights, digest = distilled_model(file)
+    if not base_url and os.path.exists(file):
+        weights, digest = model_at(file)
         return Choice(partial(embedded, weights), is_embedded=True, distilled_for=digest)
     if url := base_url or os.environ.get("OPENAI_BASE_URL"):
         if not (parts := _URL.fullmatch(url)) or int(parts["port"] or 0) > 65535:

@@ -22,9 +22,15 @@ def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
     write_text(folder / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
 
 
-def distilled_model(folder: Path) -> tuple[Path, str]:
-    """Its GGUF file, and the digest of the domain that it has learnt."""
+def model_at(path: Path) -> tuple[Path, str | None]:
+    """The GGUF file, and if it is a distilled one, the digest of the domain that it has learnt."""
+    folder = path if path.is_dir() else path.parent
+    if path != folder and not (folder / MANIFEST).exists():
+        return path, None
     manifest = read_manifest(folder)
-    if "model" not in manifest or not (file := folder / manifest["model"]).is_file():
+    file = folder / manifest.get("model", "")
+    if path not in (folder, file):
+        return path, None
+    if not file.is_file():
         raise InvalidInputError(f"{folder} has no model yet; run bt-llm distill on it again")
     return file, manifest["distilled_for"]["digest"]

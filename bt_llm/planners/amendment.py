@@ -1,18 +1,17 @@
 """A change to a tree, in a person's words. The model names one edit, and the engine makes it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
 from bt_llm.language import trees
-from bt_llm.language.documents import Document
 from bt_llm.language.domains import Domain
 from bt_llm.language.labels import SECOND_CHILD, meaning
 from bt_llm.language.shorthand import longhand
-from bt_llm.language.tree_file import node_data, read_node
+from bt_llm.language.tree_file import node_data, node_from
 from bt_llm.language.trees import Node, Tree
 from bt_llm.planners import edits, prompt
 from bt_llm.planners.dialogue import Plan, converse
@@ -52,7 +51,7 @@ class AmendmentPlanner:
             raise InvalidInputError(
                 f"{tree.source}: a tree to amend has at most {MAX_STEPS} nodes down to its goals"
             )
-        situation.link(tree, next(situation.possible_arguments(tree, {}), {}))
+        situation.link_with_any_arguments(tree)
         subtrees = offered_subtrees(situation, self._events)
         request = Request(
             preamble=(
@@ -142,7 +141,7 @@ def _examples(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each kind of edit, made from the domain's example tasks."""
     tasks = domain.examples.tasks
     goals = [task for task in tasks if task.plan.keys() == {"achieve"}]
-    goals = [task for task in goals if len(list(edits.outline(_node(task.plan)))) == 1]
+    goals = [task for task in goals if len(list(edits.outline(node_from(task.plan)))) == 1]
     if not goals:
         return
     a, b, c, d, e = (goals[-index % len(goals)] for index in range(1, 6))
@@ -164,17 +163,13 @@ def _examples(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
         ),
         (two, f"And then: {e.instruction}", f"Add: {e.restatement}", {"append": e.plan}),
     ):
-        yield _question(_node(plan), words), {"restatement": restatement, "plan": edit}
+        yield _question(node_from(plan), words), {"restatement": restatement, "plan": edit}
     for task in [task for task in tasks if "never" in task.plan][:1]:
         reply = {"restatement": task.restatement, "plan": {"never": task.plan["never"]}}
         yield (
             _question(
-                _node(longhand(task.plan, domain.vocabulary(domain.examples.things))["root"]),
+                node_from(longhand(task.plan, domain.vocabulary(domain.examples.things))["root"]),
                 task.instruction,
             ),
             reply,
         )
-
-
-def _node(data: Mapping[str, Any]) -> Node:
-    return read_node(dict(data), Document(""), ())

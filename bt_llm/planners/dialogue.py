@@ -55,7 +55,7 @@ def converse(
                 commands = _count_commands(plan)
                 raise
             for doubt in doubts(accepted, restatement):
-                if isinstance(doubt, Lacking) or (attempts > 1 and type(doubt) not in doubted):
+                if isinstance(doubt, Lacking) or type(doubt) not in doubted:
                     doubted.add(type(doubt))
                     raise doubt
         except InvalidInputError as error:

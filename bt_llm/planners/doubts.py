@@ -59,7 +59,11 @@ def _strays(subjects: list[str], said: str, situation: Situation) -> Iterator[st
     covered = set().union(*whole)
     for thing in (each for each in subjects if each not in covered):
         facts = (fact for fact in situation.belief.true if fact.args[:1] == (thing,))
-        names = {thing, *_categories(thing, situation), *(n for fact in facts for n in fact.args)}
+        names = {
+            thing,
+            *situation.scene.categories(thing),
+            *(n for fact in facts for n in fact.args),
+        }
         if not any(_is_in(name, said) for name in names):
             yield thing
 
@@ -68,7 +72,7 @@ def _picked_by_kind(subjects: list[str], said: str, situation: Situation) -> dic
     """Asked for a drink with caffeine, a small model lists every one."""
     picked = defaultdict(list)
     for thing in subjects:
-        for kind in _categories(thing, situation):
+        for kind in situation.scene.categories(thing):
             if _is_in(kind, said) and not _is_in(thing, said):
                 picked[kind].append(thing)
     return picked
@@ -80,11 +84,6 @@ def _subjects(root: Node) -> Iterator[str]:
         match part:
             case Atom(_, (str(thing), *_)) | Not(Atom(_, (str(thing), *_))):
                 yield thing
-
-
-def _categories(thing: str, situation: Situation) -> list[str]:
-    scene = situation.scene
-    return [kind for kind in scene.things[thing] if kind not in scene.domain.types]
 
 
 def _is_in(name: str, text: str) -> bool:

@@ -14,7 +14,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
 from bt_llm.language.names import words_of
 from bt_llm.planners import prompt
-from bt_llm.planners.dialogue import ask, json_of
+from bt_llm.planners.dialogue import ask, is_refusal, json_of
 from bt_llm.planners.model import Message, Model, Request
 from bt_llm.planners.reply_schema import record
 from bt_llm.reasoning.belief import Belief
@@ -111,7 +111,7 @@ def _examples(scene: Scene) -> list[Message]:
     pairs = (
         (task.instruction, [w for w in re.findall(r"\w+", str(task.plan)) if w in known])
         for task in scene.domain.examples.tasks
-        if not task.plan.keys() & {"refuse", "ask"}
+        if not is_refusal(task.plan)
     )
     return prompt.worked(
         (prompt.question(instruction), {"about": list(dict.fromkeys(names))})

@@ -86,16 +86,11 @@ def example_tasks(domain: Domain) -> list[tuple[str, dict[str, Any]]]:
     return [*tasks, *islice(_undoings(domain), 1)]
 
 
-def brief(job: str) -> tuple[Message, ...]:
-    """For a distilled model, which has learnt the rest."""
-    return (Message(role="system", content=job),)
-
-
 def system(
     job: str, domain: Domain, subtrees: Mapping[str, Tree], more_nodes: str = "", skills: str = ""
 ) -> Message:
     """Without `skills`, it lists only those that no goal can ask for."""
-    codes = dict.fromkeys(code for skill in domain.skills.values() for code in skill.failures)
+    codes = domain.failure_codes
     text = (job + _FORMAT).format(
         description=domain.description,
         predicates=predicates_text(domain),
@@ -147,8 +142,8 @@ def correction(reply: str, reason: str) -> tuple[Message, Message]:
 
 def turn(reply: str, heard: str) -> tuple[Message, Message]:
     """Some servers reject an empty message."""
-    own = Message(role="assistant", content=reply if reply.strip() else "(nothing)")
-    return own, Message(role="user", content=heard)
+    said = Message(role="assistant", content=reply if reply.strip() else "(nothing)")
+    return said, Message(role="user", content=heard)
 
 
 def scene_text(scene: Scene, belief: Belief, shown: Set[str] | None = None) -> str:
@@ -230,13 +225,9 @@ def worked(examples: Iterable[tuple[str, Mapping[str, Any]]], lead: str = "") ->
     messages = []
     for asked, reply in examples:
         messages.append(Message(role="user", content=lead + asked))
-        messages.append(said(reply))
+        messages.append(Message(role="assistant", content=json.dumps(reply, ensure_ascii=False)))
         lead = ""
     return messages
-
-
-def said(reply: Mapping[str, Any]) -> Message:
-    return Message(role="assistant", content=json.dumps(reply, ensure_ascii=False))
 
 
 def _undoings(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
 from bt_llm.language import trees
 from bt_llm.language.conditions import Condition, conjunction
-from bt_llm.language.documents import Document
 from bt_llm.language.domains import Domain, RepairExample
 from bt_llm.language.labels import meaning
 from bt_llm.language.linking import Library
-from bt_llm.language.tree_file import read_node
+from bt_llm.language.tree_file import node_from
 from bt_llm.language.trees import Node
-from bt_llm.planners import prompt
+from bt_llm.planners import brief, prompt
 from bt_llm.planners.dialogue import Plan, converse
 from bt_llm.planners.focus import is_too_large, narrowed, things_about
 from bt_llm.planners.model import Message, Model, Request
@@ -36,7 +36,6 @@ the restatement says whether it will do. Another thing of the same kind usually 
 instruction gives a reason for that very one. If so, the plan achieves it, or whatever serves \
 better. If not, the plan is {{"refuse": REASON}}.
 """
-BRIEF_JOB = "Mend the robot's plan."
 _LISTED = 4
 _MAX_CHARACTERS = 400
 
@@ -57,11 +56,7 @@ class RepairPlanner:
         scene, belief = trouble.situation.scene, trouble.situation.belief
         question, choices = _question(trouble)
         request = Request(
-            preamble=(
-                prompt.brief(BRIEF_JOB)
-                if self._model.distilled_for
-                else (prompt.system(_JOB, scene.domain, {}), *_examples(scene.domain))
-            ),
+            preamble=(brief.FOR_REPAIRS if self._model.distilled_for else _preamble(scene.domain)),
             scene=prompt.things_text(scene),
             question=prompt.facts_text(scene, belief) + question,
             schema=repair_schema(scene, trouble.situation.belief, choices),
@@ -77,8 +72,8 @@ def _question(trouble: Trouble) -> tuple[str, list[str]]:
     lines = [prompt.question(trouble.instruction)] if trouble.instruction else []
     if trouble.done:
         lines.append("Done: " + ", ".join(map(meaning, trouble.done[-_LISTED:])))
-    lines += [f"Failed: {_brief(trouble.asked)}", f"Cause: {trouble.failure.message}"]
-    lines += [f"Tried in vain: {_brief(node)}" for node in trouble.tried[-_LISTED:]]
+    lines += [f"Failed: {_outline(trouble.asked)}", f"Cause: {trouble.failure.message}"]
+    lines += [f"Tried in vain: {_outline(node)}" for node in trouble.tried[-_LISTED:]]
     situation, goals = trouble.situation, trouble.goals
     if blocked := [goal for goal in goals if not situation.may_reach(goal)]:
         lines.append("Out of reach: " + ", ".join(map(str, blocked)))
@@ -97,35 +92,36 @@ def _categories(goal: Condition, scene: Scene) -> Iterator[str]:
     """They lead a small model from the thing itself to what it is for."""
     for fact, _ in islice(literals(scene.formula(goal)), _LISTED):
         for thing in fact.args[:1]:
-            if kinds := [kind for kind in scene.things[thing] if kind not in scene.domain.types]:
+            if kinds := scene.categories(thing):
                 yield f"{thing} is a kind of {', '.join(kinds)}"
 
 
-def _brief(node: Node) -> str:
+def _outline(node: Node) -> str:
     """Not as JSON, because a small model would copy its steps, which the reply schema lacks."""
     is_goal = isinstance(node, trees.Achieve) and is_the_engines(node.how)
-    inner = "" if is_goal else "; ".join(map(_brief, node.children))
+    inner = "" if is_goal else "; ".join(map(_outline, node.children))
     text = f"{meaning(node)} [{inner}]" if inner else meaning(node)
     return text if len(text) <= _MAX_CHARACTERS else text[:_MAX_CHARACTERS] + "..."
 
 
-def _examples(domain: Domain) -> list[Message]:
+def _preamble(domain: Domain) -> tuple[Message, ...]:
+    return prompt.system(_JOB, domain, {}), *prompt.exchanges(domain, example_repairs(domain))
+
+
+def example_repairs(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
     scene, belief = prompt.example_scene(domain)
     situation = Situation(scene, belief, Library(), Expander(scene))
-    pairs = []
     for example in domain.examples.repairs:
         question, choices = _question(_staged(example, situation))
         choice = example.plan.get("achieve", choices[0])
-        answer = {"purpose": example.purpose, "choice": choice, **prompt.answer(example)}
-        pairs.append((question, answer))
-    return prompt.exchanges(domain, pairs)
+        yield question, {"purpose": example.purpose, "choice": choice, **prompt.answer(example)}
 
 
 def _staged(example: RepairExample, situation: Situation) -> Trouble:
     """The example as the very trouble that a run would report."""
     scene, belief = situation.scene, situation.belief
-    failed = read_node(dict(example.failed), Document(""), ())
-    step = read_node(dict(example.step), Document(""), ()) if example.step else failed
+    failed = node_from(example.failed)
+    step = node_from(example.step) if example.step else failed
     if isinstance(step, trees.Do):
         action = scene.action(step.skill, step.args)
         failure = failures.of_skill(action, example.code or "failed", "")

@@ -9,7 +9,7 @@ from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.conditions import Condition
 from bt_llm.language.trees import Tree, has_unreachable_step
-from bt_llm.planners import prompt
+from bt_llm.planners import brief, prompt
 from bt_llm.planners.commands import request as commands
 from bt_llm.planners.commands.lines import nested
 from bt_llm.planners.counting import shortages
@@ -26,8 +26,6 @@ from bt_llm.planners.unseen import advice, reject_blind_loops
 from bt_llm.reasoning.gate import UNREACHABLE_STEP, Report
 from bt_llm.reasoning.situation import Situation
 
-BRIEF_JOB = "Plan for the robot."
-
 
 class TreePlanner:
     def __init__(
@@ -37,9 +35,15 @@ class TreePlanner:
         self._events = events
         usual = "commands" if model.is_embedded else "whole"
         self._is_whole = one_of("format", format or usual, "commands", "whole") == "whole"
+        if self._is_whole and model.distilled_for:
+            raise InvalidInputError("a distilled model writes only commands")
         self._narrows = scene and one_of("scene", scene, "narrow", "whole") == "narrow"
 
     def plan(self, instruction: str, situation: Situation, talk: Talk) -> Tree:
+        if self._model.distilled_for:
+            talk = replace(talk, last=None)  # it has not learnt to look back
+            if brief.is_foreign(instruction, situation.scene):
+                raise RefusedError("a distilled model has learnt only English")
         request, scene = self.request(instruction, situation, talk), situation.scene
         answer = partial(self._answer, instruction=instruction, situation=situation, talk=talk)
         if not (is_too_large(scene, self._model) if self._narrows is None else self._narrows):
@@ -66,6 +70,8 @@ class TreePlanner:
         meanings = Meanings(self._model, self._events, situation.scene, shown)
 
         def accept(plan: Plan) -> Report:
+            if self._model.distilled_for:
+                brief.require_numbers(instruction, plan, situation.scene)
             try:
                 tree = read_plan(plan, situation, meanings.thing_for)
             except InvalidInputError:
@@ -88,11 +94,9 @@ class TreePlanner:
         scene, subtrees = situation.scene, offered_subtrees(situation, self._events)
         preamble = prompt.preamble if self._is_whole else commands.preamble
         return Request(
-            preamble=(
-                prompt.brief(BRIEF_JOB)
-                if self._model.distilled_for
-                else preamble(scene.domain, subtrees)
-            ),
+            preamble=brief.FOR_TASKS
+            if self._model.distilled_for
+            else preamble(scene.domain, subtrees),
             scene=prompt.scene_text(scene, situation.belief) + advice(situation),
             question=prompt.question(instruction, talk.last),
             schema=(
@@ -154,7 +158,7 @@ def offered_subtrees(situation: Situation, events: Events) -> dict[str, Tree]:
             events.say(f"the model is not offered a broken subtree: {error}")
             continue
         try:
-            situation.link(tree, next(situation.possible_arguments(tree, {}), {}))
+            situation.link_with_any_arguments(tree)
         except InvalidInputError:
             continue
         if tree.instruction:

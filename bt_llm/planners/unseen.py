@@ -54,7 +54,7 @@ def _finders(kind: str, situation: Situation) -> Iterator[str]:
             params: Iterable[Any] = tree.params.values()
             wanted = (each["kind_of"] for each in params if is_kind(each))
             if any(kind in vocabulary.kinds_of(each) for each in wanted):
-                linked = situation.link(tree, next(situation.possible_arguments(tree, {}), {}))
+                linked = situation.link_with_any_arguments(tree)
                 if _may_look(linked.root, situation.scene):
                     yield signature(name, tree.params)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from bt_llm.language.conditions import Atom, Condition, Junction, Quantified
-from bt_llm.language.facts import readings_of
+from bt_llm.language.facts import subjects_of
 from bt_llm.language.names import listing
 from bt_llm.language.trees import Achieve, Interrupt, Node, Tree, has_unreachable_step
 from bt_llm.reasoning.belief import Belief
@@ -146,7 +146,7 @@ class _Exploration:
                 yield f"{subject} is about the end state, not about how things are now"
         for rule in self._tree.keep:
             formula = self._scene.formula(rule)
-            subjects = (key for fact, _ in literals(formula) for key in readings_of(fact) or [fact])
+            subjects = (key for fact, _ in literals(formula) for key in subjects_of(fact))
             if belief.value(formula) is False:
                 yield f"the rule {rule} is broken already"
             elif any(subject in self._scene.live for subject in subjects):

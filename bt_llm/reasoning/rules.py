@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from bt_llm.language.conditions import Condition
-from bt_llm.language.facts import Fact, readings_of
+from bt_llm.language.facts import Fact, subjects_of
 from bt_llm.reasoning.belief import Belief
 from bt_llm.reasoning.formulas import Formula, Literal, conjuncts, literals
 
@@ -26,18 +26,14 @@ class Rules:
             self.literals += literals(formula)
             for part in conjuncts(formula):
                 for literal in literals(part):
-                    for key in _keys(literal.fact):
+                    for key in subjects_of(literal.fact):
                         self._by_fact.setdefault(key, []).append(Breach(rule, part))
 
     def breach(self, before: Belief, after: Belief) -> Breach | None:
         if not self._by_fact:
             return None
-        for fact in sorted(key for each in before.differences(after) for key in _keys(each)):
+        for fact in sorted(key for each in before.differences(after) for key in subjects_of(each)):
             for breach in self._by_fact.get(fact, ()):
                 if _RANK[after.value(breach.part)] < _RANK[before.value(breach.part)]:
                     return breach
         return None
-
-
-def _keys(fact: Fact) -> tuple[Fact, ...]:
-    return readings_of(fact) or (fact,)

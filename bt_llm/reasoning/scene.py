@@ -77,6 +77,9 @@ class Scene:
             for args in product(*(members[type_] for type_ in entry.params.values()))
         ]
 
+    def categories(self, thing: str) -> list[str]:
+        return [kind for kind in self.things[thing] if kind not in self.domain.types]
+
     def belief(self, facts: Mapping[Fact, bool], unknown: frozenset[Fact] = frozenset()) -> Belief:
         """What a robot believes that has been told these facts and no others."""
         blank = Belief(self.exclusion.rivals, unknown=unknown | self.unknown_by_default)

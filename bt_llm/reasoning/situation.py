@@ -57,7 +57,7 @@ class Situation:
             unfilled = _unfilled(tree, args)
             if not unfilled:
                 return verify(self.link(tree, args), self.scene, self.expander, self.belief)
-            trials = list(islice(self.possible_arguments(tree, args), _ARGUMENTS_TRIED + 1))
+            trials = list(islice(self._possible_arguments(tree, args), _ARGUMENTS_TRIED + 1))
             self.link(tree, trials[0] if trials else args)
         except InvalidInputError as error:
             return Report("refuted", tree, str(error))
@@ -66,7 +66,10 @@ class Situation:
             return Report("depends", tree, None, tuple(f"the argument {n}" for n in unfilled))
         return Report("refuted", tree, self.check(tree, trials[0]).reason)
 
-    def possible_arguments(self, tree: Tree, args: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    def link_with_any_arguments(self, tree: Tree) -> Tree:
+        return self.link(tree, next(self._possible_arguments(tree, {}), {}))
+
+    def _possible_arguments(self, tree: Tree, args: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         unfilled = _unfilled(tree, args)
         with blame(tree.source):
             vocabulary = self.scene.vocabulary

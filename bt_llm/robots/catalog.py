@@ -17,6 +17,17 @@ from bt_llm.language.worlds import World, open_world, read_world
 Source = str | os.PathLike[str]
 DEFAULT_WORLD = "kitchen"
 _DEFAULT_DOMAIN = "household"
+SIMULATORS = {"sim": DEFAULT_WORLD, "pyrobosim": DEFAULT_WORLD, "tabletop": "tabletop"}
+
+
+def default_world(robot: object) -> str:
+    """Any other robot would be driven through a kitchen that is not there."""
+    if not (isinstance(robot, str) and robot in SIMULATORS):
+        raise InvalidInputError(
+            f"any robot but {', '.join(SIMULATORS)} needs --world, or in Python `world`, which "
+            "says what is around it"
+        )
+    return SIMULATORS[robot]
 
 
 def load_world(world: Source, domain: Source | None = None) -> World:

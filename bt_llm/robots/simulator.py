@@ -11,7 +11,7 @@ from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Member
-from bt_llm.language.facts import Comparison, Fact, Reading, readings_of, stated
+from bt_llm.language.facts import Comparison, Fact, Reading, stated, subjects_of
 from bt_llm.language.worlds import Change, Values, World
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.belief import Belief
@@ -148,7 +148,7 @@ class Simulator:
         return self._report(sorted(facts))
 
     def _report(self, facts: Iterable[Fact]) -> list[str]:
-        found = [self._state_of(key) for fact in facts for key in readings_of(fact) or (fact,)]
+        found = [self._state_of(key) for fact in facts for key in subjects_of(fact)]
         seen = dict.fromkeys(thing for fact, value in found if value for thing in fact.args)
         hidden = self._world.hidden_things
         kinds = (Member(thing, kind) for thing in seen for kind in hidden.get(thing, ()))

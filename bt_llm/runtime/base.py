@@ -115,13 +115,17 @@ class Compiled(Behaviour, Generic[N]):
 
     @property
     def root(self) -> Compiled[Any]:
-        return [self, *(parent for _, parent in self.lineage())][-1]
+        return self.chain()[-1]
 
     @property
     def limits(self) -> Limits:
-        chain = (self, *(parent for _, parent in self.lineage()))
+        chain = self.chain()
         skills = next((each.skills for each in chain if each.has_own_skills), None)
         return self.context.limits(skills)
+
+    def chain(self) -> list[Compiled[Any]]:
+        """Itself, and all above it."""
+        return [self, *(parent for _, parent in self.lineage())]
 
     def lineage(self) -> Iterator[tuple[Compiled[Any], Compiled[Any]]]:
         """Each child with its parent, from here up to the root."""
@@ -136,7 +140,7 @@ class Compiled(Behaviour, Generic[N]):
             yield from child.walk()
 
     def is_within(self, other: Compiled[Any]) -> bool:
-        return self is other or any(parent is other for _, parent in self.lineage())
+        return any(each is other for each in self.chain())
 
     def has_answer(self, child: Compiled[Any]) -> bool:
         """Whether it has a way to go on, were that child to fail now."""

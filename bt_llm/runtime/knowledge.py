@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bt_llm.events import Events
 from bt_llm.language.domains import Things
-from bt_llm.language.facts import Comparison, Fact, Reading, is_plain_fact, readings_of
+from bt_llm.language.facts import Comparison, Fact, Reading, is_plain_fact, readings_of, subjects_of
 from bt_llm.language.readings import Pose, Value
 from bt_llm.language.reports import read_report
 from bt_llm.reasoning.actions import Action
@@ -102,7 +102,7 @@ class Knowledge:
         belief = self.belief.apply(action.effects)
         for fact in filter(is_plain_fact, sorted(belief.true ^ self.belief.true)):
             self._origins.setdefault(fact, fact in self.belief.true)
-        named = {key for fact, _ in reported or () for key in readings_of(fact) or (fact,)}
+        named = {key for fact, _ in reported or () for key in subjects_of(fact)}
         for fact, _ in (x for c in action.effects if self.belief.holds(c.when) for x in c.literals):
             if not is_plain_fact(fact) and named.isdisjoint(readings_of(fact)):
                 self.freshness.note(fact)

@@ -82,7 +82,7 @@ class Recovery:
     def _expand_again(self, failed: Compiled[Any], case: Case) -> bool:
         if not self.by_engine or self._replans >= MAX_ENGINE_REPLANS:
             return False
-        chain = (failed, *(parent for _, parent in failed.lineage()))
+        chain = failed.chain()
         goals = [each for each in chain if isinstance(each, Achieve) and each.is_the_engines]
         for goal, how, is_look in self._ways(goals, case.failure):
             if not self._fits_the_rest(goal):

@@ -189,7 +189,7 @@ def _scopes(origin: Compiled[Any]) -> Iterator[Compiled[Any]]:
     around either, or a subtree with a check, a wait, an interrupt or a clean-up still to come. Nor
     is an each, a choose or an endless loop, but only what failed in one of their turns.
     """
-    chain = [origin, *(parent for _, parent in origin.lineage())]
+    chain = origin.chain()
     owners = [
         i for i, each in enumerate(chain) if isinstance(each, Achieve) and each.is_the_engines
     ]

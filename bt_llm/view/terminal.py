@@ -9,9 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from bt_llm.events import Event
-from bt_llm.language.documents import Document
 from bt_llm.language.labels import call_text
-from bt_llm.language.tree_file import read_node
+from bt_llm.language.tree_file import node_from
 from bt_llm.view.text import Drawn, drawn, harmless, rows
 
 _MARKS = {
@@ -59,7 +58,7 @@ class TerminalView:
             case "round":
                 self.finish()
             case "tree":
-                self._root = drawn(read_node(data["tree"]["root"], Document(""), ()))
+                self._root = drawn(node_from(data["tree"]["root"]))
                 for rule in data["tree"].get("keep", ()):
                     self.say(f"A rule for the whole task: {rule}")
                 self.say(f"The gate's verdict: {data['verdict']}")
@@ -74,10 +73,10 @@ class TerminalView:
             case "replanned":
                 self.say(f"The {data['by']} re-planned after {data['cause']}", "cyan")
             case "replaced":
-                new = drawn(read_node(data["node"], Document(""), ()))
+                new = drawn(node_from(data["node"]))
                 vars(self._find(data["path"])).update(vars(new))
             case "expanded":
-                how = read_node(data["how"], Document(""), ())
+                how = node_from(data["how"])
                 self._find(data["path"]).children = [drawn(how)]
             case "status":
                 node = self._find(data["path"])

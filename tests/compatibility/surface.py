@@ -38,7 +38,7 @@ def _python():
 def _class(name, kind):
     if issubclass(kind, BaseException):
         yield from (f"python {name} is a {base.__name__}" for base in kind.__mro__[1:-2])
-    elif not getattr(kind, "_is_protocol", False):
+    if not getattr(kind, "_is_protocol", False):
         yield from (f"python {name}.{key}" for key in inspect.get_annotations(kind))
     else:  # users implement these, so one more member would break them
         members = {*vars(kind), *inspect.get_annotations(kind)}

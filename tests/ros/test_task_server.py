@@ -45,7 +45,7 @@ class Client:
 
     def end(self, handle):
         response = self.get(handle.get_result_async())
-        return SimpleNamespace(state=response.status, **json.loads(response.result.details_json))
+        return SimpleNamespace(state=response.status, **json.loads(response.result.details))
 
     def proposal(self, other_than=None):
         ids = ("", other_than and other_than.proposal_id)
@@ -222,11 +222,13 @@ def test_the_commands_of_the_docs(sim, spawn, client, server, write, ros_args, t
     run, serve, send, approve = map(shlex.split, commands(ROOT / "docs/ros.md")[-4:])
     write("robot.yaml", {"version": 1, "include": ["nav2", "detections", "arm"], "poses": POSES})
     home = write("home.yaml", world_data())
-    more = [*server.flags, "--json", *ros_args]
+    ros_args += ["-r", "/clock:=clock"]
+    more = [*server.flags, "--json", *ros_args, "-p", "use_sim_time:=true"]
     server.replies = [achieve("at(coke, user)")] * 2
 
     robot = sim(home, "--bindings", tmp_path / "robot.yaml")
-    assert spawn(*BT_LLM, *run[1:], "--yes", *more, cwd=tmp_path).result()[0] == 0
+    code, result = spawn(*BT_LLM, *run[1:], "--yes", *more, cwd=tmp_path).result()
+    assert code == 0, result
     robot.stop()
 
     sim(home, "--bindings", tmp_path / "robot.yaml")

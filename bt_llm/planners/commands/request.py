@@ -54,7 +54,7 @@ Facts: {facts}"""
 
 
 def preamble(domain: Domain, subtrees: Mapping[str, Tree]) -> tuple[Message, ...]:
-    codes = dict.fromkeys(code for skill in domain.skills.values() for code in skill.failures)
+    codes = domain.failure_codes
     keys = " or ".join(rankable(domain))
     text = _JOB.format(
         description=domain.description,

@@ -425,3 +425,156 @@ examples:
       purpose: to stop once the radio goes on
       restatement: The user told the robot to stop in this case, so it will not do.
       plan: {refuse: I was told to stop.}
+  wordings:  # model-written; only `distill` reads them
+    at(pen, user):
+      - bring me the pen
+      - get me the pen
+      - fetch me the pen
+      - fetch the pen
+      - grab me the pen
+      - find me the pen
+      - gimme the pen
+      - let me have the pen
+      - bring the pen over here
+      - get the pen for me
+      - dig out the pen and hand it to me
+      - serve me the pen
+      - I want the pen.
+      - I need the pen.
+      - I'd love the pen.
+      - I'll take the pen.
+      - I could use the pen over here.
+      - Can I get the pen?
+      - May I have the pen, please?
+      - The pen, please.
+      - The pen to me.
+      - I'd like the pen brought over.
+      - Where's the pen? Bring it to me.
+      - Is there any chance of the pen?
+      - I can't reach the pen from here.
+    at(pen, nurse):
+      - give the nurse the pen
+      - take the pen to the nurse
+      - hand the pen to the nurse
+      - bring the nurse the pen
+      - let the nurse have the pen
+      - get the nurse the pen
+      - The nurse wants the pen.
+      - The nurse is asking for the pen. Take it over.
+      - The pen is for the nurse.
+      - The nurse would like the pen.
+      - The nurse is waiting for the pen.
+      - serve the pen to the nurse
+    at(pen, desk):
+      - put the pen on the desk
+      - leave the pen on the desk
+      - set the pen down on the desk
+      - move the pen to the desk
+      - lay the pen out on the desk
+      - return the pen to the desk
+      - put the pen back on the desk
+      - shift the pen onto the desk
+      - drop the pen off at the desk
+      - carry the pen over to the desk
+      - get the pen and put it on the desk
+      - The pen belongs on the desk.
+      - The pen goes on the desk.
+      - I want the pen on the desk.
+      - The pen needs moving to the desk.
+      - The pen onto the desk, please.
+    at(pen, locker):
+      - put the pen in the locker
+      - put the pen away in the locker
+      - stick the pen in the locker
+      - pop the pen into the locker
+      - store the pen in the locker
+      - toss the pen in the locker
+      - load the pen into the locker
+      - The pen should be in the locker.
+      - The pen lives in the locker, so put it back.
+    at(pen, bin):
+      - throw the pen away
+      - throw out the pen
+      - get rid of the pen
+      - dispose of the pen
+      - toss the pen
+      - The pen is rubbish now.
+    holding(pen):
+      - pick the pen up
+      - hold the pen
+      - hold on to the pen
+      - take the pen in your gripper
+    robot_at(desk):
+      - drive to the desk
+      - go and stand by the desk
+      - wait at the desk
+      - park yourself next to the desk
+      - go over to the desk and stay there
+      - go near the desk
+      - I want you at the desk.
+    robot_at(user): [come here, come back to me, come over]
+    open(locker): [open up the locker, pull the locker open, I need the locker open., Can the locker be opened?]
+    not open(locker):
+      - shut the locker
+      - close the locker up
+      - push the locker shut
+      - Somebody left the locker open.
+      - The locker shouldn't be open.
+      - I don't want the locker open.
+    on(radio):
+      - turn the radio on
+      - put the radio on
+      - switch the radio on
+      - start the radio
+      - get the radio going
+      - fire up the radio
+      - run the radio
+      - The radio on, please.
+      - I'd like the radio on.
+    not on(radio):
+      - turn the radio off
+      - switch the radio off
+      - stop the radio
+      - put the radio out
+      - The radio off, please.
+      - The radio has been left on.
+      - I don't want the radio on any longer.
+    heated(stew): [heat the stew up, warm the stew, reheat the stew, microwave the stew, The stew is cold. Warm it through.]
+    heated(stew) and at(stew, user):
+      - Heat the stew and bring it to me.
+      - Warm up the stew for me and hand it over.
+      - I want the stew, but hot.
+      - Bring me the stew, warmed.
+    heated(stew) and at(stew, desk):
+      - Warm the stew, then leave it on the desk.
+      - Reheat the stew and put it on the desk.
+      - I'd like the stew hot and on the desk.
+    heated(stew) and at(stew, nurse):
+      - Heat up the stew and take it to the nurse.
+      - The nurse wants the stew, piping hot.
+    at(pen, locker) and not open(locker):
+      - Put the pen in the locker and close it.
+      - Shut the pen in the locker.
+    at(pen, oven) and not open(oven) and on(oven):
+      - Put the pen in the oven, shut it and start it.
+    at(cocoa, desk):
+      - Take the cocoa out of the locker and put it on the desk.
+      - Move the cocoa from the locker to the desk.
+    at(cocoa, user):
+      - Bring me the cocoa from the locker.
+      - The cocoa is in the locker. Could you get it for me?
+    all(at(x, desk) for x in item if at(x, bench)):
+      - Clear the bench onto the desk.
+      - Empty the bench and put it all on the desk.
+    at(pen, user) and at(pear, nurse):
+      - The pen for me, and the pear for the nurse.
+      - I'll have the pen, and the nurse gets the pear.
+    at(pen, nurse) and at(pear, nurse):
+      - The nurse needs the pen. Take her the pear as well.
+      - Find the nurse and give him the pen and the pear.
+    heated(stew) and at(stew, nurse) and at(pen, nurse):
+      - The nurse wants the stew, warmed, along with the pen.
+    not open(locker) and not on(radio):
+      - I want neither the locker open nor the radio running.
+    at(pen, desk) and at(pear, locker):
+      - Put the pen on the desk and the pear in the locker.

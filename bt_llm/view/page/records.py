@@ -10,7 +10,7 @@ from bt_llm.language.documents import Document
 from bt_llm.language.labels import SECOND_CHILD, call_text, meaning
 from bt_llm.language.parser import parse_literal, subject_of
 from bt_llm.language.readings import Pose
-from bt_llm.language.tree_file import read_node, read_tree
+from bt_llm.language.tree_file import node_from, read_tree
 from bt_llm.language.trees import Node
 from bt_llm.view.text import harmless
 
@@ -28,7 +28,7 @@ def record_of(event: Event) -> Record:
                     says = tree.instruction and _one_line(tree.instruction)
                     data[key] = {"root": _node(tree.root), "keep": rules, "says": says}
         case "expanded" | "replaced":
-            data["node"] = _node(read_node(data.pop("how", None) or data["node"], Document(""), ()))
+            data["node"] = _node(node_from(data.pop("how", None) or data["node"]))
         case "task" | "question" | "notice" | "remark":
             data["text"] = _one_line(data["text"])
         case "scores":

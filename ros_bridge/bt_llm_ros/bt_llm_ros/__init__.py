@@ -1,4 +1,4 @@
-"""bt-llm's bridge to ROS 2. It has no Python API of its own: use bt_llm.Engine(robot="ros")."""
+"""bt-llm's bridge to ROS 2. It has no Python API: use bt_llm.Engine(..., robot="ros")."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

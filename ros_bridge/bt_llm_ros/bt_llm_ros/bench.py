@@ -72,7 +72,7 @@ def _compare(name: str, bindings: Path) -> dict[str, list[float]]:
 
     times: dict[str, list[float]] = {"bare rclpy": [], "bt-llm": []}
     settings: dict[str, Any] = {"robot_options": {"bindings": bindings}, "replan": "off"}
-    with Engine(robot="ros", approve=True, on_event=note, **settings) as engine:
+    with Engine("kitchen", robot="ros", approve=True, on_event=note, **settings) as engine:
         for _ in range(_ROUNDS):
             time.sleep(_PAUSE_SECONDS)
             ends.clear()

@@ -3,7 +3,6 @@
 No other thread touches it, so no callback races with a tick, and nothing spins on at exit.
 """
 
-import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -27,20 +26,18 @@ class RosClock:
         self._clock = node.get_clock()
         self._origin = self._latest = 0  # nanoseconds; simulated time is 0 until it is published
         self._has_time, self._moved_at = False, time.monotonic()
-        self._lock = threading.Lock()  # a model's thread stamps its events too
 
     @property
     def has_time(self) -> bool:
         return self.now() > 0 or self._has_time
 
     def now(self) -> float:
-        with self._lock:
-            latest: int = self._clock.now().nanoseconds
-            if latest < self._latest or not self._has_time:  # as when a simulator is reset
-                self._origin += latest - self._latest
-            if latest != self._latest:
-                self._latest, self._has_time, self._moved_at = latest, True, time.monotonic()
-            return (latest - self._origin) / 1e9
+        latest: int = self._clock.now().nanoseconds
+        if latest < self._latest or not self._has_time:  # as when a simulator is reset
+            self._origin += latest - self._latest
+        if latest != self._latest:
+            self._latest, self._has_time, self._moved_at = latest, True, time.monotonic()
+        return (latest - self._origin) / 1e9
 
     def time_of(self, stamp: Sequence[int]) -> float:
         return self.now() + (stamp[0] * 10**9 + stamp[1] - self._latest) / 1e9

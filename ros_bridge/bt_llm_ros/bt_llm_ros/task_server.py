@@ -104,7 +104,7 @@ class TaskServer:
             status=result.status,
             reason=result.reason or "",
             may_be_moving=result.may_be_moving,
-            details_json=json.dumps(asdict(result)),
+            details=json.dumps(asdict(result)),
         )
 
     def _carry_out(self, handle: Any) -> Result:

@@ -69,6 +69,8 @@ examples:
   tasks:
     - {instruction: Water the rose., restatement: Water the rose., plan: {achieve: watered(rose)}}
     - {instruction: Mow., restatement: The robot cannot mow., plan: {refuse: I cannot mow.}}
+  wordings:
+    carrying(rose): [hoist the rose]
   repairs:
     - instruction: Pick up a flower.
       failed: {achieve: carrying(rose)}

@@ -105,8 +105,7 @@ class _Reader:
         self._documents = documents
         self._domain = world.domain
         self._vocabulary = world.domain.vocabulary(world.things)
-        codes = (code for skill in world.domain.skills.values() for code in skill.failures)
-        self._codes = dict.fromkeys([*codes, *DOUBTING, "failed"])
+        self._codes = dict.fromkeys([*world.domain.failure_codes, *DOUBTING, "failed"])
         limits = (pair for each in documents for pair in each.data.get("timeouts", {}).items())
         self._timeouts = Timeouts(**dict(limits))
         self._poses: dict[str, Pose] = {}

@@ -28,7 +28,7 @@ class ValueService:
 
     def __call__(self, calls: Calls) -> list[float]:
         request = Affordances.Request(
-            skills=[skill for skill, _ in calls], args=[json.dumps(args) for _, args in calls]
+            skills=[skill for skill, _ in calls], arguments=[json.dumps(args) for _, args in calls]
         )
         answer: Future[Any] = Future()
         self._unsent.put((request, answer, time.monotonic() + self._seconds))

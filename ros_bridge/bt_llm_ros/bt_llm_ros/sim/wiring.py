@@ -76,6 +76,6 @@ def _navigation(domain: Domain) -> dict[str, Any]:
     """A world may make it fail with any code, which only the message has room for."""
     if not has_error_codes():
         return {}
-    codes = {code: None for skill in domain.skills.values() for code in skill.failures}
+    codes = domain.failure_codes
     named = [{"when": {"error_msg": code}, "fail": code} for code in (*codes, IMPOSSIBLE)]
     return {"result": [*named, {"status": "aborted", "fail": "failed", "message": "$error_msg"}]}

@@ -1,21 +1,20 @@
 """What every example must pass: the gate, and a run in the simulator."""
 
 from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
 from bt_llm.distill.scenes import WorldData
-from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
+from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.documents import Document
-from bt_llm.language.domains import Domain
+from bt_llm.language.domains import Domain, Example
 from bt_llm.language.labels import meaning
 from bt_llm.language.linking import Library
-from bt_llm.language.trees import Achieve, Node, Tree, never_succeeds
+from bt_llm.language.trees import Achieve, Node, Tree, keyword, never_succeeds
 from bt_llm.language.worlds import SkillFault, read_world
 from bt_llm.planners.commands.translation import Lacking
-from bt_llm.planners.dialogue import Plan, is_refusal
+from bt_llm.planners.dialogue import Plan, is_refusal, json_of
 from bt_llm.planners.doubts import is_idle
 from bt_llm.planners.model import Model
 from bt_llm.planners.reading import read_plan
@@ -28,7 +27,6 @@ from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.simulator import Simulator
 from bt_llm.runtime.executor import Executor
 from bt_llm.runtime.knowledge import Knowledge
-from bt_llm.runtime.repair import Replanner
 from bt_llm.runtime.task import Policy, Task
 
 REFUSAL = "refusal"
@@ -39,7 +37,7 @@ class _Endless(Exception):
     pass
 
 
-class Stage:
+class Sandbox:
     """A world, on which any number of plans are tried, each from the start."""
 
     def __init__(self, domain: Domain, data: WorldData) -> None:
@@ -61,17 +59,15 @@ class Stage:
             return True
         except InvalidInputError:
             return False
-        return not is_idle(report) and not self.run(report.tree).failure
+        return not is_idle(report) and not self.run(report.tree, Policy(by_engine=True)).failure
 
-    def run(
-        self, tree: Tree, fault: SkillFault | None = None, replanner: Replanner | None = None
-    ) -> Task:
+    def run(self, tree: Tree, policy: Policy, fault: SkillFault | None = None) -> Task:
         robot = Simulator(replace(self._world, faults=(fault,) if fault else ()), 0)
         events, ticks = Events(robot.clock.now), count()
         executor = Executor(
             Knowledge(self.situation, events, robot.clock), robot, robot.clock, events
         )
-        task = Task(tree, executor, Policy(by_engine=True, replanner=replanner))
+        task = Task(tree, executor, policy)
 
         def count_ticks() -> None:
             is_dormant = robot.clock.tick_period > 0
@@ -87,31 +83,34 @@ class Stage:
         return task
 
     def sense_of(self, plan: Plan) -> Hashable:
-        """The same for two plans that ask for the same, however they are spelt."""
+        """The same for two plans that ask for the same, and None for one that is refuted."""
         if is_refusal(plan):
             return REFUSAL
         try:
             return self._sense(self.checked(plan).tree)
         except (RefusedError, Lacking):
             return REFUSAL
+        except InvalidInputError:
+            return None
 
-    def sense_read(self, model: Model, instruction: str) -> Hashable:
-        """What a model makes of an instruction; None if it writes no acceptable tree."""
-        planner = TreePlanner(model, Events(float), format="commands", scene="whole")
-        with suppress(PlanningError):
-            try:
-                return self._sense(planner.plan(instruction, self.situation, Talk()))
-            except RefusedError:
-                return REFUSAL
-        return None
+    def read(self, model: Model, instruction: str) -> Example | None:
+        """A model's first reply; None if the gate rejects it. Once corrected, it reads anything."""
+        planner = TreePlanner(model, Events(float), format="commands")
+        try:
+            answer = json_of(model.reply(planner.request(instruction, self.situation, Talk())))
+            example = Example(instruction, str(answer["restatement"]), answer["plan"])
+        except (InvalidInputError, RefusedError, KeyError, TypeError):
+            return None
+        return example if self.sense_of(example.plan) else None
 
     def _sense(self, tree: Tree) -> Hashable:
         formula = self.situation.scene.formula
 
         def of(node: Node) -> Hashable:
             children = () if isinstance(node, Achieve) else tuple(map(of, node.children))
-            own = _unordered(formula(node.condition)) if node.condition else meaning(node)
-            return type(node), own, children
+            condition = node.condition
+            own = meaning(node) if condition is None else _unordered(formula(condition))
+            return keyword(node), own, children
 
         return of(tree.root), frozenset(_unordered(formula(rule)) for rule in tree.keep)
 
