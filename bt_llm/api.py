@@ -107,7 +107,7 @@ class Engine:
                 "a robot is a dictionary of functions, or has the methods start and observe"
             )
         start = Situation.at_start(
-            with_requirements(loaded, getattr(body, "requires", {})), library
+            with_requirements(loaded, getattr(self._robot, "requires", {})), library
         )
         clock: Clock = getattr(self._robot, "clock", None) or WallClock()
         self._events = events = Events(clock.now)

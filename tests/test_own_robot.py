@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 from helpers import EXAMPLES, LOST_MILK, achieve, check, do, fallback, go, sequence, steps, tree
@@ -20,6 +21,12 @@ def test_the_example_runs():
     )
     assert done.returncode == 0, done.stderr
     assert "lowering paint into a1" in done.stdout
+
+
+def test_a_skill_with_no_function_is_one_that_the_robot_lacks(kitchen):
+    engine = kitchen(robot={"navigate": lambda place: None})
+    assert engine.run(tree(achieve("robot_at(table)")))
+    assert "this robot lacks the skill pick" in engine.check(tree(do("pick", item="coke"))).reason
 
 
 def raises(error):
@@ -50,7 +57,7 @@ def test_a_function_that_fails_is_a_named_failure(kitchen, pick, reason):
 @pytest.mark.parametrize(
     ("robot", "message"),
     [
-        ({"navigate": print}, "no function for the skill|cannot be called"),
+        (SimpleNamespace(start=print, observe=tuple, requires={"pick": []}), "one condition"),
         (functions(pik=print), "did you mean 'pick'"),
         (functions(pick=lambda thing: None), r"cannot be called as pick\(item=...\)"),
         (object(), "a robot is a dictionary"),

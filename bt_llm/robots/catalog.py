@@ -53,6 +53,10 @@ def with_requirements(world: World, requires: Mapping[str, str]) -> World:
     for name, text in requires.items():
         if name not in skills:
             raise InvalidInputError(no_such("skill", name, skills))
+        if not isinstance(text, str):
+            raise InvalidInputError(
+                f"the robot's `requires` takes one condition for {name}, as text"
+            )
         condition = parse_condition(text, skills[name].params)
         world.domain.vocabulary({}).check(condition, skills[name].params)
         skills[name] = replace(skills[name], requires=(condition, *skills[name].requires))

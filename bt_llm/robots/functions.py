@@ -18,13 +18,11 @@ class FunctionRobot:
 
     def __init__(self, functions: Functions, domain: Domain) -> None:
         self._functions = dict(functions)
-        for name in functions:
+        for name, function in functions.items():
             if name not in domain.skills:
                 raise InvalidInputError(no_such("skill", name, domain.skills))
-        for name, skill in domain.skills.items():
-            if name not in functions:
-                raise InvalidInputError(f"the robot has no function for the skill {name!r}")
-            _check(name, functions[name], skill.params)
+            _check(name, function, domain.skills[name].params)
+        self.requires = {name: "False" for name in domain.skills if name not in functions}
 
     def start(self, skill: str, args: Mapping[str, Any]) -> "_Job":
         return _Job(self._functions[skill], args)

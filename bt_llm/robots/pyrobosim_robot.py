@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
-from typing import Any, ClassVar
+from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Member
@@ -23,12 +23,6 @@ _SKILLS = ("navigate", "detect", "pick", "place", "open", "close")
 
 class PyroboSimRobot(FunctionRobot):
     simulated = True
-    requires: ClassVar = {
-        "open": _EMPTY_GRIPPER,
-        "close": _EMPTY_GRIPPER,
-        "switch_on": "False",  # it has no switches
-        "switch_off": "False",
-    }
 
     def __init__(self, world: World, seed: int) -> None:
         if not find_spec("pyrobosim"):
@@ -37,7 +31,8 @@ class PyroboSimRobot(FunctionRobot):
             raise InvalidInputError("pyrobosim has the skills of the household domain only")
         if world.changes:
             raise InvalidInputError("pyrobosim cannot play a fault that has `set`; use `hidden`")
-        super().__init__({s: partial(self._run, s) for s in world.domain.skills}, world.domain)
+        super().__init__({s: partial(self._run, s) for s in _SKILLS}, world.domain)
+        self.requires |= dict.fromkeys(("open", "close"), _EMPTY_GRIPPER)
         self._hidden_things = world.hidden_things
         # What pyrobosim can fail at random, it does. The other faults come before it is asked.
         self._random = {f.skill: f for f in world.faults if _is_random(f)}
@@ -86,7 +81,7 @@ class PyroboSimRobot(FunctionRobot):
             if args["item"] not in self._room.items:
                 return "not_found" if is_open else IMPOSSIBLE
             result = robot.pick_object(self._room.items[args["item"]].name)
-        elif here != args.get("place", args.get("container")) or skill not in _SKILLS:
+        elif here != args.get("place", args.get("container")):
             return IMPOSSIBLE
         elif skill == "detect":
             if not is_open:
