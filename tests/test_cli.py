@@ -284,3 +284,16 @@ def test_a_terminal_shows_the_tree_while_it_runs(tree_file):
     frames = ["▶ do navigate(table)", "▶ do pick(coke)", "✓ do pick(coke)"]
     positions = [shown.decode().index(frame) for frame in frames]
     assert positions == sorted(positions)
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        (["ros-serve", "--robot", "sim", "--yes"], "for a dry run"),
+        (["distill", "--out", "x", "--subtrees", "."], "--subtrees"),
+        (["eval", "household", "--approval-timeout", "1"], "--approval-timeout"),
+    ],
+)
+def test_an_option_that_would_go_unheeded_is_refused(cli, argv, message):
+    code, _, error = cli(*argv)
+    assert code == 2 and message in error

@@ -247,3 +247,12 @@ def test_the_schema_keeps_to_openais_strict_mode(run, server, settings):
         return max(map(depth, inner), default=0)
 
     assert root["type"] == "object" and 3 < depth(root) <= 10
+
+
+@pytest.mark.parametrize("name", ["typo.gguf", "./typo", "~/typo", "/typo"])
+def test_the_environments_server_hears_nothing_meant_for_a_file(cli, server, monkeypatch, name):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    code, _, error = cli("plan", "bring the coke", "--model", name)
+    assert code == 2 and "no such model file" in error and not server.requests
+    server.replies = [{"achieve": "at(coke, user)"}]
+    assert cli("plan", "bring the coke", "--model", "served/name")[0] == 0

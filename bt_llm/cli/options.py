@@ -85,7 +85,9 @@ def grammar(argv: list[str]) -> tuple[_Parser, Mapping[str, _Parser]]:
         "--out", metavar="FOLDER", required=True, help="for the data and the model"
     )
     distill.add_argument(
-        "--base", default="HuggingFaceTB/SmolLM2-360M-Instruct", help="default: %(default)s"
+        "--base",
+        default="HuggingFaceTB/SmolLM2-360M-Instruct",
+        help="the student; default: %(default)s",
     )
     distill.add_argument(
         "--examples", metavar="N", type=int, default=8_000, help="default: %(default)s"
@@ -112,12 +114,34 @@ def grammar(argv: list[str]) -> tuple[_Parser, Mapping[str, _Parser]]:
         caller.add_argument(
             "--arg", action="append", default=[], metavar="NAME=VALUE", help="a tree's parameter"
         )
+    _add_engine_options(parser, commands.choices)
+    serve.set_defaults(robot="ros")
     return parser, commands.choices
 
 
+def _add_engine_options(parser: _Parser, commands: Mapping[str, _Parser]) -> None:
+    """Each goes only to the commands that heed it, and the others get its default."""
+
+    def add(takers: str, flag: str, metavar: str, summary: str, **settings: Any) -> None:
+        for name in takers.split():
+            action = commands[name].add_argument(flag, metavar=metavar, help=summary, **settings)
+        parser.set_defaults(**{action.dest: action.default})
+
+    moving = "run ui ros-serve"
+    planning, on_ros = f"{moving} plan eval", f"{moving} plan check ros-sim"
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    add(on_ros, "--bindings", "NAME|FILE", "a ROS robot's interfaces; default: ros-sim's")
+    add(on_ros, "--ros-args", "...", "all that follows is for ROS", nargs="*")
+    add(planning, "--planner-option", "NAME=VALUE", "such as evaluator=off", type=_pair, **repeated)
+    add(f"{planning} distill", "--model-timeout", "SECONDS", "the time for each reply", type=float)
+    add(f"{planning} check show", "--subtrees", "FOLDER", "more of them", **repeated)
+    add(moving, "--trusted-skills", "SKILL,...", "these need no approval", **repeated)
+    add(moving, "--approval-timeout", "SECONDS", "after which the answer is no", type=float)
+
+
 def _settle_robot(options: argparse.Namespace, parser: _Parser) -> None:
-    if options.command == "ros-serve":
-        options.robot = "ros"
+    if options.command == "ros-serve" and options.robot != "ros":
+        parser.error("ros-serve drives the ROS robot; for a dry run, start ros-sim in its place")
     if options.world is None:
         options.world = default_world("sim" if options.command == "ros-sim" else options.robot)
     is_ros = options.robot == "ros" or options.command == "ros-sim"
@@ -150,21 +174,11 @@ def _shared() -> _Parser:
     add("--world", metavar="NAME|FILE", help=f"default: {DEFAULT_WORLD}")
     add("--domain", metavar="NAME|FILE", help="default: the one that the world names")
     add("--robot", metavar="NAME", default="sim", help="sim (default), pyrobosim, tabletop or ros")
-    add("--bindings", metavar="NAME|FILE", help="a ROS robot's interfaces; default: ros-sim's")
-    add("--ros-args", nargs="*", metavar="...", help="all that follows is for ROS")
     add(
         "--planner",
         metavar="NAME",
         default="tree",
         help="tree (default), steps, progprompt, saycan, pop",
-    )
-    add(
-        "--planner-option",
-        metavar="NAME=VALUE",
-        type=_pair,
-        action="append",
-        default=[],
-        help="such as evaluator=off",
     )
     add(
         "--model",
@@ -174,8 +188,6 @@ def _shared() -> _Parser:
     add(
         "--base-url", metavar="URL", help="an OpenAI-compatible server, such as http://host:8080/v1"
     )
-    add("--subtrees", metavar="FOLDER", action="append", default=[], help="more of them")
-    add("--model-timeout", metavar="SECONDS", type=float, help="the time for each reply")
     add(
         "--replan",
         choices=REPLAN_MODES,
@@ -183,13 +195,5 @@ def _shared() -> _Parser:
     )
     add("--seed", type=int, default=0, help="for the simulator's random faults")
     add("--yes", action="store_true", help="move a real robot without asking")
-    add(
-        "--trusted-skills",
-        metavar="SKILL,...",
-        action="append",
-        default=[],
-        help="these need no approval",
-    )
-    add("--approval-timeout", metavar="SECONDS", type=float, help="after which the answer is no")
     add("--json", action="store_true", help="print one JSON object, and progress to standard error")
     return parser

@@ -71,7 +71,7 @@ def replay(options: Namespace, output: Output) -> Result:
         except _MISFITS:
             raise InvalidInputError(f"{options.file}: event {number} fits no tree") from None
     if options.output is not None:
-        output.deliver(page_html(records), options.output)
+        output.deliver(page_html(records), None if options.output == "-" else options.output)
     elif not as_text:
         with PageServer(options.port, page_html(records)) as server:
             _serve(server, options, output)

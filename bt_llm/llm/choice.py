@@ -88,14 +88,15 @@ def choose(
     if not base_url and os.path.exists(file):
         weights, digest = model_at(file)
         return Choice(partial(embedded, weights), is_embedded=True, distilled_for=digest)
-    if url := base_url or os.environ.get("OPENAI_BASE_URL"):
+    is_a_file = name.endswith(".gguf") or name.startswith((".", "~", os.sep))
+    if url := base_url or (None if is_a_file else os.environ.get("OPENAI_BASE_URL")):
         if not (parts := _URL.fullmatch(url)) or int(parts["port"] or 0) > 65535:
             raise InvalidInputError("the base URL must look like http://localhost:11434/v1")
         return Choice(partial(served, name, url, _api_key() or "none"), is_embedded=False)
     if _HUB_REFERENCE.fullmatch(name):
         return Choice(lambda: embedded(fetch(name, say)), is_embedded=True)
-    if name.endswith(".gguf") or os.sep in name:
-        raise InvalidInputError(f"{name}: no such model file")
+    if is_a_file or os.sep in name:
+        raise InvalidInputError(f"{name}: no such model file. If it is served, give --base-url")
     if not (key := _api_key()):
         raise InvalidInputError(
             f"the model {name!r} is no file and no hub reference (owner/name). "

@@ -1,4 +1,4 @@
-"""All that a user's program may rely on, one fact a line, so that an addition changes no line."""
+"""The public names and signatures, one fact a line, so that an addition changes no line."""
 
 import inspect
 from dataclasses import fields
@@ -47,6 +47,7 @@ def _class(name, kind):
         is_made_by_users = key == "__init__" and name in ("Engine", "Outcome", "SkillError")
         if inspect.isfunction(method) and (key[0] != "_" or is_made_by_users):
             yield from _parameters(f"{name}.{key}", method)
+    yield from (f"python {name}.{key}" for key in ("__bool__", "__enter__") if key in vars(kind))
 
 
 def _parameters(name, function):
