@@ -4,6 +4,7 @@ import json
 import random
 import re
 from itertools import accumulate, chain, count, pairwise
+from pathlib import Path
 
 import pytest
 from helpers import EXAMPLES, achieve, seeds, world_data
@@ -24,7 +25,7 @@ from bt_llm.distill.wordings import Wordings
 from bt_llm.language.domains import Example
 from bt_llm.llm.choice import LazyModel
 from bt_llm.planners.model import Reply
-from bt_llm.robots.catalog import load_world
+from bt_llm.robots.catalog import domain_from, load_world
 
 HOUSEHOLD = load_world("kitchen").domain
 WAREHOUSE = EXAMPLES / "warehouse.yaml"
@@ -176,10 +177,11 @@ def test_no_instruction_of_the_benchmark_is_among_the_domains_own():
 
 def test_a_plan_must_pass_the_gate_and_do_something():
     sandbox = Sandbox(HOUSEHOLD, world_data())
-    assert sandbox.works(achieve("heated(pie) and at(pie, user)"))
-    assert not sandbox.works(achieve("holding(pie) and holding(coke)"))
-    assert not sandbox.works(achieve("at(coke, table)"))
-    assert not Sandbox(HOUSEHOLD, world_data(facts=[])).works(achieve("holding(coke)"))
+    assert sandbox.outcome(achieve("heated(pie) and at(pie, user)")) == "reached"
+    assert sandbox.outcome(["place(unicorn, user)"]) == "refusal"
+    assert not sandbox.outcome(achieve("holding(pie) and holding(coke)"))
+    assert not sandbox.outcome(achieve("at(coke, table)"))
+    assert not Sandbox(HOUSEHOLD, world_data(facts=[])).outcome(achieve("holding(coke)"))
     same = ("all(at(x, user) for x in drink)", "at(milk, user) and at(coke, user)")
     senses = [
         sandbox.sense_of(achieve(goal)) for goal in (*same, "any(at(x, user) for x in drink)")
@@ -246,3 +248,29 @@ def test_a_disguise_loses_no_thing_and_leaves_the_needed_ones_and_the_types():
         disguised = Disguises(HOUSEHOLD, things, random.Random(seed)).of(things, {"pen": ("tool",)})
         assert disguised["pen"] == ("item", "tool") and disguised.keys() != things.keys()
         assert [kinds[0] for kinds in disguised.values()] == [kinds[0] for kinds in things.values()]
+
+
+def test_each_of_a_domains_wordings_is_taught_as_a_phrase_or_whole(distill, write, tmp_path):
+    wordings = """  wordings:
+    in_bay(tiles, r3): [shelve the tiles in r3, Hoist the tiles from r1 to r3.]
+    in_bay(tiles, gate): [Despatch the tiles by way of the dock.]
+"""
+    assert distill(domain=write("d.yaml", WAREHOUSE.read_text() + wordings))[0] == 0
+    text = (tmp_path / "out/train.jsonl").read_text().lower()
+    assert [word for word in ("shelve", "hoist", "despatch") if word not in text] == []
+
+
+def test_a_teacher_that_cannot_be_loaded_is_named_and_locks_no_folder(
+    cli, distill, write, tmp_path
+):
+    flags = ["--out", tmp_path / "out", "--stage", "data", "--examples", 20]
+    code, _, error = cli("distill", *flags, "--model", write("broken.gguf", "no weights"))
+    assert code == 2 and "llama.cpp cannot load it" in error
+    assert distill(examples=20)[0] == 0
+
+
+def test_the_digest_tells_the_order_of_a_skills_parameters(write):
+    text = WAREHOUSE.read_text()
+    swapped = text.replace("{pallet: pallet, bay: bay}", "{bay: bay, pallet: pallet}")
+    swapped = text[: text.index("  lower:")] + swapped[swapped.index("  lower:") :]
+    assert domain_from(Path(write("d.yaml", swapped))).digest != domain_from(WAREHOUSE).digest

@@ -1,5 +1,6 @@
 """A tiny distillation from end to end, with a real teacher, real training and a real student."""
 
+import filecmp
 import json
 import shlex
 
@@ -7,10 +8,11 @@ import pytest
 from helpers import EXAMPLES, ROOT, commands
 from ruamel.yaml import YAML
 
-from bt_llm.distill.dataset import _chat
+from bt_llm.distill.chats import task_chat
 from bt_llm.distill.packing import Tokens, packs
 from bt_llm.distill.sandbox import Sandbox
 from bt_llm.language.domains import Example
+from bt_llm.llm.convert import convert
 from bt_llm.llm.store import fetch_weights
 from bt_llm.robots.catalog import load_world
 
@@ -30,7 +32,7 @@ def test_the_commands_of_the_docs_give_a_model_that_runs(cli, model, tmp_path, m
     # So little training can only learn by heart, which shows that it is asked as it was taught.
     folder, depot = tmp_path / "forklift-planner", EXAMPLES / "depot.yaml"
     sandbox = Sandbox(load_world(depot).domain, YAML(typ="safe").load(depot))
-    lesson = _chat(sandbox, Example(run[-1], "Load it.", ["lower(timber, truck)"]))
+    lesson = task_chat(sandbox.situation, Example(run[-1], "Load it.", ["lower(timber, truck)"]))
     *_, last = (folder / "train.jsonl").read_text().splitlines()
     (folder / "train.jsonl").write_text(f"{last}\n{json.dumps({'messages': lesson})}")
     code, out, err = cli(*distill, *tiny, "--json")
@@ -81,3 +83,15 @@ def test_training_goes_on_from_its_checkpoint_to_the_same_weights(tmp_path, monk
     training.train(weights, chats, tmp_path / "whole.pt", epochs=4, seed=0)
     resumed, whole = ([each.item() for each in part] for part in (losses[3:5], losses[7:]))
     assert len(losses) == 9 and resumed == pytest.approx(whole, rel=1e-3)
+
+
+def test_a_base_that_transformers_has_saved_again_converts_to_the_same_file(tmp_path):
+    import transformers
+
+    weights = fetch_weights(BASE, print)
+    transformers.AutoConfig.from_pretrained(weights).save_pretrained(tmp_path)
+    for file in (*weights.glob("*.safetensors"), *weights.glob("tokenizer*")):
+        (tmp_path / file.name).symlink_to(file)
+    convert(weights, first := tmp_path / "first.gguf", BASE)
+    convert(tmp_path, again := tmp_path / "again.gguf", BASE)
+    assert filecmp.cmp(first, again, shallow=False)

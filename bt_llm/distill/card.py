@@ -30,7 +30,7 @@ teacher proposed are model-labelled.
 | Epochs | {epochs} |
 
 But for refusals and the domain's own repairs, each plan passed the gate and reached its goal in
-the simulator.
+the simulator; a repair may reach it with another thing of the same category.
 
 ## Scores
 

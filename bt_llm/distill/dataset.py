@@ -10,7 +10,10 @@ from math import ceil
 from tqdm import tqdm
 
 from bt_llm.distill.catalogue import catalogue
+from bt_llm.distill.chats import Chat, task_chat
 from bt_llm.distill.drills import drills
+from bt_llm.distill.effects import Effects
+from bt_llm.distill.naming import names_in
 from bt_llm.distill.patterns import Pattern
 from bt_llm.distill.phrasebook import Phrasebook
 from bt_llm.distill.repairs import own_repairs, repairs
@@ -19,11 +22,9 @@ from bt_llm.distill.scenes import Scenes, WorldData
 from bt_llm.distill.teacher import Teacher
 from bt_llm.distill.wordings import Wordings
 from bt_llm.language.domains import Domain, Example
-from bt_llm.planners import brief, prompt
+from bt_llm.planners import brief
 from bt_llm.planners.commands.examples import as_commands
 from bt_llm.planners.commands.verbs import verbs
-from bt_llm.planners.model import Message
-from bt_llm.planners.unseen import advice
 
 _USES = 40  # examples for each wording that the teacher is asked for
 _PER_SCENE = 100  # wordings
@@ -35,7 +36,7 @@ _MAX_HELD_OUT = 80
 
 @dataclass
 class Dataset:
-    chats: list[list[Message]]
+    chats: list[Chat]
     held_out: list[tuple[WorldData, Example]]
     counts: Counter[str]
 
@@ -64,47 +65,40 @@ def make_dataset(domain: Domain, teacher: Teacher, size: int, seed: int) -> Data
         book.wordings[each.form].append(each.text)
 
     tasks: list[Pattern] = []
-    invented: list[list[Message]] = []  # each used once, since their labels are the least sure
+    invented: list[Chat] = []  # each used once, since their labels are the least sure
     chats = own_repairs(domain)
     fill = budget / len(sandboxes) / _PER_SCENE
     for sandbox in tqdm(sandboxes, "Whole tasks and repairs", unit=" scenes"):
         tasks += wordings.of_needs(sandbox, ceil(fill * _NEEDS))
         proposed = wordings.of_new_tasks(sandbox, ceil(fill * _PROPOSALS))
-        invented += [_chat(sandbox, example) for example in proposed]
+        invented += [task_chat(sandbox.situation, example) for example in proposed]
         examples = [each.example for each in taught if each.sandbox is sandbox]
         for example in rng.sample(examples, min(len(examples), ceil(fill * _REPAIRS))):
             chats += repairs(example, sandbox, teacher, rng)
     del chats[size // 4 :]
 
-    own = list(_own_patterns(domain, Sandbox(domain, scenes.own())))
+    own = list(_own_patterns(domain, Sandbox(domain, scenes.own()), rng))
     counts = wordings.counts + Counter(own=len(own), repairs=len(chats))
     counts["kept"] = len(kept) + len(tasks) + len(invented)
     chats += invented
     wanted = size - len(chats)
     drilled = islice(drills(book, [*own, *tasks], scenes, rng), wanted)
-    for sandbox, example in tqdm(drilled, "Examples", wanted):
-        counts["refusals"] += sandbox.sense_of(example.plan) == REFUSAL
-        chats.append(_chat(sandbox, example))
+    for chat, outcome in tqdm(drilled, "Examples", wanted):
+        counts["refusals"] += outcome == REFUSAL
+        chats.append(chat)
     counts["examples"] = len(chats)
     return Dataset(chats, [(each.sandbox.data, each.example) for each in held_out], counts)
 
 
-def _own_patterns(domain: Domain, sandbox: Sandbox) -> Iterator[Pattern]:
-    examples = domain.examples
+def _own_patterns(domain: Domain, sandbox: Sandbox, rng: random.Random) -> Iterator[Pattern]:
+    """Its tasks, and those of its wordings that can serve only whole."""
+    examples, effects = domain.examples, Effects(sandbox.situation, rng)
     for task in examples.tasks:
         if not brief.is_foreign(task.instruction, sandbox.situation.scene):
             yield Pattern(replace(task, plan=as_commands(task.plan, verbs(domain))), sandbox)
     for goal, texts in examples.wordings.items():
         commands = as_commands({"achieve": goal}, verbs(domain))
+        things = tuple(filter(sandbox.situation.scene.things.get, names_in(goal)))
         for text in texts:
-            pattern = Pattern(Example(text, "; ".join(commands), commands), sandbox)
-            is_a_phrase = goal.count("(") == 1 and pattern.slots and not pattern.needed
-            if not is_a_phrase:  # for which see Lore
-                yield pattern
-
-
-def _chat(sandbox: Sandbox, example: Example) -> list[Message]:
-    situation = sandbox.situation
-    scene = prompt.scene_text(situation.scene, situation.belief) + advice(situation)
-    asked = scene + prompt.question(example.instruction)
-    return [*brief.FOR_TASKS, *prompt.worked([(asked, prompt.answer(example))])]
+            if not any(effect.has_as_phrase(goal, text) for effect in effects.on(things)):
+                yield Pattern(Example(text, "; ".join(commands), commands), sandbox)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from bt_llm.distill.chats import Chat, task_chat
 from bt_llm.distill.goals import Goals
 from bt_llm.distill.mistakes import careless, lacking, mistyped
 from bt_llm.distill.patterns import Pattern
 from bt_llm.distill.phrasebook import Phrasebook, as_people_talk
-from bt_llm.distill.sandbox import REFUSAL, Sandbox
+from bt_llm.distill.sandbox import REACHED, Sandbox
 from bt_llm.distill.scenes import Scenes
 from bt_llm.distill.subjects import Subjects
 from bt_llm.errors import PlanningError
@@ -23,10 +24,11 @@ _PATIENCE = 20  # scenes in a row with nothing but refusals
 
 def drills(
     book: Phrasebook, patterns: list[Pattern], scenes: Scenes, rng: random.Random
-) -> Iterator[tuple[Sandbox, Example]]:
-    """The examples of one scene come together, so that training reads it only once."""
-    tied = (each for each in patterns if each.is_tied and each.sandbox.works(each.example.plan))
-    yield from ((each.sandbox, each.example) for each in tied)
+) -> Iterator[tuple[Chat, str]]:
+    """Each with its outcome. Those of one scene come together, so that training reads it once."""
+    for each in patterns:
+        if each.is_tied and (outcome := each.sandbox.outcome(each.example.plan)):
+            yield task_chat(each.sandbox.situation, each.example), outcome
     hints = {name: scenes.catalogue[name] for name in book.hinted}
     free, barren = [each for each in patterns if not each.is_tied], 0
     while barren < _PATIENCE:
@@ -43,10 +45,9 @@ def drills(
             example = replace(example, instruction=as_people_talk(example.instruction, rng))
             if chance > 1 - _MISTYPED:
                 example = mistyped(example, scene, rng)
-            if sandbox.works(example.plan):
-                if barren and sandbox.sense_of(example.plan) != REFUSAL:
-                    barren = 0
-                yield sandbox, careless(example, rng)
+            if outcome := sandbox.outcome(example.plan):
+                barren = 0 if outcome == REACHED else barren
+                yield task_chat(sandbox.situation, careless(example, rng)), outcome
     raise PlanningError("no goal can be reached in scenes like that of the domain's examples")
 
 

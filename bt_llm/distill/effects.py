@@ -43,6 +43,12 @@ class Effect(NamedTuple):
         lore = Lore(self.domain.examples, self.clause, said, self.args)
         return Phrase(Form(style, self._order(said), lore.like(), lore.given(style)), parts)
 
+    def has_as_phrase(self, goal: str, wording: str) -> bool:
+        said, _ = self._holes(None, self.usual)
+        return any(
+            Lore(self.domain.examples, self.clause, said, self.args).phrases(goal, [wording])
+        )
+
     def stated(self) -> Phrase:
         said, parts = self._holes(None, ())
         return phrase(CLAUSE, self._statement(said), **parts)
@@ -103,6 +109,9 @@ class Effects:
         kind = self._rng.choice(self._kinds)
         drawn = [self._with_things(kind) for _ in range(_DRAWS)]
         return next((each for each in drawn if not self._holds(each)), drawn[0])
+
+    def on(self, args: tuple[str, ...]) -> list[Effect]:
+        return [kind._replace(args=args) for kind in self._kinds if len(kind.roles) == len(args)]
 
     def about(self, thing: str) -> Effect:
         effect = self._with_things(self._rng.choice(self._own_kinds(thing)))

@@ -16,7 +16,7 @@ from bt_llm.distill.dataset import make_dataset
 from bt_llm.distill.sandbox import Sandbox
 from bt_llm.distill.teacher import Teacher
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.documents import blame, parse_json, read_text, write_text
+from bt_llm.language.documents import blame, read_json_lines, write_text
 from bt_llm.language.domains import Domain
 from bt_llm.language.schemas import VERSION, validate
 from bt_llm.llm.choice import LazyModel, Say
@@ -136,8 +136,6 @@ class Folder:
         write_text(self._path / name, text)
 
     def _read(self, name: str, part: str) -> Iterator[dict[str, Any]]:
-        file = self._path / name
-        for number, line in enumerate(read_text(file, _MAX_DATA_BYTES).split("\n"), 1):
-            if line.strip():
-                validate(document := parse_json(line, f"{file}:{number}"), "distilled", part)
-                yield document.data
+        for document in read_json_lines(self._path / name, _MAX_DATA_BYTES):
+            validate(document, "distilled", part)
+            yield document.data

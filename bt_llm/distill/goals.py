@@ -3,12 +3,12 @@
 import random
 from collections.abc import Callable
 from itertools import permutations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bt_llm.distill.effects import Effect, Effects
 from bt_llm.distill.naming import names_in, spelt
 from bt_llm.distill.phrases import CHORE, ORDER, REQUEST, THINGS, Name, Phrase, phrase
-from bt_llm.distill.subjects import Subject, Subjects
+from bt_llm.distill.subjects import Subjects
 from bt_llm.planners.commands.examples import as_commands
 from bt_llm.planners.commands.verbs import verbs
 from bt_llm.planners.dialogue import Plan, is_refusal
@@ -16,6 +16,7 @@ from bt_llm.reasoning.situation import Situation
 
 _ABOUT_IT = 0.3  # the share of second parts that are about the same thing
 _STATED = 0.15  # the share of parts that are no bare order: the cup goes on the shelf
+_BOTH = "[do_this], and also [do_that]"
 _ELLIPSES = {
     "sequence": "first [do_this], then likewise [other]",
     "fallback": "[do_this]; only if that fails, likewise [other]",
@@ -76,7 +77,7 @@ class Goals:
         whole, rest, thing = self._subjects.with_exception(effect)
         task = effect.asked(self._style(), whole.phrase)
         said = phrase(REQUEST, "[do_this], except [thing]", do_this=task, thing=thing)
-        return Goal(_achieve(effect, rest), said)
+        return Goal({"achieve": rest.goal(effect)}, said)
 
     def _sparing(self) -> Goal:
         """Another thing is named, and is either of no interest or to be left alone."""
@@ -93,24 +94,17 @@ class Goals:
     def _twice(self) -> Goal:
         """Two things are done to one: warm it, and bring it."""
         first, second = self._effects.pair()
-        this, that = _named(first), _referring(second)
-        said = _joined("[do_this], and also [do_that]", this, that)
-        return Goal({"sequence": [this.plan, that.plan]}, said)
+        return _sequence(_BOTH, _named(first), _referring(second))
 
     def _both(self) -> Goal:
-        this, that = self._order(), self._order()
-        said = _joined("[do_this], and also [do_that]", this, that)
-        return Goal({"sequence": [this.plan, that.plan]}, said, is_ordered=False)
+        return _sequence(_BOTH, self._order(), self._order())._replace(is_ordered=False)
 
     def _in_turn(self) -> Goal:
-        this, that = self._order(), self._order()
-        said = _joined("first [do_this], then [do_that]", this, that)
-        return Goal({"sequence": [this.plan, that.plan]}, said)
+        return _sequence("first [do_this], then [do_that]", self._order(), self._order())
 
     def _three_in_turn(self) -> Goal:
         goals = [self._order(plain=1) for _ in range(3)]
-        said = _joined("first [do_this], then [do_that], then [do_more]", *goals)
-        return Goal({"sequence": [goal.plan for goal in goals]}, said)
+        return _sequence("first [do_this], then [do_that], then [do_more]", *goals)
 
     def _branching(self) -> Goal:
         test, this, that = self._effects.test(), self._order(), self._order()
@@ -154,7 +148,7 @@ class Goals:
             CHORE, "do another chore to [thing]", thing=Name(self._effects.sample().args[0])
         )
         if self._rng.random() < 0.3:
-            said = _joined("[do_this], and also [do_that]", self._order(), do_that=said)
+            said = _joined(_BOTH, self._order(), do_that=said)
         return Goal({"refuse": "I have no skill for that."}, said)
 
     def _order(self, style: str | None = None, plain: float = 0.8) -> Goal:
@@ -163,7 +157,7 @@ class Goals:
         if not effect.args or self._rng.random() < plain:
             return _named(effect, style)
         subject = self._subjects.sample(effect)
-        return Goal(_achieve(effect, subject), effect.asked(style, subject.phrase))
+        return Goal({"achieve": subject.goal(effect)}, effect.asked(style, subject.phrase))
 
     def _style(self) -> str:
         return REQUEST if self._rng.random() < _STATED else ORDER
@@ -177,8 +171,8 @@ def _referring(effect: Effect) -> Goal:
     return Goal({"achieve": effect.text()}, effect.asked(ORDER, phrase(THINGS, "it")))
 
 
-def _achieve(effect: Effect, subject: Subject) -> dict[str, Any]:
-    return {"achieve": subject.around.replace("@", " and ".join(map(effect.text, subject.terms)))}
+def _sequence(gloss: str, *goals: Goal) -> Goal:
+    return Goal({"sequence": [goal.plan for goal in goals]}, _joined(gloss, *goals))
 
 
 def _joined(gloss: str, *goals: Goal, **others: Phrase | Name) -> Phrase:

@@ -24,14 +24,18 @@ class Lore:
         self._asks = re.compile(rf"{sign}\b{clause.atom.predicate}\({', '.join(terms)}\)")
 
     def given(self, style: str) -> tuple[str, ...]:
-        """From its `wordings`, but for those that name a further thing."""
+        """From its `wordings`."""
         found: list[str] = []
         for goal, texts in self._examples.wordings.items():
-            if match := self._asks.fullmatch(goal):
-                styled = (text for text in texts if text[0].islower() == (style == ORDER))
-                plain = (text for text in styled if self._named(text) <= {*match.groups()})
-                found += self._fitting(plain, match)
+            found += self.phrases(goal, (t for t in texts if t[0].islower() == (style == ORDER)))
         return tuple(found)
+
+    def phrases(self, goal: str, texts: Iterable[str]) -> Iterator[str]:
+        """With holes, those wordings that ask for this effect and name just its things."""
+        if match := self._asks.fullmatch(goal):
+            yield from self._fitting(
+                (t for t in texts if self._named(t) <= {*match.groups()}), match
+            )
 
     def like(self) -> tuple[str, ...]:
         """From its tasks: the shortest sentences that seem to, as a lead for the teacher."""

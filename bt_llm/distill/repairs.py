@@ -3,8 +3,8 @@
 import random
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
+from bt_llm.distill.chats import Chat, repair_chat
 from bt_llm.distill.naming import names_in
 from bt_llm.distill.sandbox import Sandbox
 from bt_llm.distill.teacher import Teacher
@@ -13,23 +13,23 @@ from bt_llm.events import Events
 from bt_llm.language.domains import Domain, Example
 from bt_llm.language.trees import Do, Node
 from bt_llm.language.worlds import SkillFault
-from bt_llm.planners import brief, prompt
+from bt_llm.planners import prompt
 from bt_llm.planners.dialogue import is_refusal, json_of
-from bt_llm.planners.model import Message, Reply, Request
+from bt_llm.planners.model import Reply, Request
 from bt_llm.planners.repair import RepairPlanner, example_repairs
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.trouble import Trouble
 from bt_llm.runtime.task import Policy
 
 
-def own_repairs(domain: Domain) -> list[list[Message]]:
+def own_repairs(domain: Domain) -> list[Chat]:
     scene = prompt.scene_text(*prompt.example_scene(domain))
-    return [_chat(scene + question, answer) for question, answer in example_repairs(domain)]
+    return [repair_chat(scene + question, answer) for question, answer in example_repairs(domain)]
 
 
 def repairs(
     example: Example, sandbox: Sandbox, teacher: Teacher, rng: random.Random
-) -> Iterator[list[Message]]:
+) -> Iterator[Chat]:
     """The teacher's answer, if it gives up, or the run then reaches the goal or its like."""
     if not isinstance(example.plan, list):
         return
@@ -60,7 +60,7 @@ def repairs(
             plan = (answer := json_of(reply))["plan"]
             is_like = failure and failure.code == "substituted" and _is_like(plan, example, scene)
             if is_refusal(plan) or not failure or is_like:
-                yield _chat(request.scene + request.question, answer)
+                yield repair_chat(request.scene + request.question, answer)
 
 
 def _is_like(plan: object, example: Example, scene: Scene) -> bool:
@@ -68,7 +68,3 @@ def _is_like(plan: object, example: Example, scene: Scene) -> bool:
     asked, offered = (scene.things.keys() & names_in(each) for each in (example.plan, plan))
     categories, new = {c for thing in asked for c in scene.categories(thing)}, offered - asked
     return bool(new) and all(categories.intersection(scene.categories(thing)) for thing in new)
-
-
-def _chat(asked: str, answer: dict[str, Any]) -> list[Message]:
-    return [*brief.FOR_REPAIRS, *prompt.worked([(asked, answer)])]

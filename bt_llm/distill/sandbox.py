@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from bt_llm.distill.scenes import WorldData
+from bt_llm.distill.teacher import answer_of
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.documents import Document
@@ -14,7 +15,7 @@ from bt_llm.language.linking import Library
 from bt_llm.language.trees import Achieve, Node, Tree, keyword, never_succeeds
 from bt_llm.language.worlds import SkillFault, read_world
 from bt_llm.planners.commands.translation import Lacking
-from bt_llm.planners.dialogue import Plan, is_refusal, json_of
+from bt_llm.planners.dialogue import Plan, is_refusal
 from bt_llm.planners.doubts import is_idle
 from bt_llm.planners.model import Model
 from bt_llm.planners.reading import read_plan
@@ -29,7 +30,7 @@ from bt_llm.runtime.executor import Executor
 from bt_llm.runtime.knowledge import Knowledge
 from bt_llm.runtime.task import Policy, Task
 
-REFUSAL = "refusal"
+REACHED, REFUSAL = "reached", "refusal"
 _TICKS = 400  # for which an endless tree must run
 
 
@@ -49,17 +50,18 @@ class Sandbox:
         tree = replace(read_plan(plan, self.situation), instruction=instruction)
         return accepted(tree, self.situation)
 
-    def works(self, plan: Plan) -> bool:
-        """It reaches its goal, and has to act for that; or it is a refusal."""
+    def outcome(self, plan: Plan) -> str | None:
+        """REACHED if it acts and so reaches its goal, or REFUSAL; None if it is unfit to teach."""
         if is_refusal(plan):
-            return True
+            return REFUSAL
         try:
             report = self.checked(plan)
         except (RefusedError, Lacking):
-            return True
+            return REFUSAL
         except InvalidInputError:
-            return False
-        return not is_idle(report) and not self.run(report.tree, Policy(by_engine=True)).failure
+            return None
+        is_unfit = is_idle(report) or self.run(report.tree, Policy(by_engine=True)).failure
+        return None if is_unfit else REACHED
 
     def run(self, tree: Tree, policy: Policy, fault: SkillFault | None = None) -> Task:
         robot = Simulator(replace(self._world, faults=(fault,) if fault else ()), 0)
@@ -96,12 +98,10 @@ class Sandbox:
     def read(self, model: Model, instruction: str) -> Example | None:
         """A model's first reply; None if the gate rejects it. Once corrected, it reads anything."""
         planner = TreePlanner(model, Events(float), format="commands")
-        try:
-            answer = json_of(model.reply(planner.request(instruction, self.situation, Talk())))
-            example = Example(instruction, str(answer["restatement"]), answer["plan"])
-        except (InvalidInputError, RefusedError, KeyError, TypeError):
-            return None
-        return example if self.sense_of(example.plan) else None
+        match answer_of(model, planner.request(instruction, self.situation, Talk())):
+            case {"restatement": restatement, "plan": plan} if self.sense_of(plan):
+                return Example(instruction, str(restatement), plan)
+        return None
 
     def _sense(self, tree: Tree) -> Hashable:
         formula = self.situation.scene.formula

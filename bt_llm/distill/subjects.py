@@ -18,7 +18,17 @@ _MAYBE_ABSENT = 0.15  # of the hints
 class Subject(NamedTuple):
     phrase: Phrase
     terms: tuple[str, ...] = ("x",)
-    around: str = "@"  # the goal, with @ for the effect on the terms
+    among: str = ""  # the kind that x ranges over
+    need: str = "all"  # or "any", or a number
+    filters: tuple[str, ...] = ()
+
+    def goal(self, effect: Effect) -> str:
+        each = " and ".join(map(effect.text, self.terms))
+        if not self.among:
+            return each
+        where = f" if {' and '.join(self.filters)}" if self.filters else ""
+        loop = f"({each} for x in {spelt(self.among)}{where})"
+        return f"count{loop} >= {self.need}" if self.need.isdigit() else self.need + loop
 
 
 class Subjects:
@@ -56,9 +66,7 @@ class Subjects:
         thing = effect.args[0]
         kin = [n for n in self._alike(effect) if self._scene.things[n] == self._scene.things[thing]]
         but = list(dict.fromkeys([thing, self._rng.choice([thing] * len(kin) + kin)]))
-        joint = "and" if " if " in whole.around else "if"
-        tests = " and ".join(f"x != {spelt(name)}" for name in but)
-        rest = whole._replace(around=f"{whole.around[:-1]} {joint} {tests})")
+        rest = whole._replace(filters=(*whole.filters, *(f"x != {spelt(name)}" for name in but)))
         if len(but) == 1:
             return whole, rest, Name(thing)
         return (
@@ -88,7 +96,7 @@ class Subjects:
         word, gloss = self._rng.choice([("any", "any one [kind]"), ("all", "every [kind]")])
         kind = self._kind(effect)
         said = phrase(THINGS, gloss, kind=Name(kind, is_thing=False))
-        return Subject(said, around=f"{word}(@ for x in {kind})")
+        return Subject(said, among=kind, need=word)
 
     def _located(self, effect: Effect) -> Subject:
         """Where it is now is said, and is no part of the goal."""
@@ -108,15 +116,14 @@ class Subjects:
     def _all_from(self, effect: Effect) -> Subject:
         name, (_, place) = self._whereabouts(effect)
         said = phrase(THINGS, f"everything that is now {spoken(name)} [spot]", spot=Name(place))
-        loop = f"for x in {effect.subject_role} if {name}(x, {spelt(place)})"
-        return Subject(said, around=f"all(@ {loop})")
+        return Subject(said, among=effect.subject_role, filters=(f"{name}(x, {spelt(place)})",))
 
     def _some_from(self, effect: Effect) -> Subject:
         name, (_, place) = self._whereabouts(effect)
         whole = self._rng.choice([self._of_a_kind, self._of_a_kind, self._counted])(effect)
         gloss = f"[things] now {spoken(name)} [spot]"
-        around = whole.around.replace(")", f" if {name}(x, {spelt(place)}))")
-        return Subject(phrase(THINGS, gloss, things=whole.phrase, spot=Name(place)), around=around)
+        said = phrase(THINGS, gloss, things=whole.phrase, spot=Name(place))
+        return whole._replace(phrase=said, filters=(f"{name}(x, {spelt(place)})",))
 
     def _but_one(self, effect: Effect) -> Subject:
         whole, rest, but = self.with_exception(effect)
@@ -128,7 +135,7 @@ class Subjects:
         count, kind = self._rng.choice("2222233334457"), kind or self._kind(effect)
         number, among = Name(count, is_thing=False), Name(kind, is_thing=False)
         said = phrase(THINGS, "[number] [kind]s", number=number, kind=among)
-        return Subject(said, around=f"count(@ for x in {spelt(kind)}) >= {count}")
+        return Subject(said, among=kind, need=count)
 
     def _copies(self, effect: Effect) -> Subject:
         return self._counted(effect, effect.args[0])

@@ -50,9 +50,17 @@ class Teacher:
             preamble.append(Message(role="user", content=asked))
             preamble.append(Message(role="assistant", content=answer))
         schema = record(list={"type": "array", "items": TEXT, "minItems": count, "maxItems": count})
-        with suppress(InvalidInputError, RefusedError):
-            match json_of(self.reply(Request(tuple(preamble), "", question, schema))):
-                case {"list": list(texts)}:
-                    lines = (" ".join(text.split()) for text in texts if isinstance(text, str))
-                    return list(dict.fromkeys(filter(None, lines)))[:count]
+        match answer_of(self, Request(tuple(preamble), "", question, schema)):
+            case {"list": list(texts)}:
+                lines = (" ".join(text.split()) for text in texts if isinstance(text, str))
+                return list(dict.fromkeys(filter(None, lines)))[:count]
         return []
+
+
+def answer_of(model: Model, request: Request) -> object:
+    """None for a reply that is filtered or no JSON. A model that is set up wrongly raises."""
+    with suppress(RefusedError):
+        reply = model.reply(request)
+        with suppress(InvalidInputError):
+            return json_of(reply)
+    return None

@@ -15,7 +15,7 @@ from bt_llm.distill.patterns import Pattern
 from bt_llm.distill.phrasebook import plainly, stock
 from bt_llm.distill.phrases import CHORE, HINT, NEED, Form, Phrase, phrase
 from bt_llm.distill.rewording import rewordings
-from bt_llm.distill.sandbox import REFUSAL, Sandbox
+from bt_llm.distill.sandbox import REACHED, REFUSAL, Sandbox
 from bt_llm.distill.subjects import Subjects
 from bt_llm.distill.teacher import Teacher
 from bt_llm.language.domains import Example
@@ -77,7 +77,7 @@ class Wordings:
             with suppress(IndexError):
                 if {*(effect := effects.sample()).args[1:]} <= {*effect.usual}:
                     by_thing[effect.args[0]] = effect
-        within_reach = (e for e in by_thing.values() if sandbox.works({"achieve": e.text()}))
+        within_reach = (e for e in by_thing.values() if sandbox.outcome({"achieve": e.text()}))
         written = [
             (text, {"achieve": effect.text()})
             for effect in islice(within_reach, count)
@@ -99,7 +99,7 @@ class Wordings:
             if (
                 read
                 and words_in(spoken(read.restatement).lower()) != words_in(spoken(text).lower())
-                and sandbox.works(read.plan)
+                and sandbox.outcome(read.plan)
                 and self._is_new(None, Pattern(read, sandbox).skeleton)
                 and self._read_back(read.restatement, [read.plan], sandbox)
             ):
@@ -164,8 +164,6 @@ def _simplest(goals: list[Goal], sandbox: Sandbox) -> Goal | None:
         return sum(9 if each.form.style == HINT else 1 + len(each.parts) for each in parts)
 
     for goal in sorted(goals, key=lambda goal: (is_refusal(goal.plan), weight(goal)))[:_TRIES]:
-        if sandbox.works(goal.plan) and (
-            is_refusal(goal.plan) or sandbox.sense_of(goal.plan) != REFUSAL
-        ):
+        if sandbox.outcome(goal.plan) == (REFUSAL if is_refusal(goal.plan) else REACHED):
             return goal
     return None

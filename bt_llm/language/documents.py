@@ -64,6 +64,12 @@ def read_text(path: "str | os.PathLike[str]", limit: int = MAX_BYTES) -> str:
         raise InvalidInputError(f"{os.fspath(path)}: {error.strerror}") from None
 
 
+def read_json_lines(path: Path, limit: int = MAX_BYTES) -> Iterator[Document]:
+    for number, line in enumerate(read_text(path, limit).split("\n"), 1):
+        if line.strip():
+            yield parse_json(line, str(path), number)
+
+
 def parse_bytes(content: bytes, source: str, *, default: str) -> Document:
     return _parse(_decoded(content, source), source, default)
 
@@ -101,17 +107,18 @@ def write_text(path: "str | os.PathLike[str]", text: str) -> None:
         raise InvalidInputError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
 
 
-def parse_json(text: str, source: str) -> Document:
-    builder = _Builder(source, text)
+def parse_json(text: str, source: str, line: int | None = None) -> Document:
+    """`line` is for a text that is one line of its source."""
+    builder = _Builder(f"{source}:{line}" if line else source, text)
     try:
         return builder.build(json.loads(text, object_pairs_hook=_Pairs))
     except json.JSONDecodeError as error:
-        where = f"{source}:{error.lineno}:{error.colno}"
+        where = f"{source}:{line or error.lineno}:{error.colno}"
         raise InvalidInputError(f"{where}: not valid JSON: {error.msg}") from None
     except RecursionError:
         raise builder.too_deep() from None
     except ValueError:
-        raise InvalidInputError(f"{source}: a number has too many digits") from None
+        raise builder.document.error((), "a number has too many digits") from None
 
 
 def parse_yaml(text: str, source: str) -> Document:

@@ -266,5 +266,6 @@ def _each(parent: Mapping[str, Any], location: Location, key: str) -> list[tuple
 
 
 def _digest(data: Mapping[str, Any]) -> str:
+    """Order counts, since a model gives a skill's arguments by position."""
     content = {key: value for key, value in data.items() if key != "$schema"}
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -6,7 +6,7 @@ from functools import partial
 
 from bt_llm.bench.suites.case import DATA, Case, Selection
 from bt_llm.bench.suites.pddl import Goal, State, read_goal
-from bt_llm.language.documents import parse_json, read_text
+from bt_llm.language.documents import read_json_lines
 from bt_llm.language.worlds import open_world
 from bt_llm.reasoning.scene import Scene
 from bt_llm.result import Result
@@ -21,10 +21,8 @@ def cases(selection: Selection) -> Iterator[Case]:
     world, loaded = open_world(_WORLD).data, load_world(_WORLD)
     scene = Scene(loaded.domain, loaded.things)
     start = State(scene, Result(status="success", facts=tuple(world["facts"])))
-    for number, line in enumerate(read_text(file).split("\n"), 1):
-        if not line.strip():
-            continue
-        match (row := parse_json(line, f"{file}:{number}")).data:
+    for row in read_json_lines(file):
+        match row.data:
             case {"id": name, "question": str(say), "answer": plans, "gold_goals": str(goals)} if (
                 re.fullmatch(r"\w+", str(name))
             ):

@@ -557,12 +557,6 @@ examples:
       - Shut the pen in the locker.
     at(pen, oven) and not open(oven) and on(oven):
       - Put the pen in the oven, shut it and start it.
-    at(cocoa, desk):
-      - Take the cocoa out of the locker and put it on the desk.
-      - Move the cocoa from the locker to the desk.
-    at(cocoa, user):
-      - Bring me the cocoa from the locker.
-      - The cocoa is in the locker. Could you get it for me?
     all(at(x, desk) for x in item if at(x, bench)):
       - Clear the bench onto the desk.
       - Empty the bench and put it all on the desk.

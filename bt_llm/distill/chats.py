@@ -1,0 +1,21 @@
+"""An example as the chat that the student is trained on, and will later be asked in."""
+
+from typing import Any
+
+from bt_llm.language.domains import Example
+from bt_llm.planners import brief, prompt
+from bt_llm.planners.model import Message
+from bt_llm.planners.unseen import advice
+from bt_llm.reasoning.situation import Situation
+
+Chat = list[Message]
+
+
+def task_chat(situation: Situation, example: Example) -> Chat:
+    scene = prompt.scene_text(situation.scene, situation.belief) + advice(situation)
+    asked = scene + prompt.question(example.instruction)
+    return [*brief.FOR_TASKS, *prompt.worked([(asked, prompt.answer(example))])]
+
+
+def repair_chat(asked: str, answer: dict[str, Any]) -> Chat:
+    return [*brief.FOR_REPAIRS, *prompt.worked([(asked, answer)])]
