@@ -5,15 +5,14 @@ from typing import Any
 from bt_llm.language.domains import Example
 from bt_llm.planners import brief, prompt
 from bt_llm.planners.model import Message
-from bt_llm.planners.unseen import advice
+from bt_llm.planners.unseen import scene_with_advice
 from bt_llm.reasoning.situation import Situation
 
 Chat = list[Message]
 
 
 def task_chat(situation: Situation, example: Example) -> Chat:
-    scene = prompt.scene_text(situation.scene, situation.belief) + advice(situation)
-    asked = scene + prompt.question(example.instruction)
+    asked = scene_with_advice(situation) + prompt.question(example.instruction)
     return [*brief.FOR_TASKS, *prompt.worked([(asked, prompt.answer(example))])]
 
 

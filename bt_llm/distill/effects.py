@@ -40,18 +40,19 @@ class Effect(NamedTuple):
 
     def asked(self, style: str, subject: Phrase | None = None) -> Phrase:
         said, parts = self._holes(subject, self.usual)
-        lore = Lore(self.domain.examples, self.clause, said, self.args)
+        lore = self._lore(said)
         return Phrase(Form(style, self._order(said), lore.like(), lore.given(style)), parts)
 
     def has_as_phrase(self, goal: str, wording: str) -> bool:
         said, _ = self._holes(None, self.usual)
-        return any(
-            Lore(self.domain.examples, self.clause, said, self.args).phrases(goal, [wording])
-        )
+        return any(self._lore(said).phrases(goal, [wording]))
 
     def stated(self) -> Phrase:
         said, parts = self._holes(None, ())
         return phrase(CLAUSE, self._statement(said), **parts)
+
+    def _lore(self, said: list[str]) -> Lore:
+        return Lore(self.domain.examples, self.clause, said, self.args)
 
     def _holes(
         self, subject: Phrase | None, usual: Collection[str]

@@ -52,14 +52,8 @@ class Sandbox:
 
     def outcome(self, plan: Plan) -> str | None:
         """REACHED if it acts and so reaches its goal, or REFUSAL; None if it is unfit to teach."""
-        if is_refusal(plan):
-            return REFUSAL
-        try:
-            report = self.checked(plan)
-        except (RefusedError, Lacking):
-            return REFUSAL
-        except InvalidInputError:
-            return None
+        if not isinstance(report := self._judged(plan), Report):
+            return report
         is_unfit = is_idle(report) or self.run(report.tree, Policy(by_engine=True)).failure
         return None if is_unfit else REACHED
 
@@ -86,14 +80,8 @@ class Sandbox:
 
     def sense_of(self, plan: Plan) -> Hashable:
         """The same for two plans that ask for the same, and None for one that is refuted."""
-        if is_refusal(plan):
-            return REFUSAL
-        try:
-            return self._sense(self.checked(plan).tree)
-        except (RefusedError, Lacking):
-            return REFUSAL
-        except InvalidInputError:
-            return None
+        report = self._judged(plan)
+        return self._sense(report.tree) if isinstance(report, Report) else report
 
     def read(self, model: Model, instruction: str) -> Example | None:
         """A model's first reply; None if the gate rejects it. Once corrected, it reads anything."""
@@ -102,6 +90,15 @@ class Sandbox:
             case {"restatement": restatement, "plan": plan} if self.sense_of(plan):
                 return Example(instruction, str(restatement), plan)
         return None
+
+    def _judged(self, plan: Plan) -> Report | str | None:
+        """The gate's report, REFUSAL, or None if it is refuted."""
+        try:
+            return REFUSAL if is_refusal(plan) else self.checked(plan)
+        except (RefusedError, Lacking):
+            return REFUSAL
+        except InvalidInputError:
+            return None
 
     def _sense(self, tree: Tree) -> Hashable:
         formula = self.situation.scene.formula

@@ -22,7 +22,7 @@ from bt_llm.planners.options import one_of
 from bt_llm.planners.reading import read_plan
 from bt_llm.planners.reply_schema import whole_schema
 from bt_llm.planners.talk import Talk
-from bt_llm.planners.unseen import advice, reject_blind_loops
+from bt_llm.planners.unseen import reject_blind_loops, scene_with_advice
 from bt_llm.reasoning.gate import UNREACHABLE_STEP, Report
 from bt_llm.reasoning.situation import Situation
 
@@ -97,7 +97,7 @@ class TreePlanner:
             preamble=brief.FOR_TASKS
             if self._model.distilled_for
             else preamble(scene.domain, subtrees),
-            scene=prompt.scene_text(scene, situation.belief) + advice(situation),
+            scene=scene_with_advice(situation),
             question=prompt.question(instruction, talk.last),
             schema=(
                 whole_schema(scene, subtrees, talk.may_ask)

@@ -8,15 +8,16 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.trees import Do, Node, Over, Subtree
 from bt_llm.language.vocabulary import is_kind
-from bt_llm.planners.prompt import signature
+from bt_llm.planners.prompt import scene_text, signature
 from bt_llm.reasoning.scene import Scene
 from bt_llm.reasoning.situation import Situation
 
 
-def advice(situation: Situation) -> str:
+def scene_with_advice(situation: Situation) -> str:
     """For the prompt. It names no subtree, or a small model would call that for any task."""
     kinds = (kind for kind in _unseen(situation.scene) if any(_finders(kind, situation)))
-    return "".join(f"Only a subtree can look for every {kind}.\n\n" for kind in kinds)
+    advice = "".join(f"Only a subtree can look for every {kind}.\n\n" for kind in kinds)
+    return scene_text(situation.scene, situation.belief) + advice
 
 
 def reject_unseen(goal: str, situation: Situation) -> None:
