@@ -87,6 +87,13 @@ def test_any_domain_gives_chats_with_refusals_and_none_that_was_misread(
     assert min(counts["misread"], counts["kept"]) > 0
 
 
+def test_a_near_duplicate_is_dropped_before_it_is_read_back(distill, teacher, tmp_path):
+    assert distill(examples=600)[0] == 0
+    counts = json.loads((tmp_path / "out/distilled.json").read_text())["counts"]
+    read = [q.rpartition("Instruction: ")[2] for q in teacher.questions if "Instruction: " in q]
+    assert counts["alike"] > 0 and len({text.lower() for text in read}) == len(read)
+
+
 def test_an_interrupted_run_asks_nothing_twice_and_ends_the_same(distill, teacher, tmp_path):
     answer, teacher.replies = teacher.replies[0], [*teacher.replies[:15], None]
     assert distill()[0] == 3

@@ -46,6 +46,11 @@ def test_replay_prints_what_the_run_did(cli, server, command):
     assert replayed.splitlines()[-1].startswith("substituted: ")
 
 
+def test_replay_writes_the_same_page_to_a_file_or_to_standard_output(cli, log, tmp_path):
+    assert cli("replay", log, "-o", tmp_path / "page.html")[0] == 0
+    assert cli("replay", log, "-o", "-")[:2] == (0, (tmp_path / "page.html").read_text())
+
+
 def test_a_log_never_holds_the_key(cli, server, command):
     server.replies = [f"I saw {KEY}", REPLIES[0], (401, {"error": {"message": f"bad {KEY}"}})]
     assert cli(*command)[0] == 3
