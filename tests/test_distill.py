@@ -88,7 +88,8 @@ def test_any_domain_gives_chats_with_refusals_and_none_that_was_misread(
 
 
 def test_a_near_duplicate_is_dropped_before_it_is_read_back(distill, teacher, tmp_path):
-    assert distill(examples=600)[0] == 0
+    _, printed, _ = distill("--json", examples=600)
+    assert json.loads(printed)["model_calls"] == len(teacher.questions)
     counts = json.loads((tmp_path / "out/distilled.json").read_text())["counts"]
     read = [q.rpartition("Instruction: ")[2] for q in teacher.questions if "Instruction: " in q]
     assert counts["alike"] > 0 and len({text.lower() for text in read}) == len(read)

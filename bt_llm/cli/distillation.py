@@ -30,7 +30,7 @@ def distill(options: Namespace, output: Output) -> Result:
         else load_world(options.world).domain
     )
     folder = Folder(path := Path(options.out).expanduser(), domain, _say)
-    base = None
+    base, calls = None, 0
     if options.stage != "data":  # a wrong base is named before hours go into the data
         require_training_extra()
         base = fetch_weights(options.base, _say)
@@ -41,7 +41,7 @@ def distill(options: Namespace, output: Output) -> Result:
             if teacher.distilled_for:
                 raise InvalidInputError("a distilled model cannot teach, as it only writes plans")
             name = _short(options.model or DEFAULT_MODEL)
-            folder.make_data(teacher, name, options.examples, options.seed)
+            calls = folder.make_data(teacher, name, options.examples, options.seed)
     if base:
         folder.train(base, _short(options.base), options.epochs)
         scores = "Of {cases} held-out wordings, {before} were right before and {after} are now."
@@ -49,7 +49,7 @@ def distill(options: Namespace, output: Output) -> Result:
     else:
         output.say(f"{path / 'train.jsonl'} has {folder.manifest['counts']['examples']} examples.")
     output.fields["distilled"] = folder.manifest
-    return Result(status="success")
+    return Result(status="success", model_calls=calls)
 
 
 def _short(model: str) -> str:

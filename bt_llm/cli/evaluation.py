@@ -71,6 +71,7 @@ def _faults(options: Namespace, output: Output, seeds: range) -> None:
     )
     output.deliver(faults.table(scores), None)
     output.fields["scores"] = {mode: asdict(score) for mode, score in scores.items()}
+    output.fields["model_calls"] = sum(score.model_calls for score in scores.values())
 
 
 def _suite(options: Namespace, output: Output, seeds: range) -> None:
@@ -102,6 +103,7 @@ def _suite(options: Namespace, output: Output, seeds: range) -> None:
             what = harmless(f"{record.name}: {record.instruction}")
             say(f"{len(records)}/{len(cases)} {outcome}  {what}")
     output.fields["scores"] = summary = report.summary(records)
+    output.fields["model_calls"] = sum(record.model_calls for record in records)
     table = report.table(records)
     evaluation.conclude({"scores": summary, "records": list(map(asdict, records))}, table)
     output.deliver(table, None)

@@ -19,8 +19,8 @@ teacher proposed are model-labelled.
 | | |
 |---|---|
 | Wordings written for a goal | {n[written]} |
-| Of those, read back to another goal and dropped | {n[misread]} |
 | New tasks proposed | {n[proposed]} |
+| Dropped as read back to another goal | {n[misread]} |
 | Dropped as near-duplicates | {n[alike]} |
 | Wordings kept | {n[kept]} |
 | The domain's own examples | {n[own]} |

@@ -44,7 +44,8 @@ class Dataset:
     def warning(self) -> str | None:
         if not self.counts["kept"]:
             return (
-                "None of the teacher's wordings was kept. Try more --examples or another --model."
+                "None of the teacher's wordings was kept. Try more --examples or another --model, "
+                "with another --out."
             )
         if self.counts["refusals"] > self.counts["examples"] / 2:
             return "Most examples are refusals, as few goals can be reached in the examples' scene."

@@ -54,15 +54,18 @@ class Folder:
     def has_data(self) -> bool:
         return "counts" in self.manifest
 
-    def make_data(self, model: Model, teacher: str, examples: int, seed: int) -> None:
+    def make_data(self, model: Model, teacher: str, examples: int, seed: int) -> int:
+        """Gives the number of calls to the teacher."""
         settings = {"teacher": teacher, "examples": examples, "seed": seed}
         if self.has_data:
-            return self._require_same("data", settings)
+            self._require_same("data", settings)
+            return 0
         try:
             self._path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InvalidInputError(f"cannot write {self._path}: {error.strerror}") from None
         self._note(version=VERSION, distilled_for=self._subject, data=settings)
+        self._say(f"Making examples for the domain {self._domain.name}.")
         recorded = Teacher(model, teacher, self._path / "teacher.jsonl")
         dataset = make_dataset(self._domain, recorded, examples, seed)
         cases = (
@@ -74,6 +77,7 @@ class Folder:
         self._note(counts=dict(dataset.counts))
         if dataset.warning:
             self._say(dataset.warning)
+        return recorded.calls
 
     def train(self, base: Path, name: str, epochs: int) -> None:
         if not self.has_data:

@@ -20,6 +20,7 @@ class Teacher:
     def __init__(self, model: Model, name: str, file: Path) -> None:
         self.is_embedded = model.is_embedded
         self.last: tuple[Request, Reply] | None = None
+        self.calls = 0
         self._model = model
         self._name = name
         self._file = file
@@ -33,6 +34,7 @@ class Teacher:
         asked = json.dumps([self._name, request.messages, request.schema])
         key = hashlib.sha256(asked.encode()).hexdigest()
         if key not in self._replies:
+            self.calls += 1
             self._replies[key] = reply = self._model.reply(request)
             with self._file.open("a", encoding="ascii") as file:
                 file.write("\n" + json.dumps([key, reply.text, reply.cut_off]))
