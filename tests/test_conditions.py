@@ -54,6 +54,8 @@ def test_three_valued_logic(kitchen, condition, value):
         ("__import__('os').system('true')", "is no condition"),
         ("at(coke.x, user)", "is no name"),
         ("at(7up, user)", "needs quotes"),
+        ("weight(coke) = 1", "goes after =="),
+        ("weight(coke) -= 1", "no arithmetic"),
         ("at(coke", "cannot read"),
         ("coke", "is no condition"),
         ("at(item=coke)", "is no condition"),

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from helpers import EXAMPLES, ROOT, achieve, do, fallback, go, sequence, steps, tree, world_data
@@ -250,3 +251,10 @@ def test_a_domain_may_range_over_a_type_that_its_own_things_do_not_fill(write):
     text = text.replace("predicates:", "predicates:\n  full: {params: {rack: rack}}")
     text = text.replace("invariants:", "invariants:\n  - not any(full(b) for b in bay)")
     assert Engine(EXAMPLES / "depot.yaml", domain=write("d.yaml", text)).facts()
+
+
+def test_a_value_that_is_declared_like_a_thing_gets_the_right_form(write):
+    text = (EXAMPLES / "warehouse.yaml").read_text()
+    domain = write("d.yaml", re.sub(r"speed: \{type.*", "speed: number", text))
+    with pytest.raises(InvalidInputError, match=r"\{type: number}"):
+        Engine(EXAMPLES / "depot.yaml", domain=domain)

@@ -29,7 +29,7 @@ def check(options: Namespace, output: Output) -> Result:
         report = verify(tree, read_arguments(options.arg, tree))
     output.fields |= {"verdict": report.verdict, "depends_on": report.depends_on}
     if report.verdict == "refuted":
-        raise InvalidInputError(str(report))
+        raise InvalidInputError(f"{report} (in the world {options.world})")
     for note in report.notes:
         print(harmless(note), file=sys.stderr)
     output.deliver(harmless(str(report)) + "\n", None)

@@ -32,15 +32,21 @@ from bt_llm.view.svg import as_svg
 from bt_llm.view.terminal import TerminalView
 from bt_llm.view.text import draw_tree
 
-_FORMAT_OF_SUFFIX = {".svg": "svg", ".mmd": "mermaid", ".dot": "dot", ".gv": "dot", ".xml": "xml"}
+_FORMAT_OF_SUFFIX = {
+    ".txt": "text",
+    ".svg": "svg",
+    ".mmd": "mermaid",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".xml": "xml",
+}
 _MISFITS = (InvalidInputError, LookupError, TypeError, AttributeError, ValueError, AssertionError)
 
 
 def show(options: Namespace, output: Output) -> Result:
     tree = load_tree(options.file)
     _spare(options.output, options.file, "tree")
-    suffix = Path(options.output or "").suffix.lower()
-    if (chosen := options.format or _FORMAT_OF_SUFFIX.get(suffix, "text")) == "xml":
+    if (chosen := options.format or _format_of(options.output or "")) == "xml":
         text, caveats = as_xml(tree, Library(map(Path, options.subtrees)))
         output.fields["caveats"] = caveats
         for caveat in caveats.values():
@@ -94,6 +100,14 @@ def ui(options: Namespace, output: Output) -> Result:
             desk.begin(tree, args)
         _serve(server, options, output)
     return desk.result
+
+
+def _format_of(file: str) -> str:
+    suffix = Path(file).suffix.lower() or ".txt"
+    if suffix not in _FORMAT_OF_SUFFIX:
+        known = ", ".join(_FORMAT_OF_SUFFIX)
+        raise InvalidInputError(f"{file}: the suffixes are {known}; for another, give --format")
+    return _FORMAT_OF_SUFFIX[suffix]
 
 
 def _print(event: Event, view: TerminalView) -> None:

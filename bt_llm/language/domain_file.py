@@ -126,7 +126,10 @@ class _Reader:
             if is_kind(kind):
                 raise self._document.error((*location, name), "only a tree takes a kind_of")
             if isinstance(kind, str) and kind not in self._types:
-                raise self._document.error((*location, name), no_such("type", kind, self._types))
+                is_value = kind in ("number", "integer", "string", "boolean")
+                hint = f"a value is declared with a schema: {{type: {kind}}}"
+                cause = hint if is_value else no_such("type", kind, self._types)
+                raise self._document.error((*location, name), cause)
         return params
 
     def _exclusive(self, location: Location, text: str) -> tuple[Atom, ...]:

@@ -90,6 +90,8 @@ def _expression(text: str) -> ast.expr:
         hint = _QUOTE_HINT
         if re.search(r"\b(AND|OR|NOT)\b|&&|\|\||!(?!=)", text):
             hint = "The words are and, or and not, in lower case"
+        if re.search(r"\)\s*[-+*/]?=(?!=)", text):
+            hint = "A value goes after ==, as in battery() == 80, and there is no arithmetic"
         if text.count("(") != text.count(")"):
             hint = "Inside YAML's [...] or {...}, a condition with a comma needs quotes around it"
         raise InvalidInputError(f"cannot read {text[:200]!r}: {cause}. {hint}") from None
