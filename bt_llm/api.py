@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 import os
 import threading
@@ -10,7 +9,6 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,12 +20,13 @@ from bt_llm.language.facts import Reading, stated
 from bt_llm.language.linking import Library
 from bt_llm.language.log_file import LogWriter
 from bt_llm.language.names import no_such, normal
-from bt_llm.language.readings import Pose
+from bt_llm.language.readings import Pose, is_number
 from bt_llm.language.trees import Tree
 from bt_llm.llm.choice import LazyModel
 from bt_llm.planners.amendment import AmendmentPlanner
 from bt_llm.planners.repair import RepairPlanner
 from bt_llm.planners.talk import Deed, Talk
+from bt_llm.plugins import factory, made, robot_named
 from bt_llm.reasoning.gate import Report
 from bt_llm.reasoning.situation import Situation
 from bt_llm.result import STOPPED_BY_THE_USER, Cancelled, Result, Status
@@ -39,7 +38,7 @@ from bt_llm.runtime.background import Background
 from bt_llm.runtime.executor import Executor
 from bt_llm.runtime.knowledge import Knowledge
 from bt_llm.runtime.remote import Remote
-from bt_llm.runtime.robot import Clock, Robot, WallClock
+from bt_llm.runtime.robot import Robot, clock_of
 from bt_llm.runtime.setbacks import REPLAN_MODES
 from bt_llm.runtime.task import Policy, Task
 from bt_llm.view.question import ask_at_the_terminal
@@ -85,7 +84,8 @@ class Engine:
     ) -> None:
         if replan not in (None, *REPLAN_MODES):
             raise InvalidInputError(no_such("way to re-plan", str(replan), REPLAN_MODES))
-        if not all(limit is None or 0 < limit < 1e6 for limit in (model_timeout, approval_timeout)):
+        limits = (limit for limit in (model_timeout, approval_timeout) if limit is not None)
+        if not all(is_number(limit) and 0 < limit < 1e6 for limit in limits):
             raise InvalidInputError("a timeout is a number of seconds, above 0 and below 1,000,000")
         if not (isinstance(approve, bool | None) or callable(approve)):
             raise InvalidInputError("approve is True, False or a function")
@@ -96,11 +96,12 @@ class Engine:
         loaded = load_world(default_world(robot) if world is None else world, domain)
         folders = [subtrees] if isinstance(subtrees, str | os.PathLike) else subtrees
         library = Library(map(Path, folders))
-        make_planner = _plugin("planner", planner)
+        make_planner = factory("planner", planner)
         replan = replan or getattr(make_planner, "default_replan", "auto")
         trusted = _skills(trusted_skills, loaded.domain.skills)
 
-        body = _body(robot, {**(robot_options or {}), "world": loaded, "seed": seed})
+        keywords = {**(robot_options or {}), "world": loaded, "seed": seed}
+        body: Any = robot_named(robot, keywords) if isinstance(robot, str) else robot
         self._robot = FunctionRobot(body, loaded.domain) if isinstance(body, Mapping) else body
         if not all(callable(getattr(self._robot, name, None)) for name in ("start", "observe")):
             raise InvalidInputError(
@@ -109,7 +110,7 @@ class Engine:
         start = Situation.at_start(
             with_requirements(loaded, getattr(self._robot, "requires", {})), library
         )
-        clock: Clock = getattr(self._robot, "clock", None) or WallClock()
+        clock = clock_of(self._robot)
         self._events = events = Events(clock.now)
         self._model_calls = 0
         self._log = None if log is None else LogWriter(log)
@@ -138,7 +139,7 @@ class Engine:
             if self._model.distilled_for != loaded.domain.digest:
                 events.say(_OUTDATED)
         options = _with_value_function(planner_options or {}, body)
-        self._planner = _made(
+        self._planner = made(
             f"the planner {planner!r}", make_planner, self._model, events, **options
         )
         self._talk, self._answer = Talk(), answer or (lambda question: None)
@@ -331,25 +332,6 @@ class Engine:
         self._model_calls += event.kind == "model_request"
 
 
-def _body(robot: str | Robot | Functions, options: Mapping[str, Any]) -> Any:
-    if not isinstance(robot, str):
-        return robot
-    return _made(f"the robot {robot!r}", _plugin("robot", robot), **options)
-
-
-def _made(what: str, make: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
-    signature = inspect.signature(make)
-    if all(each.kind != each.VAR_KEYWORD for each in signature.parameters.values()):
-        valid = list(signature.parameters)[len(args) :]
-        for name in sorted(options.keys() - valid):
-            raise InvalidInputError(f"{what}: {no_such('option', name, valid)}")
-    try:
-        signature.bind(*args, **options)
-    except TypeError as error:
-        raise InvalidInputError(f"{what} {error}") from None
-    return make(*args, **options)
-
-
 def _with_value_function(options: Mapping[str, Any], robot: object) -> Mapping[str, Any]:
     """A planner is never handed the robot, which in a simulator knows the hidden state."""
     if options.get("affordances") != "robot":
@@ -357,13 +339,6 @@ def _with_value_function(options: Mapping[str, Any], robot: object) -> Mapping[s
     if not (function := getattr(robot, "affordances", None)):
         raise InvalidInputError("this robot has no value function to give affordances")
     return {**options, "affordances": function}
-
-
-def _plugin(kind: str, name: str) -> Any:
-    found = entry_points(group=f"bt_llm.{kind}s")
-    if name not in found.names:
-        raise InvalidInputError(no_such(kind, name, sorted(found.names)))
-    return found[name].load()
 
 
 def _skills(names: Iterable[str], declared: Collection[str]) -> frozenset[str]:

@@ -32,5 +32,9 @@ class SkillError(Error):
 
     def __init__(self, code: str, message: str = "") -> None:
         super().__init__(f"{code}: {message}" if message else code)
-        self.code = str(code)
+        self.code = code
         self.message = message
+
+
+def described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"

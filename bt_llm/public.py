@@ -16,13 +16,12 @@ from bt_llm.language.trees import Tree
 from bt_llm.reasoning.gate import Report
 from bt_llm.result import Cancelled, Result
 from bt_llm.runtime.approval import Proposal
-from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
+from bt_llm.runtime.robot import Activity, Outcome, Robot
 from bt_llm.view.text import draw_tree
 
 __all__ = [
     "Activity",
     "Cancelled",
-    "Clock",
     "Engine",
     "Error",
     "Event",

@@ -97,6 +97,9 @@ def test_only_a_refuted_tree_fails_check(cli, write, tree_file):
         (["check", "missing.json"], "missing.json: No such file"),
         (["check", "."], "Is a directory"),
         (["show", "trees/fetch.json", "-o", "missing/x.txt"], "cannot write"),
+        (["show", "trees/fetch.json", "-o", "missing/x.png"], "give --format"),
+        (["run", "trees/fetch.json"], "with --tree"),
+        (["check", "examples/swap_pallets.json"], "(in the world kitchen)"),
         (["plan", "go", "-o", "missing/x.json"], "cannot write"),
     ],
 )
@@ -219,6 +222,24 @@ def plugin(write, tree_file, tmp_path):
         )
 
     return start
+
+
+@pytest.mark.parametrize(
+    ("source", "code", "reason"),
+    [
+        ("def robot(world, seed): raise ConnectionRefusedError('off')", 3, "Error: off"),
+        ("import missing_driver", 2, "No module named 'missing_driver'"),
+        ("def robbot(): pass", 2, "cannot be loaded from forklift:robot"),
+        ("robot = {}", 2, "not a callable"),
+    ],
+)
+def test_a_plugin_that_cannot_start_is_named_in_one_json_object(
+    plugin, write, source, code, reason
+):
+    write("forklift.py", source)
+    process = plugin("a1", "--yes")
+    assert reason in json.loads(process.communicate()[0])["reason"]
+    assert process.returncode == code
 
 
 def test_with_no_terminal_the_answer_is_no(plugin):

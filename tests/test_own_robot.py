@@ -1,12 +1,14 @@
 import subprocess
 import sys
 import threading
+from enum import Enum
 from types import SimpleNamespace
 
+import numpy
 import pytest
 from helpers import EXAMPLES, LOST_MILK, achieve, check, do, fallback, go, sequence, steps, tree
 
-from bt_llm import Cancelled, Engine, InvalidInputError, Outcome, SkillError
+from bt_llm import Cancelled, Engine, InvalidInputError, Outcome, SkillError, load_log
 
 SKILLS = ["navigate", "detect", "pick", "place", "open", "close", "switch_on", "switch_off"]
 
@@ -36,6 +38,11 @@ def raises(error):
     return skill
 
 
+Code = Enum("Code", {"HEAVY": "too_heavy", "NONE": None})
+TextCode = Enum("TextCode", {"HEAVY": "too_heavy"}, type=str)
+WRONG_CODE = "error: pick(coke) failed: its report is wrong: a failure code is text"
+
+
 @pytest.mark.parametrize(
     ("pick", "reason"),
     [
@@ -45,11 +52,21 @@ def raises(error):
         (lambda item: False, "failed: pick(coke) failed: its function returned False"),
         (lambda item: 0, "error: pick(coke) failed: TypeError"),
         (lambda item: "slipped", "error: pick(coke) failed: its report is wrong"),
+        (raises(SkillError(TextCode.HEAVY)), "too_heavy: pick(coke) failed: it is too heavy"),
+        (lambda item: Outcome(Code.HEAVY), "too_heavy: pick(coke) failed: it is too heavy"),
+        (raises(SkillError("jam", OSError("no arm"))), "jam: pick(coke) failed: no arm"),
+        (raises(SkillError(17)), WRONG_CODE),
+        *(
+            (lambda item, code=code: Outcome(code), WRONG_CODE)
+            for code in (17, 0, True, "", ["holding(coke)"], Code.NONE)
+        ),
     ],
 )
-def test_a_function_that_fails_is_a_named_failure(kitchen, pick, reason):
-    result = kitchen(robot=functions(pick=pick)).run(tree(achieve("at(coke, user)")))
+def test_a_function_that_fails_is_a_named_failure(kitchen, tmp_path, pick, reason):
+    with kitchen(robot=functions(pick=pick), log=tmp_path / "log") as engine:
+        result = engine.run(tree(achieve("at(coke, user)")))
     assert result.reason.startswith(reason)
+    assert load_log(tmp_path / "log")[-1].data["reason"] == result.reason
     assert len(result.actions) == 2
     assert "holding(coke)" not in result.facts
 
@@ -194,6 +211,24 @@ def test_an_exception_halts_the_siblings(kitchen):
     both = {"parallel": [do("detect", place="table"), do("pick", item="coke")]}
     result = kitchen(robot=robot, replan="engine").run(tree(sequence(go("table"), both)))
     assert steps(result)[1:] == ["detect table !cancelled", "pick coke !error"]
+
+
+@pytest.mark.parametrize("speed", [float("nan"), float("inf"), numpy.float32(1), {1}])
+def test_an_argument_that_no_file_could_hold_never_reaches_the_robot(speed):
+    driven = []
+    skills = {"drive": lambda bay, speed: driven.append(speed)}
+    engine = Engine(EXAMPLES / "depot.yaml", robot=skills, approve=True)
+    drive = tree(do("drive", bay="a1", speed="$speed"), params={"speed": {"type": "number"}})
+    with pytest.raises(InvalidInputError, match=r"args: .*not (a finite number|JSON data)"):
+        engine.run(drive, {"speed": speed})
+    assert not engine.check(drive, {"speed": speed})
+    assert engine.run(drive, {"speed": numpy.float64(0.5)}) and driven == [0.5]
+
+
+def test_a_robot_may_have_a_clock_for_its_own_use(kitchen):
+    done = SimpleNamespace(poll=Outcome, cancel=print)
+    robot = SimpleNamespace(start=lambda skill, args: done, observe=tuple, clock=object())
+    assert kitchen(robot=robot).run(tree(go("table")))
 
 
 def test_a_real_robot_gets_no_kitchen_by_default():

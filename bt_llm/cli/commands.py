@@ -11,6 +11,7 @@ from bt_llm.cli.output import Output, spare_other_formats
 from bt_llm.cli.session import Session
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
+from bt_llm.language.documents import SUFFIXES
 from bt_llm.language.tree_file import load_tree, tree_data, tree_json
 from bt_llm.result import Result
 from bt_llm.robots.catalog import load_world
@@ -25,6 +26,8 @@ _SERVED_APPROVAL_SECONDS = 300  # or a client that has gone would block the node
 def run(options: Namespace, output: Output) -> Result:
     if options.tree is not None and options.instruction is not None:
         raise InvalidInputError("give an instruction or --tree, not both")
+    if (options.instruction or "").endswith(SUFFIXES) and os.path.isfile(options.instruction):
+        raise InvalidInputError(f"{options.instruction} is a file; run a tree with --tree")
     tree, args = tree_and_arguments(options)
     # With --json, not even a robot's own prints may reach standard output.
     with redirect_stdout(sys.stderr if output.as_json else sys.stdout):

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +18,7 @@ from bt_llm.language.names import normal, quoted
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 64
 MAX_VALUES = 100_000
+SUFFIXES = (".json", ".yaml", ".yml")
 
 Location = tuple[str | int, ...]
 
@@ -87,7 +88,7 @@ def _decoded(content: bytes, source: str, limit: int = MAX_BYTES) -> str:
 def _parse(text: str, source: str, default: str) -> Document:
     """The suffix tells the syntax. `default` is the suffix assumed for any other file."""
     suffix = os.path.splitext(source)[1].lower()
-    is_json = (suffix if suffix in (".json", ".yaml", ".yml") else default) == ".json"
+    is_json = (suffix if suffix in SUFFIXES else default) == ".json"
     return parse_json(text, source) if is_json else parse_yaml(text, source)
 
 
@@ -119,6 +120,15 @@ def parse_json(text: str, source: str, line: int | None = None) -> Document:
         raise builder.too_deep() from None
     except ValueError:
         raise builder.document.error((), "a number has too many digits") from None
+
+
+def from_mapping(data: Mapping[str, Any], source: str) -> Document:
+    """What a program hands over passes the same checks as a file."""
+    try:
+        text = json.dumps(dict(data))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInputError(f"{source}: not JSON data: {error}") from None
+    return parse_json(text, source)
 
 
 def parse_yaml(text: str, source: str) -> Document:

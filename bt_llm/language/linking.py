@@ -8,7 +8,7 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.language import trees
 from bt_llm.language.conditions import Condition, Variable, kind_for, substitute
-from bt_llm.language.documents import MAX_DEPTH, blame
+from bt_llm.language.documents import MAX_DEPTH, SUFFIXES, blame, from_mapping
 from bt_llm.language.domains import Domain
 from bt_llm.language.labels import call_text
 from bt_llm.language.names import no_such, normal
@@ -31,7 +31,7 @@ class Library:
             if not folder.is_dir():
                 raise InvalidInputError(f"{folder}: there is no such folder of trees")
             for file in sorted(folder.iterdir()):
-                if file.suffix.lower() in (".json", ".yaml", ".yml") and file.name[0] != ".":
+                if file.suffix.lower() in SUFFIXES and file.name[0] != ".":
                     self.files[normal(file.stem)] = file
 
     def tree(self, name: str) -> Tree:
@@ -46,7 +46,7 @@ def link(
     tree: Tree, args: Mapping[str, Any], domain: Domain, vocabulary: Vocabulary, library: Library
 ) -> Tree:
     with blame(tree.source):
-        values = vocabulary.arguments("the tree", tree.params, args)
+        values = vocabulary.arguments("the tree", tree.params, from_mapping(args, "args").data)
     linker = _Linker(domain, vocabulary, library)
     linker.keep(tree, values)
     root = linker.node(tree.root, values, (), 0)

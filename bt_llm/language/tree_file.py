@@ -8,7 +8,14 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.language import trees
 from bt_llm.language.conditions import Constant, Variable, spell
-from bt_llm.language.documents import Document, Location, parse_json, read_document, write_text
+from bt_llm.language.documents import (
+    Document,
+    Location,
+    from_mapping,
+    parse_json,
+    read_document,
+    write_text,
+)
 from bt_llm.language.names import no_such, normal
 from bt_llm.language.parser import parse_condition
 from bt_llm.language.schemas import VERSION, validate
@@ -37,11 +44,7 @@ def load_tree(source: "str | os.PathLike[str] | Mapping[str, Any]") -> Tree:
     """Read a tree from a JSON or YAML file, or from the same data as a dictionary."""
     if not isinstance(source, Mapping):
         return read_tree(read_document(source, default=".json"))
-    try:
-        text = json.dumps(dict(source))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidInputError(f"the tree is not JSON data: {error}") from None
-    return read_tree(parse_json(text, "the tree"))
+    return read_tree(from_mapping(source, "the tree"))
 
 
 def save_tree(tree: Tree, path: "str | os.PathLike[str]") -> None:

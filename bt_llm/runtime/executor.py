@@ -1,10 +1,11 @@
 """The only code that talks to the robot. It keeps the actions under way."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Any
 
-from bt_llm.errors import InvalidInputError, UnreachableError
+from bt_llm.errors import InvalidInputError, UnreachableError, described
 from bt_llm.events import Events
 from bt_llm.reasoning.actions import Action
 from bt_llm.reasoning.failures import Failure, of_skill
@@ -93,7 +94,7 @@ class Executor:
         try:
             observed = self.knowledge.read(self._robot.observe())
         except Exception as error:
-            raise UnreachableError(f"the robot's sensors failed: {_describe(error)}") from error
+            raise UnreachableError(f"the robot's sensors failed: {described(error)}") from error
         self.knowledge.observe(observed)
 
     def may_start(self, action: Action) -> bool:
@@ -117,7 +118,7 @@ class Executor:
             call.activity = activity
             self._under_way.append(call)
         except Exception as error:
-            self._end(call, Outcome("error", _describe(error)))
+            self._end(call, Outcome("error", described(error)))
 
     def poll(self, call: Call) -> None:
         if call.outcome or call.activity is None:
@@ -132,7 +133,7 @@ class Executor:
             self._give_up(call, error.code, what)
             return
         except Exception as error:
-            self._give_up(call, "error", f"failed: {_describe(error)}")
+            self._give_up(call, "error", f"failed: {described(error)}")
             return
         if outcome:
             self._end(call, outcome)
@@ -148,7 +149,7 @@ class Executor:
         try:
             call.activity.cancel()
         except Exception as error:
-            self.events.say(f"cancelling {call.action} failed: {_describe(error)}")
+            self.events.say(f"cancelling {call.action} failed: {described(error)}")
         self.poll(call)
         if not call.outcome:
             self.knowledge.halted(call.action)
@@ -166,7 +167,7 @@ class Executor:
 
     def _end(self, call: Call, outcome: Outcome) -> None:
         try:
-            facts = outcome.facts
+            outcome, facts = _with_plain_code(outcome), outcome.facts
             reported = None if facts is None else self.knowledge.read(facts, is_measured=True)
         except (InvalidInputError, TypeError) as error:
             outcome, reported = Outcome("error", f"its report is wrong: {error}"), None
@@ -180,5 +181,10 @@ class Executor:
         self.events.emit("action", **call.record())
 
 
-def _describe(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
+def _with_plain_code(outcome: Outcome) -> Outcome:
+    if outcome.code is None:
+        return outcome
+    code = outcome.code.value if isinstance(outcome.code, Enum) else outcome.code
+    if not (isinstance(code, str) and code):
+        raise TypeError(f"a failure code is text, and it gave {outcome!r:.200}")
+    return replace(outcome, code=code)

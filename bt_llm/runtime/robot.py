@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Robot(Protocol):
         """What the sensors have to report now, such as "not open(fridge)". Called every tick."""
 
 
+@runtime_checkable
 class Clock(Protocol):
     tick_period: float
     """The real seconds that a run rests between ticks."""
@@ -62,3 +63,9 @@ class WallClock:
 
     def idle(self, at_most: float) -> None:
         pass
+
+
+def clock_of(robot: object) -> Clock:
+    """Our simulators and the ROS bridge bring one. A user's `clock` may be anything else."""
+    clock = getattr(robot, "clock", None)
+    return clock if isinstance(clock, Clock) else WallClock()

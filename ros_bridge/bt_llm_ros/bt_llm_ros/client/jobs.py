@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Generator
 
+from bt_llm.errors import described
 from bt_llm.runtime.knowledge import NO_SERVER
 from bt_llm.runtime.remote import Unconfirmed
 from bt_llm.runtime.robot import Outcome
@@ -57,6 +58,6 @@ class Job:
         except StopIteration as end:
             self._outcome = self._outcome or end.value
         except Exception as error:  # a goal may be out, and now nobody follows it
-            self._worry = Unconfirmed("error", f"{type(error).__name__}: {error}")
+            self._worry = Unconfirmed("error", described(error))
         self._has_worried |= self._worry is not None
         return self._outcome

@@ -1,0 +1,44 @@
+"""Robots and planners by name, from the entry points of any installed package."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from importlib.metadata import entry_points
+from typing import Any
+
+from bt_llm.errors import Error, InvalidInputError, UnreachableError, described
+from bt_llm.language.names import no_such
+
+
+def factory(kind: str, name: str) -> Any:
+    found = entry_points(group=f"bt_llm.{kind}s")
+    if name not in found.names:
+        raise InvalidInputError(no_such(kind, name, sorted(found.names)))
+    try:
+        make = found[name].load()
+        inspect.signature(make)
+    except Exception as error:
+        cause = f"{found[name].value}: {described(error)}"
+        raise InvalidInputError(f"the {kind} {name!r} cannot be loaded from {cause}") from error
+    return make
+
+
+def robot_named(name: str, options: Mapping[str, Any]) -> Any:
+    try:
+        return made(f"the robot {name!r}", factory("robot", name), **options)
+    except Error:
+        raise
+    except Exception as error:
+        raise UnreachableError(f"the robot {name!r} did not start: {described(error)}") from error
+
+
+def made(what: str, make: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
+    signature = inspect.signature(make)
+    if all(each.kind != each.VAR_KEYWORD for each in signature.parameters.values()):
+        valid = list(signature.parameters)[len(args) :]
+        for name in sorted(options.keys() - valid):
+            raise InvalidInputError(f"{what}: {no_such('option', name, valid)}")
+    try:
+        signature.bind(*args, **options)
+    except TypeError as error:
+        raise InvalidInputError(f"{what} {error}") from None
+    return make(*args, **options)
