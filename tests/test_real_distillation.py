@@ -32,7 +32,7 @@ def test_the_commands_of_the_docs_give_a_model_that_runs(cli, model, tmp_path, m
     # So little training can only learn by heart, which shows that it is asked as it was taught.
     folder, depot = tmp_path / "forklift-planner", EXAMPLES / "depot.yaml"
     sandbox = Sandbox(load_world(depot).domain, YAML(typ="safe").load(depot))
-    lesson = task_chat(sandbox.situation, Example(run[-1], "Load it.", ["lower(timber, truck)"]))
+    lesson = task_chat(sandbox.situation, Example(run[-1], "Ship it.", ["lower(timber, truck)"]))
     *_, last = (folder / "train.jsonl").read_text().splitlines()
     (folder / "train.jsonl").write_text(f"{last}\n{json.dumps({'messages': lesson})}")
     code, out, err = cli(*distill, *tiny, "--json")
