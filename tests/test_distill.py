@@ -87,12 +87,13 @@ def test_any_domain_gives_chats_with_refusals_and_none_that_was_misread(
     assert min(counts["misread"], counts["kept"]) > 0
 
 
-def test_a_near_duplicate_is_dropped_before_it_is_read_back(distill, teacher, tmp_path):
+def test_a_wording_is_read_back_alone_and_no_near_duplicate_of_it(distill, teacher, tmp_path):
     _, printed, _ = distill("--json", examples=600)
     assert json.loads(printed)["model_calls"] == len(teacher.questions)
     counts = json.loads((tmp_path / "out/distilled.json").read_text())["counts"]
     read = [q.rpartition("Instruction: ")[2] for q in teacher.questions if "Instruction: " in q]
     assert counts["alike"] > 0 and len({text.lower() for text in read}) == len(read)
+    assert len(read) > 15 and not [text for text in read if "never" in text]
 
 
 def test_an_interrupted_run_asks_nothing_twice_and_ends_the_same(distill, teacher, tmp_path):
@@ -242,12 +243,6 @@ def test_a_distilled_model_gets_a_brief_prompt_and_names_a_changed_domain(
     assert LazyModel(f"{folder}m.gguf", None, print).distilled_for == digest
     with pytest.raises(InvalidInputError, match="only the planner 'tree'"):
         Engine(EXAMPLES / "depot.yaml", model=folder, planner="saycan")
-
-
-def test_a_wording_is_read_back_with_no_rule_or_aside_beside_it(distill, teacher):
-    distill(examples=600)
-    read = [q.rpartition("Instruction: ")[2] for q in teacher.questions if "Instruction: " in q]
-    assert len(read) > 15 and not [text for text in read if "never" in text]
 
 
 def test_a_disguise_loses_no_thing_and_leaves_the_needed_ones_and_the_types():

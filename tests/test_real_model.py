@@ -20,9 +20,15 @@ def run(command, *argv, **settings):
     return json.loads(done.stdout), done.stderr
 
 
-def test_an_instruction_runs_and_a_second_command_reads_no_prompt_again(model, tmp_path):
-    env = {**os.environ, "BT_LLM_CACHE": str(tmp_path)}
-    result, progress = run(BT_LLM, "Hand me the apple.", "--model", model, env=env)
+@pytest.fixture(scope="module")
+def first_run(model, tmp_path_factory):
+    """It starts with an empty cache, which later tests reuse, since the prompt is slow to read."""
+    env = {**os.environ, "BT_LLM_CACHE": str(tmp_path_factory.mktemp("cache"))}
+    return env, *run(BT_LLM, "Hand me the apple.", "--model", model, env=env)
+
+
+def test_an_instruction_runs_and_a_second_command_reads_no_prompt_again(model, first_run):
+    env, result, progress = first_run
     assert "at(apple, user)" in result["facts"]
     assert "Reading the prompt" in progress
     assert "✓ do pick(apple)" in progress
@@ -44,7 +50,7 @@ def test_the_grammar_of_a_replacement_takes_odd_names(model, kitchen):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_outside_the_checkout(model, tmp_path, source):
+def test_installed_outside_the_checkout(model, first_run, tmp_path, source):
     copy, site = tmp_path / "copy", tmp_path / "site"
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist"))
     pip = [sys.executable, "-m", "pip", "--quiet"]
@@ -59,7 +65,8 @@ def test_installed_outside_the_checkout(model, tmp_path, source):
     subprocess.run([*pip, "install", "--no-deps", "--target", site, package], check=True)
     shutil.rmtree(copy)
 
-    elsewhere = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
+    env, *_ = first_run
+    elsewhere = {"cwd": tmp_path, "env": {**env, "PYTHONPATH": str(site)}}
     where = (
         "from bt_llm.language.schemas import shipped_folder as f; print(f('trees'), f('schemas'))"
     )
