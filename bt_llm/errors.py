@@ -1,5 +1,7 @@
 """The exceptions that bt-llm raises. All derive from `Error`."""
 
+from collections.abc import Iterable
+
 
 class Error(Exception):
     """The base of every error that bt-llm raises on purpose."""
@@ -18,13 +20,17 @@ class PlanningError(Error):
 
 
 class RefusedError(PlanningError):
-    """The model declined the instruction. The message is its reason."""
+    """The planner declined the instruction. The message is its reason."""
 
     question: str | None  # what it asked, if nobody answered
+    options: tuple[str, ...]  # the answers that it offered
 
-    def __init__(self, message: str, question: str | None = None) -> None:
+    def __init__(
+        self, message: str, question: str | None = None, options: Iterable[str] = ()
+    ) -> None:
         super().__init__(message)
         self.question = question
+        self.options = tuple(options)
 
 
 class SkillError(Error):

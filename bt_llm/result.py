@@ -26,7 +26,9 @@ class Result:
     facts: tuple[str, ...] = ()
     branches: tuple[str, ...] = ()  # the named child by which each fallback succeeded
     undone: tuple[Mapping[str, Any], ...] = ()  # goals and clean-ups that were not carried out
-    question: str | None = None  # what the model asked, if nobody answered
+    question: str | None = None  # what the planner asked, if nobody answered
+    options: tuple[str, ...] = ()  # the answers that it offered
+    understood: str | None = None  # the task in plain sentences, as the engine read it back
     may_be_moving: bool = False  # an action has not confirmed that it stopped
     left: tuple[Mapping[str, Any], ...] = ()  # what the robot has left on, open or held
     assumed: tuple[str, ...] = ()  # facts that the success rests on and the robot has not seen
@@ -65,5 +67,7 @@ def result_of_error(error: BaseException) -> Result:
         case UnreachableError():
             return Result(status="unreachable", reason=str(error))
         case RefusedError():
-            return Result(status="refused", reason=str(error), question=error.question)
+            return Result(
+                status="refused", reason=str(error), question=error.question, options=error.options
+            )
     return Result(status="failure", reason=str(error))

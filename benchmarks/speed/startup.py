@@ -16,6 +16,7 @@ from bt_llm.llm.choice import LazyModel, choose
 from bt_llm.llm.embedded.model import EmbeddedModel
 from bt_llm.planners.formats.choice import formats_for
 from bt_llm.planners.interface import PlanRequest
+from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.catalog import DEFAULT_WORLD, load_world
 
@@ -42,7 +43,10 @@ def model_seconds(instruction: str, name: str | None) -> ModelTimes:
         raise SystemExit("this measures an embedded model")
     situation = Situation.at_start(load_world(DEFAULT_WORLD), Library())
     commands = formats_for(LazyModel(name, None, print)).tasks["commands"]
-    request = commands(PlanRequest(instruction, situation), Events(time.monotonic), None).request()
+    events = Events(time.monotonic)
+    request = commands(
+        PlanRequest(instruction, situation), events, Resolver(None, events)
+    ).request()
     model.reply(request)
     model.close()
     timings = model.served.timings

@@ -18,6 +18,7 @@ from bt_llm.language.trees.tree_file import load_tree, tree_data, tree_json
 from bt_llm.result import Result
 from bt_llm.robots.catalog import SIMULATORS, load_world
 from bt_llm.terminal.live import TerminalView
+from bt_llm.terminal.questions import Questions
 from bt_llm_ros import ros_imports
 
 _MAX_SPEED = 10_000
@@ -36,8 +37,10 @@ def run(options: Namespace, output: Output) -> Result:
         view = TerminalView(sys.stdout, animate=not options.step, pace=options.robot == "sim")
         stepper_type = Stepper if options.robot in SIMULATORS else ActionStepper
         stepper = stepper_type(view) if options.step else None
-        on_event = stepper.on_event if stepper else view.on_event
-        with make_engine(options, on_event, log=options.log) as engine:
+        questions = Questions(stepper.on_event if stepper else view.on_event)
+        with make_engine(
+            options, questions.on_event, answer=questions.ask, log=options.log
+        ) as engine:
             session = Session(engine, view, stepper)
             task = tree or options.instruction
             return session.prompt_loop() if task is None else session.run(task, args)
@@ -55,10 +58,13 @@ def plan(options: Namespace, output: Output) -> Result:
 
     def on_event(event: Event) -> None:
         output.fields["model_calls"] += event.kind == "model_request"
+        if event.kind == "understood":
+            output.fields["understood"] = event.data["text"]
         view.on_event(event)
 
     old = None if options.amend is None else load_tree(options.amend)
-    with make_engine(options, on_event) as engine:
+    questions = Questions(on_event)
+    with make_engine(options, questions.on_event, answer=questions.ask) as engine:
         tree = engine.plan(options.instruction, amend=old)
         report = engine.check(tree)
     print(draw_difference(old, tree) if old else draw_tree(tree), file=sys.stderr)
@@ -87,6 +93,6 @@ def ros_serve(options: Namespace, output: Output) -> Result:
         from bt_llm_ros.commands import serve
     if options.approval_timeout is None:
         options.approval_timeout = _SERVED_APPROVAL_SECONDS
-    new_engine = partial(make_engine, options, answer=None, log=options.log)
+    new_engine = partial(make_engine, options, log=options.log)
     facts = serve(new_engine, options.bindings, options.ros_args, output.say)
     return Result(status="success", facts=facts)

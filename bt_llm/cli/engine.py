@@ -11,14 +11,13 @@ from bt_llm.language.trees import Tree
 from bt_llm.language.trees.tree_file import load_tree, read_arguments
 from bt_llm.runtime.execution.approval import Proposal
 from bt_llm.runtime.robot import Robot
-from bt_llm.terminal.questions import ask_question
 
 
 def make_engine(
     options: Namespace,
     on_event: Callable[[Event], None] | None,
     approve: Callable[[Proposal], bool] | None = None,
-    answer: Callable[[str], str | None] | None = ask_question,
+    answer: Callable[[str], str | None] | None = None,
     log: str | None = None,
     robot: Robot | None = None,
     robot_options: dict[str, Any] | None = None,

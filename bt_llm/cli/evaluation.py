@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -25,6 +25,7 @@ _SEEDED = {"faults": 100, "tabletop": 50}  # with their usual number of episodes
 _TAKEN_BY = {
     "data": ("household", "saycan", "obtea"),
     "split": ("household", "obtea", "virtualhome"),
+    "doubts": set(SUITES) - {"faults"},
     "only": set(SUITES) - {"faults"},
     "out": set(SUITES) - {"faults"},
 }
@@ -55,8 +56,6 @@ def _check_options(options: Namespace) -> None:
         raise InvalidInputError("this suite starts from symbolic goals, with no planner or model")
     if options.suite == "faults" and options.planner != "tree":
         raise InvalidInputError("this suite measures recovery, with the planner tree")
-    if options.suite == "household" and options.data and options.split:
-        raise InvalidInputError("--split chooses among the shipped cases, and --data replaces them")
 
 
 def _compare_recovery(options: Namespace, output: Output, seeds: range) -> None:
@@ -108,10 +107,17 @@ def _run_suite(options: Namespace, output: Output, seeds: range) -> None:
 
 def _cases(options: Namespace, seeds: range) -> "list[Case]":
     from bt_llm.evaluation.suites.case import Selection
+    from bt_llm.language.files.documents import read_document
+    from bt_llm.language.files.schemas import validate
 
     data = None if options.data is None else Path(options.data).expanduser()
     suite = import_module(f"bt_llm.evaluation.suites.{options.suite}")
     cases: list[Case] = list(suite.cases(Selection(data, options.split, seeds)))
+    if options.doubts is not None:
+        validate(
+            file := read_document(Path(options.doubts).expanduser(), default=".yaml"), "doubts"
+        )
+        cases = [replace(c, doubt=file.data["doubts"].get(c.name, c.doubt)) for c in cases]
     if options.only is not None:
         wanted = {name.strip() for name in options.only.split(",")}
         valid = dict.fromkeys(key for case in cases for key in (case.group, case.name) if key)

@@ -44,6 +44,8 @@ def print_unless_success(result: Result) -> None:
     """Print the status and the reason to standard error, unless all went well."""
     if not result:
         print(printable(f"{result.status}: {result.reason}"), file=sys.stderr)
+    if result.question and result.question not in str(result.reason):
+        print(printable(result.question), file=sys.stderr)
 
 
 def refuse_to_overwrite_inputs(file: str) -> None:

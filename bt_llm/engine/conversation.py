@@ -1,15 +1,22 @@
 """What passes between a person and a planner: an instruction, a question, and the last task."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
 
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
+from bt_llm.language.names import normalize_name, words_of
 from bt_llm.language.trees import Tree
-from bt_llm.planners.interface import PastTask, PlanRequest
+from bt_llm.planners.interface import Doubt, PastTask, PlanRequest
 from bt_llm.reasoning.situation import Situation
 
 MAX_INSTRUCTION_CHARACTERS = 2_000
+MAX_QUESTIONS = 3  # about one instruction
+
+_YES = {"yes", "y", "yeah", "yep", "ok", "okay", "sure"}
+_NO = {"no", "n", "nope", "none", "neither", "cancel", "stop"}
+_POLITE = {"the", "one", "please", "thanks", "thank", "you"}
 
 
 @dataclass
@@ -22,20 +29,63 @@ class Conversation:
     previous: PastTask | None = None
 
     def plan(self, instruction: str, planner: Callable[[PlanRequest], Tree]) -> Tree:
-        """Return the planner's tree. The answer to its one question joins the instruction."""
-        words = instruction.strip()
-        try:
-            return planner(PlanRequest(words, self.situation(), self.previous))
-        except RefusedError as refusal:
-            if not (question := refusal.question):
-                raise
-            self.events.emit("question", text=question)
-            if not (answer := ((self.answer and self.answer(question)) or "").strip()):
-                raise
-        check_instruction(answer)
-        self.events.emit("answer", text=answer)
-        words += f"\nQuestion: {question}\nAnswer: {answer}"
-        return planner(PlanRequest(words, self.situation(), self.previous, may_ask=False))
+        """Return the planner's tree, once the person has answered its questions."""
+        task = PlanRequest(instruction.strip(), self.situation(), self.previous)
+        said = task.instruction  # with every question and answer
+        for number in count(1):
+            try:
+                tree = planner(task)
+            except RefusedError as refusal:
+                if number > MAX_QUESTIONS or not (answer := self._ask(refusal)):
+                    raise
+                option = _option_meant(answer, refusal.options)
+                said += f"\nQuestion: {refusal.question}\nAnswer: {option or answer}"
+                task = replace(_answered(task, refusal, answer, option), situation=self.situation())
+            else:
+                break
+        return replace(tree, instruction=said) if tree.instruction == task.instruction else tree
+
+    def _ask(self, refusal: RefusedError) -> str | None:
+        if not refusal.question:
+            return None
+        self.events.emit("question", text=refusal.question, options=list(refusal.options))
+        if answer := ((self.answer and self.answer(refusal.question)) or "").strip():
+            check_instruction(answer)
+            self.events.emit("answer", text=answer)
+        return answer
+
+
+def _answered(
+    task: PlanRequest, refusal: RefusedError, answer: str, option: str | None
+) -> PlanRequest:
+    """Return the request with the answer in it, or refuse for good if the person said no."""
+    question = str(refusal.question)
+    if isinstance(refusal, Doubt):
+        if option:
+            return replace(task, choices={**task.choices, question: option})
+        if _essence(answer) <= _NO:
+            raise RefusedError(str(refusal))
+        # Shown the things that were offered, a model takes one whatever the person has said.
+        question = f'What do you mean by "{refusal.words}"?'
+    words = f"{task.instruction}\nQuestion: {question}\nAnswer: {option or answer}"
+    return replace(task, instruction=words, may_ask=False, choices={})
+
+
+def _option_meant(answer: str, options: Sequence[str]) -> str | None:
+    """Return the option that an answer gives by its number, by yes, or by words of it alone."""
+    numbered = {str(number): option for number, option in enumerate(options, 1)}
+    if option := numbered.get(normalize_name(answer).strip(".)")):
+        return option
+    said = _essence(answer)
+    if len(options) == 1 and said and said <= _YES:
+        return options[0]
+    fitting = [option for option in options if said == _essence(option)]
+    fitting = fitting or [option for option in options if said and said < _essence(option)]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _essence(text: str) -> set[str]:
+    return set(words_of(text)) - _POLITE
 
 
 def check_instruction(instruction: str) -> None:

@@ -27,6 +27,7 @@ from bt_llm.planners.rounds import RoundsPlanner
 from bt_llm.planners.tree import TreePlanner
 from bt_llm.reasoning.checkpoints import at_checkpoints
 from bt_llm.reasoning.gate.verdict import Report
+from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.situation import Situation
 from bt_llm.result import STOPPED_BY_THE_USER, Cancelled, Result, Status, event_data
 from bt_llm.robots.catalog import Source, default_world, load_world
@@ -81,8 +82,9 @@ class Engine:
         self._robot = robot = wiring.make_robot(robot, robot_options, loaded, seed)
 
         self._model_calls = 0
+        self._understood: str | None = None  # the read-back of the run under way
         self._log = None if log is None else LogWriter(log)
-        listeners = [self._count_model_calls, self._log.write if self._log else None, on_event]
+        listeners = [self._keep_track, self._log.write if self._log else None, on_event]
         self._executor = executor = wiring.make_executor(robot, loaded, library, listeners)
         self._events = events = executor.events
         self._knowledge = executor.knowledge
@@ -103,10 +105,13 @@ class Engine:
         With `amend`, the instruction is a change to that tree, and the rest stays as it is.
         """
         check_instruction(instruction)
-        if amend is None:
-            return self._plan(self._planner.plan, instruction)
-        planner = TreePlanner(self._model, self._events)
-        return self._plan(partial(planner.amend, require_tree(amend)), instruction)
+        planner = self._planner.plan
+        if amend is not None:
+            planner = partial(TreePlanner(self._model, self._events).amend, require_tree(amend))
+        tree, situation = self._plan(planner, instruction), self._knowledge.situation()
+        linked = tree if tree.params else situation.link(tree, {})
+        self._events.emit("understood", text=read_back(linked, situation.scene))
+        return tree
 
     def check(self, tree: Tree, args: Mapping[str, Any] | None = None) -> Report:
         """Return the gate's verdict, by what the robot believes now. Nothing moves."""
@@ -177,7 +182,7 @@ class Engine:
         before_tick: Callable[[], None] | None,
     ) -> Result:
         """Run a task, and turn each way in which it may end into a result."""
-        earlier_calls = self._model_calls
+        earlier_calls, self._understood = self._model_calls, None
 
         def prepare_tick() -> None:
             self._raise_if_cancelled()
@@ -195,6 +200,7 @@ class Engine:
                 may_be_moving=may_be_moving,
                 model_calls=self._model_calls - earlier_calls,
                 facts=self.facts(),
+                understood=self._understood,
             )
             self._events.emit("result", **event_data(ended))
             return ended
@@ -202,7 +208,7 @@ class Engine:
         try:
             return result(*self._plan_and_run(task, args, run))
         except RefusedError as error:
-            return replace(result("refused", error), question=error.question)
+            return replace(result("refused", error), question=error.question, options=error.options)
         except PlanningError as error:
             return result("failure", error)
         except UnreachableError as error:
@@ -278,5 +284,7 @@ class Engine:
         self._executor.begin_tick()
         return self._knowledge.situation()
 
-    def _count_model_calls(self, event: Event) -> None:
+    def _keep_track(self, event: Event) -> None:
         self._model_calls += event.kind == "model_request"
+        if event.kind == "understood":
+            self._understood = event.data["text"]

@@ -60,7 +60,8 @@ class Evaluation:
         """Yield each case's record, and whether it is from an earlier run."""
         files = [domain_file(Document("its world", case.world)) for case in cases]
         self._inputs = {file: file_digest(file) for file in {*files, *self._subtrees.values()}}
-        domains = {file: load_domain_file(file).digest for file in set(files)}
+        loaded = {file: load_domain_file(file) for file in set(files)}
+        domains = {file: _digest([d.digest, d.examples.commands]) for file, d in loaded.items()}
         digests = list(map(_case_digest, cases, (domains[file] for file in files)))
         saved = list(map(_saved, (self._file(case, "result.json") for case in cases), digests))
         self._claim_folder(is_complete=all(saved))
@@ -159,7 +160,7 @@ def _case_digest(case: Case, domain_digest: str) -> str:
     """Return a digest that changes when the case, its world or its domain is edited."""
     tree = case.tree and tree_data(case.tree)
     parts = [case.group, case.instruction, case.world, case.label, case.doubt, tree]
-    return _digest([*parts, domain_digest])
+    return _digest([*parts, case.is_ambiguous, case.answer, domain_digest])
 
 
 def _code_digests(planner: str, subtrees: Mapping[str, Path]) -> dict[str, str | None]:

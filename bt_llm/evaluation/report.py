@@ -12,6 +12,13 @@ from bt_llm.exchange.text import printable
 Grade = Literal["right", "refused", "no_plan", "wrong_move"]
 
 _Z = 1.96  # for 95%
+_COUNTS = {
+    "refused": "Refused",
+    "no_plan": "No plan",
+    "wrong_move": "Wrong move",
+    "false_success": "False success",
+    "asked": "Asked",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +41,9 @@ class CaseRecord:
     seconds: float
     seconds_to_first_action: float | None
     measures: dict[str, float] = field(default_factory=dict)
+    is_ambiguous: bool = False
+    questions: list[str] = field(default_factory=list)
+    understood: str | None = None
 
 
 def wilson(right: int, cases: int) -> tuple[float, float]:
@@ -51,6 +61,8 @@ def summary(records: Sequence[CaseRecord]) -> dict[str, Any]:
     parts = {
         "all that can be done": [each for each in records if each.label is not None],
         "all that cannot": [each for each in records if each.label is None],
+        "all that are ambiguous": [each for each in records if each.is_ambiguous],
+        "all that are not ambiguous": [each for each in records if not each.is_ambiguous],
         "all with a sound label": [each for each in records if not each.doubt],
     }
     rows = [(name, part) for name, part in groups.items() if name]
@@ -72,12 +84,10 @@ def summary(records: Sequence[CaseRecord]) -> dict[str, Any]:
 def table(records: Sequence[CaseRecord]) -> str:
     """Return the summary in Markdown."""
     total = summary(records)
-    cells = [
-        ["Cases", "Right", "95% interval", "Refused", "No plan", "Wrong move", "False success"]
-    ]
+    cells = [["Cases", "Right", "95% interval", *_COUNTS.values()]]
     for row in total["rows"]:
         right = f"{row['right']} of {row['cases']}, {row['right'] / row['cases']:.0%}"
-        counts = (row[key] for key in ("refused", "no_plan", "wrong_move", "false_success"))
+        counts = (row[key] for key in _COUNTS)
         interval = "{:.0%} to {:.0%}".format(*row["interval"])
         name = printable(row["name"]).replace("|", "\\|")
         cells.append([name, right, interval, *map(str, counts)])
@@ -107,4 +117,5 @@ def _row(name: str, records: Sequence[CaseRecord]) -> dict[str, Any]:
         "no_plan": counts["no_plan"],
         "wrong_move": counts["wrong_move"],
         "false_success": sum(r.status == "success" and r.outcome != "right" for r in records),
+        "asked": sum(bool(each.questions) for each in records),
     }

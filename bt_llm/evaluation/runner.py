@@ -1,6 +1,7 @@
 """Running one case of a suite, and measuring what it costs."""
 
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.evaluation.report import CaseRecord, Grade
 from bt_llm.evaluation.suites.case import Case
 from bt_llm.events import Event
+from bt_llm.language.names import words_of
 from bt_llm.result import Result, result_of_error
 
 _RUNNING_SECONDS = 60  # apart from the model's, after which a tree is taken to be endless
@@ -17,7 +19,8 @@ _RUNNING_SECONDS = 60  # apart from the model's, after which a tree is taken to 
 def run_case(case: Case, world: Path, **settings: Any) -> CaseRecord:
     """Run a case in the world file made for it. `settings` are keywords for the engine."""
     meter, robot = _Meter(), case.robot if isinstance(case.robot, str) else case.robot()
-    with Engine(world, robot=robot, seed=case.seed, on_event=meter.on_event, **settings) as engine:
+    settings |= {"on_event": meter.on_event, "answer": lambda _: _answer(case, meter.questions)}
+    with Engine(world, robot=robot, seed=case.seed, **settings) as engine:
         try:
             result = engine.run(
                 case.tree or case.instruction,
@@ -47,14 +50,30 @@ def run_case(case: Case, world: Path, **settings: Any) -> CaseRecord:
         tokens_written=meter.tokens_written,
         seconds=seconds,
         seconds_to_first_action=meter.first_action,
+        is_ambiguous=case.is_ambiguous,
+        questions=[question["text"] for question in meter.questions],
+        understood=result.understood,
     )
 
 
+def _answer(case: Case, questions: Sequence[Mapping[str, Any]]) -> str | None:
+    """Return what the person says to the last question. They answer only the first.
+
+    Without an answer of their own, they take the option that names the goal's things, or say no.
+    """
+    if len(questions) > 1:
+        return None
+    wanted = {word for thing in case.wanted for word in words_of(thing)} | {"the", "and"}
+    fitting = (each for each in questions[0]["options"] if wanted >= set(words_of(each)))
+    return case.answer or max(fitting, key=len, default="no")
+
+
 class _Meter:
-    """Collects a run's replies, tokens and times from its events."""
+    """Collects a run's replies, questions, tokens and times from its events."""
 
     def __init__(self) -> None:
         self.replies: list[str] = []
+        self.questions: list[Mapping[str, Any]] = []
         self.tokens_read = self.tokens_written = 0
         self.first_action: float | None = None
         self._began = time.monotonic()
@@ -77,6 +96,8 @@ class _Meter:
             self.replies.append(event.data["text"])
             self.tokens_read += event.data["tokens"][0]
             self.tokens_written += event.data["tokens"][1]
+        elif event.kind == "question":
+            self.questions.append(event.data)
         elif event.kind == "action" and self.first_action is None:
             self.first_action = self.seconds
 

@@ -30,10 +30,27 @@ def quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def words_of(text: str) -> set[str]:
+def words_of(text: str) -> list[str]:
     """Return the words in lower case, splitting names such as desk_lamp, USBCable and table2."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
-    return set(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", normalize_name(text))
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+
+
+def spoken(name: str) -> str:
+    """Return a name as people would write it in a sentence: desk_lamp is "desk lamp"."""
+    return name.replace("_", " ").strip() or name
+
+
+def the(name: str) -> str:
+    """Return a thing's spoken name with its article, which "table 2" and "Margaret" go without."""
+    is_proper = name[0].isupper() or name[-1].isdigit()
+    return spoken(name) if is_proper else f"the {spoken(name)}"
+
+
+def in_words(parts: Iterable[str], joint: str = "and") -> str:
+    """Join texts as a sentence does: "a, b and c"."""
+    *first, last = parts
+    return f"{', '.join(first)} {joint} {last}" if first else last
 
 
 def short_list(names: Iterable[str]) -> str:

@@ -3,9 +3,9 @@
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -13,10 +13,11 @@ from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.language.files.documents import file_digest
 from bt_llm.llm.embedded.distilled import model_at
 from bt_llm.llm.embedded.model import EmbeddedModel
-from bt_llm.llm.embedded.store import DEFAULT_MODEL, fetch
+from bt_llm.llm.embedded.store import DEFAULT_MODEL, fetch, fetch_encoder
 from bt_llm.llm.model import ModelKind, ModelReply, ModelRequest, Scores, ScoringModel
 
 if TYPE_CHECKING:
+    from bt_llm.llm.embedded.encoder import Encoder
     from bt_llm.llm.served.client import ServedModel
 
 SERVED_SECONDS = 300.0
@@ -53,6 +54,7 @@ class LazyModel:
         self._open, self.model_kind, self.digest, self.distilled_for = choose(
             name, base_url, say, seconds
         )
+        self._say = say
         self._opening = threading.Lock()  # an abandoned request may still be opening it
         self._model: OpenModel | None = None
 
@@ -65,6 +67,16 @@ class LazyModel:
         """Open the model if need be, and return its scores."""
         with self._opened() as model:
             return model.score(request, weights)
+
+    def similarities(self, text: str, others: Sequence[str]) -> list[float]:
+        """Return how alike the texts are. A small encoder on this machine tells, for any model."""
+        return self._encoder.similarities(text, others)
+
+    @cached_property
+    def _encoder(self) -> "Encoder":
+        from bt_llm.llm.embedded.encoder import Encoder  # slow to import
+
+        return Encoder(fetch_encoder(self._say))
 
     @contextmanager
     def _opened(self) -> Iterator[OpenModel]:

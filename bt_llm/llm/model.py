@@ -1,7 +1,7 @@
 """What a planner needs from a language model."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypedDict, runtime_checkable
 
 # A served model is taken to be large and quick. An embedded one is small, and slow to read.
@@ -27,6 +27,7 @@ class ModelRequest:
     question: str
     schema: dict[str, Any] | None = None  # the reply's JSON Schema, unless the reply is free text
     later_turns: tuple[Message, ...] = ()
+    wants_one_word: bool = False  # and, if the model can tell it, how likely each first token is
 
     @classmethod
     def of(cls, system: str, user: str, schema: dict[str, Any] | None = None) -> "ModelRequest":
@@ -53,6 +54,7 @@ class ModelReply:
     cut_off: bool = False  # it ran out of tokens
     tokens: tuple[int, int] = (0, 0)  # in the prompt and in the reply, if they are known
     has_hidden_thoughts: bool = False  # the server kept them apart from the text
+    first_tokens: Mapping[str, float] = field(default_factory=dict)  # each with its probability
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -86,6 +88,14 @@ class ScoringModel(Model, Protocol):
 
         Among them is the likeliest, and the one whose probability times its weight is greatest.
         """
+
+
+@runtime_checkable
+class EmbeddingModel(Model, Protocol):
+    """A model that can also tell how alike short texts are, far sooner than it can reply."""
+
+    def similarities(self, text: str, others: Sequence[str]) -> Sequence[float]:
+        """Return for each of the others a number up to 1, which is greater the more alike it is."""
 
 
 @runtime_checkable

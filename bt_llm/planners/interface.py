@@ -1,10 +1,10 @@
 """What the engine asks of a planner, and what it gives one."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Protocol, runtime_checkable
 
-from bt_llm.errors import PlanningError
+from bt_llm.errors import PlanningError, RefusedError
 from bt_llm.language.conditions.facts import fact_texts
 from bt_llm.language.trees import Tree
 from bt_llm.language.trees.tree_file import require_tree
@@ -21,6 +21,14 @@ class PastTask:
     after: tuple[str, ...]
 
 
+class Doubt(RefusedError):
+    """A question of the engine's own about the person's words. No model sees the option taken."""
+
+    def __init__(self, reason: str, question: str, options: Iterable[str], words: str) -> None:
+        super().__init__(reason, question, options)
+        self.words = words  # those in doubt
+
+
 @dataclass(frozen=True)
 class PlanRequest:
     """An instruction, with all that the robot knows. It holds no simulator's hidden state."""
@@ -29,6 +37,7 @@ class PlanRequest:
     situation: Situation
     previous: PastTask | None = None  # to which "undo that" refers
     may_ask: bool = True  # whether a question to the person can still be answered
+    choices: Mapping[str, str] = field(default_factory=dict)  # the option taken for each Doubt
 
     @property
     def things(self) -> Mapping[str, tuple[str, ...]]:

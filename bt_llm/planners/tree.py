@@ -1,15 +1,21 @@
 """The default planner, which also amends trees and replaces failed subtrees."""
 
+from typing import TypeVar
+
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.trees import Node, Tree
-from bt_llm.llm.model import Model
+from bt_llm.llm.model import Model, ModelReply, kind_of
 from bt_llm.planners.dialogue import ask_until_accepted
+from bt_llm.planners.formats.base import ReplyFormat
 from bt_llm.planners.formats.choice import TASK_FORMATS, formats_for
 from bt_llm.planners.interface import PlanRequest
 from bt_llm.planners.options import one_of
+from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.repair.request import RepairRequest
 from bt_llm.reasoning.situation import Situation
+
+T = TypeVar("T")
 
 
 class TreePlanner:
@@ -19,6 +25,8 @@ class TreePlanner:
         self, model: Model, events: Events, format: object = None, scene: object = None
     ) -> None:
         self._model, self._events, self._formats = model, events, formats_for(model)
+        self._resolver = Resolver(None if kind_of(model) == "distilled" else model, events)
+        self._replies: dict[str, ModelReply] = {}  # to the instruction in hand
         tasks = self._formats.tasks
         name = one_of("format", format or next(iter(tasks)), *TASK_FORMATS)
         if name not in tasks:
@@ -29,9 +37,9 @@ class TreePlanner:
     def plan(self, task: PlanRequest) -> Tree:
         """Return the verified and expanded tree for an instruction."""
         narrows = self._should_narrow(task.situation)
-        format_ = self._task_format(task, self._events, self._model, narrows=narrows)
+        format_ = self._task_format(task, self._events, self._resolver, narrows=narrows)
         try:
-            return ask_until_accepted(self._model, self._events, format_).tree
+            return self._ask(format_, task).tree
         except RefusedError as refusal:
             if refusal.question or format_.shown is None:
                 raise
@@ -42,12 +50,20 @@ class TreePlanner:
         """Return the tree with the change that the instruction asks for."""
         if not (amendment := self._formats.amendment):
             raise InvalidInputError("a distilled model has not learnt to amend; name another model")
-        return ask_until_accepted(self._model, self._events, amendment(tree, task, self._events))
+        return self._ask(amendment(tree, task, self._events, self._resolver), task)
 
     def replan(self, repair: RepairRequest) -> Node:
         """Return the replacement for a subtree that has failed."""
-        format_ = self._formats.replacement(repair, narrows=self._should_narrow(repair.situation))
+        format_ = self._formats.replacement(
+            repair, self._resolver, narrows=self._should_narrow(repair.situation)
+        )
         return ask_until_accepted(self._model, self._events, format_)
+
+    def _ask(self, format_: ReplyFormat[T], task: PlanRequest) -> T:
+        """Ask the model, unless the person has only chosen an option since its last reply."""
+        if not task.choices:
+            self._replies = {}
+        return ask_until_accepted(self._model, self._events, format_, self._replies)
 
     def _should_narrow(self, situation: Situation) -> bool:
         is_large = len(situation.scene.things) > self._formats.max_things_shown

@@ -33,7 +33,7 @@ class Situation:
     @classmethod
     def at_start(cls, world: World, library: Library) -> "Situation":
         """Return the situation that a world file describes, without its hidden facts."""
-        scene = Scene(world.domain, world.things, world.uncounted)
+        scene = Scene(world.domain, world.things, world.uncounted, world.namings)
         return cls(scene, scene.belief(world.facts, world.unknown), library, Expander(scene))
 
     def without_robot_location(self) -> "Situation":

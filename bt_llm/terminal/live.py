@@ -36,6 +36,7 @@ class TerminalView:
         self._pace = pace
         self._live: Live | None = None
         self._root: NodeView | None = None
+        self._is_talking = False  # one line stands for a run of questions to the model
         self.is_asking = False  # a proposal is waiting for approval
 
     def say(self, text: str, style: str = "") -> None:
@@ -48,12 +49,14 @@ class TerminalView:
         match event.kind:
             case "notice":
                 self.say(data["text"], "dim")
-            case "model_request":
+            case "model_request" if not self._is_talking:
                 self.say("Asking the model...", "dim")
             case "rejected":
                 self.say(f"The gate sent the reply back: {data['reason']}", "yellow")
-            case "planned":
-                self.say(f"The model understood: {data['restatement']}")
+            case "planned" if data["restatement"]:
+                self.say(f"The model's restatement: {data['restatement']}", "dim")
+            case "understood":
+                self.say(f"Understood: {data['text']}", "bold")
             case "remark":
                 self.say(f"The {data['by']}: {data['text']}")
             case "scores":
@@ -85,6 +88,9 @@ class TerminalView:
                 node.status, node.reason = data["status"], data["reason"]
             case "action":
                 self._action(event)
+        self._is_talking = event.kind in ("model_request", "model_reply", "notice") and (
+            self._is_talking or event.kind == "model_request"
+        )
 
     def ending(self, result: Mapping[str, Any]) -> None:
         """List what a run has left, from the data of its `result` event."""

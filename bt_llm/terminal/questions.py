@@ -2,7 +2,9 @@
 
 import select
 import sys
+from collections.abc import Sequence
 
+from bt_llm.events import Event, Listener
 from bt_llm.exchange.text import draw_difference, draw_tree, printable
 from bt_llm.runtime.execution.approval import Proposal
 
@@ -30,17 +32,34 @@ def ask_for_approval(proposal: Proposal) -> bool:
     return False
 
 
-def ask_question(question: str) -> str | None:
-    """Put the model's question to the user. Return the answer, or None without a terminal."""
-    if not sys.stdin or not sys.stdin.isatty():
-        return None
-    print(printable(f"The model asks: {question} "), end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline()
+class Questions:
+    """Puts a planner's questions to the user, with the options that their events carry."""
+
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+        self._options: Sequence[str] = ()
+
+    def on_event(self, event: Event) -> None:
+        """Pass the event on, and remember the options of a question that is about to be asked."""
+        self._listener(event)
+        if event.kind == "question":
+            self._options = event.data["options"]
+
+    def ask(self, question: str) -> str | None:
+        """Return the user's answer, or None without a terminal."""
+        if not sys.stdin or not sys.stdin.isatty():
+            return None
+        options = [f"  {number}. {option}" for number, option in enumerate(self._options, 1)]
+        prompt = "A number, your own words, or no: " if options else "Your answer: "
+        lines = map(printable, [question, *options, prompt])
+        print(*lines, sep="\n", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline()
 
 
 def describe(proposal: Proposal) -> str:
-    """Draw the proposed tree or, for a repair, its cause and the changes to the old tree."""
-    if not proposal.replaces:
-        return draw_tree(proposal.tree)
-    cause = printable(f"After {proposal.cause}, the model proposes:")
-    return f"{cause}\n{draw_difference(proposal.replaces, proposal.tree)}"
+    """Draw the proposed tree, or a repair's cause and changes, and say it in plain sentences."""
+    drawing = draw_tree(proposal.tree)
+    if proposal.replaces:
+        cause = printable(f"After {proposal.cause}, the model proposes:")
+        drawing = f"{cause}\n{draw_difference(proposal.replaces, proposal.tree)}"
+    return "\n".join([drawing, *filter(None, [printable(proposal.understood or "")])])

@@ -30,7 +30,7 @@ def record_of(event: Event) -> Record:
                     data[key] = {"root": _node(tree.root), "keep": rules, "says": says}
         case "expanded" | "replaced":
             data["node"] = _node(node_from(data.pop("how", None) or data["node"]))
-        case "task" | "question" | "notice" | "remark":
+        case "task" | "question" | "notice" | "remark" | "understood":
             data["text"] = _one_line(data["text"])
         case "scores":
             data["options"] = [{**x, "text": printable(x["text"])} for x in data["options"]]

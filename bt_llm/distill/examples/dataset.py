@@ -23,8 +23,8 @@ from bt_llm.distill.scenes.generator import SceneGenerator, WorldData
 from bt_llm.distill.teacher import Teacher
 from bt_llm.language.domains import Domain, Example
 from bt_llm.planners.formats import distilled
-from bt_llm.planners.formats.commands.examples import as_commands
 from bt_llm.planners.formats.commands.verbs import verbs
+from bt_llm.planners.formats.commands.writing import as_commands
 
 _EXAMPLES_PER_WORDING = 40  # that the teacher is asked for
 _PER_SCENE = 100  # wordings

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from itertools import count
 
+from bt_llm.distill.examples.labelling import Labels
 from bt_llm.distill.scenes.generator import WorldData
 from bt_llm.distill.teacher import json_reply
 from bt_llm.errors import InvalidInputError, RefusedError
@@ -16,13 +17,14 @@ from bt_llm.language.trees.labels import describe_node
 from bt_llm.language.trees.linking import Library
 from bt_llm.language.worlds import SkillFault
 from bt_llm.language.worlds.world_file import read_world
-from bt_llm.llm.model import Model
-from bt_llm.planners.chat.replies import MissingThing, PlanData, is_refusal
+from bt_llm.llm.model import Model, kind_of
+from bt_llm.planners.chat.replies import PlanData, is_refusal
 from bt_llm.planners.formats.checks import verify_or_refuse
-from bt_llm.planners.formats.choice import formats_for
+from bt_llm.planners.formats.distilled import DistilledCommands
 from bt_llm.planners.formats.reading import read_plan
-from bt_llm.planners.interface import PlanRequest
+from bt_llm.planners.interface import Doubt, PlanRequest
 from bt_llm.planners.understanding.objections import is_idle
+from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.failures import Failure
@@ -89,8 +91,9 @@ class Sandbox:
         There is no second try: once corrected, a model finds a plan for any wording.
         """
         task, events = PlanRequest(instruction, self.situation), Events(float)
+        format_ = DistilledCommands if kind_of(model) == "distilled" else Labels
         try:
-            request = formats_for(model).tasks["commands"](task, events, None).request()
+            request = format_(task, events, Resolver(None, events)).request()
         except RefusedError:
             return None
         match json_reply(model, request):
@@ -102,10 +105,10 @@ class Sandbox:
         """Return the gate's report, or REFUSAL, or None if the plan is refuted."""
         try:
             return REFUSAL if is_refusal(plan) else self.verify(plan)
-        except (RefusedError, MissingThing):
-            return REFUSAL
-        except InvalidInputError:
+        except (InvalidInputError, Doubt):
             return None
+        except RefusedError:
+            return REFUSAL
 
     def _node_key(self, node: Node) -> Hashable:
         children = () if isinstance(node, Achieve) else tuple(map(self._node_key, node.children))

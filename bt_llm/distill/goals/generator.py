@@ -11,8 +11,8 @@ from bt_llm.distill.phrases.naming import as_term, names_in
 from bt_llm.distill.phrases.phrase import CHORE, ORDER, REQUEST, THINGS, Name, Phrase, phrase
 from bt_llm.language.domains import Things
 from bt_llm.planners.chat.replies import PlanData, is_refusal
-from bt_llm.planners.formats.commands.examples import as_commands
 from bt_llm.planners.formats.commands.verbs import verbs
+from bt_llm.planners.formats.commands.writing import as_commands
 from bt_llm.reasoning.situation import Situation
 
 _SAME_THING = 0.3  # the share of second parts that are about the same thing

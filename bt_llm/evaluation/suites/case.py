@@ -30,6 +30,9 @@ class Case:
     measures: Callable[[Result], Mapping[str, float]] | None = None  # the suite's own
     seed: int = 0
     doubt: str | None = None  # why its published label is plainly wrong
+    is_ambiguous: bool = False  # its words fit several things, so the robot should ask
+    answer: str | None = None  # what the person says to one question
+    wanted: tuple[str, ...] = ()  # the goal's things, by which a person with no `answer` chooses
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
 """Instructions with their goals, in a file of cases: the shipped ones, or a user's own."""
 
-from collections.abc import Iterator, Mapping
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -25,16 +28,38 @@ from bt_llm.robots.simulator import true_state
 
 
 def cases(selection: Selection) -> Iterator[Case]:
-    """Yield the cases of the --data file, or else of the shipped split."""
+    """Yield the cases of the --data file, or of one half of it, or else of a shipped half."""
     file = selection.data or DATA / f"household_{selection.split or 'development'}.yaml"
     document = read_document(file, default=".yaml")
     validate(document, "cases")
-    opened = cache(open_world)
-    for index, entry in enumerate(document.data["cases"]):
+    entries, opened = document.data["cases"], cache(open_world)
+    halves = _halves(entries)
+    for index, entry in enumerate(entries):
+        if selection.data and selection.split not in (None, halves[_wording(entry)]):
+            continue
         with document.at("cases", index):
-            path = find_file("world", entry.get("world", DEFAULT_WORLD), file.parent)
-            case = _case(index + 1, entry, opened(path))
+            if isinstance(world := entry.get("world", DEFAULT_WORLD), str):
+                base = opened(find_file("world", world, file.parent))
+            else:
+                validate(Document("its world", world), "world")
+                base = Document(str(file), world)  # so that its domain is found from this folder
+            case = _case(index + 1, entry, base)
         yield case
+
+
+def _halves(entries: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """Deal the wordings out to the two halves, evenly by group and by whether they are ambiguous."""
+
+    def order(entry: Mapping[str, Any]) -> tuple[bool, str, bytes]:
+        shuffled = hashlib.sha256(_wording(entry).encode()).digest()
+        return entry.get("ambiguous", False), entry.get("group", ""), shuffled
+
+    wordings = dict.fromkeys(map(_wording, sorted(entries, key=order)))
+    return dict(zip(wordings, cycle(("development", "test"))))
+
+
+def _wording(entry: Mapping[str, Any]) -> str:
+    return " ".join(re.findall(r"\w+", entry["say"].casefold()))
 
 
 def _case(number: int, entry: Mapping[str, Any], base: Document) -> Case:
@@ -43,13 +68,17 @@ def _case(number: int, entry: Mapping[str, Any], base: Document) -> Case:
     validate(world := Document("its world", base.data | added | {"domain": str(domain)}), "world")
     tree = {"version": VERSION, "instruction": entry["say"], "root": entry.get("tree")}
     terms = (f"{key}: {entry[key]}" for key in ("order", "status", "may_change") if key in entry)
+    judge = _Judge(entry, world, domain)
     return Case(
         name=str(number),
         group=entry.get("group", ""),
         instruction=entry["say"],
         world=world.data,
         label="; ".join([entry["goal"], *terms]) if "goal" in entry else None,
-        is_right=_Judge(entry, world, domain),
+        is_right=judge,
+        is_ambiguous=entry.get("ambiguous", False),
+        answer=entry.get("answer"),
+        wanted=judge.wanted,
         tree=read_tree(Document("its tree", tree)) if "tree" in entry else None,
     )
 
@@ -63,9 +92,11 @@ class _Judge:
         self._start = true_state(scene, loaded)
         self._given_up = "failure" if "tree" in entry else "refused"
         self._entry = entry
+        self.wanted: tuple[str, ...] = ()  # the things that the goal names
         if "goal" in entry:
             scene.vocabulary.check(goal := parse_condition(entry["goal"]))
             self._goal = scene.formula(goal)
+            self.wanted = tuple(t for fact, _ in literals(self._goal) for t in fact.args)
         self._order = list(map(self._call, entry.get("order", ())))
         self._by_themselves = {fact for change in loaded.changes for fact in change.values}
         for thing in entry.get("may_change", ()):

@@ -17,6 +17,14 @@ Things = Mapping[str, tuple[str, ...]]  # each with its types and categories, as
 
 
 @dataclass(frozen=True)
+class Naming:
+    """What people call a thing, besides its name."""
+
+    aliases: tuple[str, ...] = ()
+    description: str = ""
+
+
+@dataclass(frozen=True)
 class Predicate:
     """A kind of fact, such as at(item, place), as a domain declares it."""
 
@@ -99,6 +107,7 @@ class Examples:
     facts: tuple[str, ...]
     tasks: tuple[Example, ...]
     repairs: tuple[RepairExample, ...]
+    commands: Mapping[str, Sequence[str]]  # by instruction; they need no scene
     wordings: Mapping[str, Sequence[str]]  # by goal; for distilling, and not for the prompt
 
 
@@ -110,6 +119,7 @@ class Domain:
     description: str
     types: Mapping[str, frozenset[str]]  # each with itself and its ancestors
     things: Things  # those that every world has
+    namings: Mapping[str, Naming]  # of those things that have one
     predicates: Mapping[str, Predicate]
     quantities: Mapping[str, Quantity]
     exclusive: tuple[tuple[Atom, ...], ...]  # groups of patterns; see `exclusion`

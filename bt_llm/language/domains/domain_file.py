@@ -24,7 +24,13 @@ from bt_llm.language.domains import (
     Skill,
     Things,
 )
-from bt_llm.language.domains.sections import as_names, read_parameters, read_things, require_plain
+from bt_llm.language.domains.sections import (
+    as_names,
+    read_namings,
+    read_parameters,
+    read_things,
+    require_plain,
+)
 from bt_llm.language.files.documents import Document, Location, read_document
 from bt_llm.language.files.schemas import validate
 from bt_llm.language.names import normalize_name, unknown_name
@@ -65,6 +71,7 @@ class _DomainReader:
             description=data.get("description", "").strip(),
             types=self._types,
             things=self._things,
+            namings=read_namings(data.get("things")),
             predicates=self._predicates,
             quantities=self._quantities,
             exclusive=tuple(self._exclusive(*entry) for entry in _items(data, (), "exclusive")),
@@ -242,7 +249,7 @@ class _DomainReader:
             with self._document.at(*here, "wordings", goal):
                 wordings.setdefault(str(vocabulary.condition(goal)), []).extend(texts)
         facts = tuple(map(normalize_name, entry.get("facts", ())))
-        return Examples(things, facts, tasks, repairs, wordings)
+        return Examples(things, facts, tasks, repairs, entry.get("commands", {}), wordings)
 
     def _example(
         self, location: Location, entry: dict[str, Any], vocabulary: Vocabulary
@@ -287,4 +294,6 @@ def _items(parent: Mapping[str, Any], location: Location, key: str) -> list[tupl
 def _digest(data: Mapping[str, Any]) -> str:
     """Hash the data with its keys in order, since a model gives arguments by position."""
     content = {key: value for key, value in data.items() if key != "$schema"}
+    if "examples" in content:  # no distilled model has seen the commands, so they outdate none
+        content["examples"] = {k: v for k, v in content["examples"].items() if k != "commands"}
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -8,7 +8,7 @@ from referencing.jsonschema import DRAFT202012, Schema
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions.vocabulary import Parameters, is_kind
-from bt_llm.language.domains import Things
+from bt_llm.language.domains import Naming, Things
 from bt_llm.language.files.documents import Document, Location
 from bt_llm.language.names import is_plain, normalize_name, unknown_name
 
@@ -36,7 +36,10 @@ def read_things(
     document: Document, location: Location, entry: dict[str, Any] | None, types: Collection[str]
 ) -> Things:
     """Read a mapping from things to their types and categories. Each needs one of `types`."""
-    things = {name: as_names(kinds) for name, kinds in (entry or {}).items()}
+    things = {
+        name: as_names(each["type"] if isinstance(each, dict) else each)
+        for name, each in (entry or {}).items()
+    }
     if len(things) > MAX_THINGS:
         raise document.error(location, f"there are more than the limit of {MAX_THINGS:,} things")
     for name, kinds in things.items():
@@ -46,6 +49,15 @@ def read_things(
             )
             raise document.error((*location, name), cause)
     return things
+
+
+def read_namings(entry: dict[str, Any] | None) -> dict[str, Naming]:
+    """Read the aliases and descriptions in a mapping of things."""
+    return {
+        name: Naming(tuple(each.get("aliases", ())), each.get("description", ""))
+        for name, each in (entry or {}).items()
+        if isinstance(each, dict)
+    }
 
 
 def read_parameters(

@@ -198,6 +198,7 @@ class Tree:
     source: str = "the tree"
     keep: tuple[Condition, ...] = ()  # rules that no action of the task may break
     schema: str | None = None  # the file's "$schema", for editors
+    notes: tuple[str, ...] = ()  # how the person's words were taken; no file stores them
     _repr_svg_: ClassVar[Callable[[Tree], str]]  # `bt_llm.public` sets it
 
 

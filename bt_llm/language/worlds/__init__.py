@@ -9,7 +9,7 @@ from typing import Any
 
 from bt_llm.language.conditions import Condition
 from bt_llm.language.conditions.facts import Fact, Reading
-from bt_llm.language.domains import Domain, Things
+from bt_llm.language.domains import Domain, Naming, Things
 
 Values = Mapping[Fact, bool]
 
@@ -44,6 +44,7 @@ class World:
 
     domain: Domain
     things: Things
+    namings: Mapping[str, Naming]  # of those things that have one
     facts: Values
     unknown: frozenset[Fact]
     uncounted: frozenset[str]  # the kinds of which there may be more than `things` lists

@@ -7,7 +7,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions.facts import Comparison, Fact, Reading, is_plain_fact, readings_of
 from bt_llm.language.domains import Domain, Things
 from bt_llm.language.domains.exclusion import Exclusion
-from bt_llm.language.domains.sections import read_things
+from bt_llm.language.domains.sections import read_namings, read_things
 from bt_llm.language.files.documents import Document, Location, read_document
 from bt_llm.language.files.schemas import validate
 from bt_llm.language.names import normalize_name, unknown_name
@@ -55,6 +55,7 @@ class _WorldReader:
         return World(
             domain=self._domain,
             things=self._things,
+            namings=read_namings(data["things"]),
             facts=facts,
             unknown=frozenset(filter(is_plain_fact, unknown)),  # readings are unknown anyway
             uncounted=uncounted,

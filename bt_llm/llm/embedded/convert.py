@@ -1,6 +1,7 @@
 """Converts SmolLM2 and SmolLM3 checkpoints from safetensors to quantised GGUF."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from gguf.utility import LocalTensor, SafetensorsLocal
 from tqdm import tqdm
 
 from bt_llm.errors import InvalidInputError
+from bt_llm.llm.embedded.quantise import Array, kind_for, quantise
 
 # By model type and vocabulary size: llama.cpp's architecture and pre-tokenizer.
 _FAMILIES = {
@@ -18,7 +20,7 @@ _FAMILIES = {
     ("llama", 49152): (gguf.MODEL_ARCH.LLAMA, "smollm"),
 }
 _STORED_AS = {"BF16": Kind.BF16, "F16": Kind.F16, "F32": Kind.F32}
-_NARROWEST_AT_4_BITS = 2048  # narrower models lose too much, and are small anyway
+_THREADS = 4  # each holds a tensor as floats, of which the largest takes 1 GB
 
 
 def read_config(folder: Path, name: str) -> dict[str, Any]:
@@ -48,13 +50,18 @@ def convert(folder: Path, target: Path, name: str) -> None:
         for shard in sorted(folder.glob("model*.safetensors"))
         for stored_name, tensor in SafetensorsLocal(shard).tensors.items()
     }
-    for stored_name, tensor in tqdm(tensors.items(), desc="Converting", unit=" tensors"):
-        new_name = names.get_name(stored_name, try_suffixes=(".weight",))
+
+    def converted(stored_name: str) -> tuple[str, Array, Kind]:
+        new_name, tensor = names.get_name(stored_name, (".weight",)), tensors[stored_name]
         if new_name is None:
             raise InvalidInputError(f"{name}: cannot convert the tensor {stored_name}")
-        kind = _quantisation(new_name, tensor, config)
-        weights = gguf.quantize(_weights(new_name, tensor, config), kind)
-        writer.add_tensor(new_name, weights, raw_dtype=kind)
+        kind = kind_for(new_name, tensor.shape, config)
+        return new_name, quantise(_weights(new_name, tensor, config), kind), kind
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        done = tqdm(pool.map(converted, tensors), "Converting", len(tensors), unit=" tensors")
+        for new_name, weights, kind in done:
+            writer.add_tensor(new_name, weights, raw_dtype=kind)
 
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -92,15 +99,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, pre_tokenizer: str) ->
     special.add_to_gguf(writer, quiet=True)
 
 
-def _quantisation(name: str, tensor: LocalTensor, config: dict[str, Any]) -> Kind:
-    if len(tensor.shape) == 1:
-        return Kind.F32
-    if name.startswith("blk.") and config["hidden_size"] >= _NARROWEST_AT_4_BITS:
-        return Kind.Q4_0
-    return Kind.Q8_0
-
-
-def _weights(name: str, tensor: LocalTensor, config: dict[str, Any]) -> np.ndarray[Any, Any]:
+def _weights(name: str, tensor: LocalTensor, config: dict[str, Any]) -> Array:
     rows = np.asarray(tensor.mmap_bytes()).reshape(*tensor.shape[:-1], -1)
     weights = gguf.dequantize(rows, _STORED_AS[tensor.dtype])
     if name.endswith(("attn_q.weight", "attn_k.weight")):

@@ -79,9 +79,7 @@ class EmbeddedModel:
                 self._cache.save(self._last)
             unsaved = is_new_chat and not self._cache.restore(request)
             if unsaved:
-                self._say(
-                    "Reading the prompt for this scene. It is slow once, and then kept on disk."
-                )
+                self._say("Reading a new prompt. It is slow once, and then kept on disk.")
             self._last = request
             yield
             if unsaved:

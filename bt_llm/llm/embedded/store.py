@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
 import platformdirs
@@ -11,6 +12,9 @@ import platformdirs
 from bt_llm.errors import Error, InvalidInputError, UnreachableError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_WEIGHTS = ["model*.safetensors", "tokenizer*.json", "*.jinja"]
+_DEFAULT_ROUNDING = "-Q4_K_M"  # in its file's name, since the resolver's thresholds are set for it
 _DEFAULT_SIZE = " (Apache-2.0; 6.2 GB to download, 1.9 GB once converted)"
 
 
@@ -28,12 +32,21 @@ def cache_folder(name: str) -> Path:
 
 def fetch(reference: str, say: Callable[[str], None]) -> Path:
     """Return the GGUF file for `owner/name` or `owner/name/file.gguf`, downloading it once."""
-    target = cache_folder("models") / (reference.removesuffix(".gguf").replace("/", "--") + ".gguf")
+    stem = reference.removesuffix(".gguf").replace("/", "--")
+    stem += _DEFAULT_ROUNDING if reference == DEFAULT_MODEL else ""
+    target = cache_folder("models") / f"{stem}.gguf"
+    return _once(reference, target, partial(_install, reference, say=say), say)
+
+
+def _once(
+    reference: str, target: Path, install: Callable[[Path], None], say: Callable[[str], None]
+) -> Path:
+    """Return `target`, after installing it unless this or another process has done so."""
     if target.exists():
         return target
     import filelock
 
-    lock = filelock.FileLock(target.with_suffix(".lock"))
+    lock = filelock.FileLock(f"{target}.lock")
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
@@ -41,7 +54,7 @@ def fetch(reference: str, say: Callable[[str], None]) -> Path:
         lock.acquire()
     try:
         if not target.exists():
-            _install(reference, target, say)
+            install(target)
     except OSError as error:
         raise UnreachableError(f"cannot store {reference} in {target.parent}: {error}") from None
     finally:
@@ -56,12 +69,25 @@ def fetch_weights(reference: str, say: Callable[[str], None]) -> Path:
     if (folder := Path(reference).expanduser()).is_dir():
         read_config(folder, reference)
         return folder
-    target = cache_folder("weights") / reference.replace("/", "--")
-    if not target.exists():
+    return _fetch_folder(reference, say, partial(_download_weights, reference))
+
+
+def fetch_encoder(say: Callable[[str], None]) -> Path:
+    """Return the folder of the sentence encoder, downloading it once."""
+    return _fetch_folder(ENCODER, say, lambda work, say: _download(ENCODER, work, _WEIGHTS, say))
+
+
+def _fetch_folder(
+    reference: str,
+    say: Callable[[str], None],
+    download: Callable[[Path, Callable[[str], None]], None],
+) -> Path:
+    def install(target: Path) -> None:
         say(f"Downloading {reference} from huggingface.co into {target.parent}, this once.")
-        _download_weights(reference, work := target.with_name(f"{target.name}.download"), say)
+        download(work := target.with_name(f"{target.name}.download"), say)
         work.replace(target)
-    return target
+
+    return _once(reference, cache_folder("weights") / reference.replace("/", "--"), install, say)
 
 
 def _download_weights(repository: str, folder: Path, say: Callable[[str], None]) -> None:
@@ -69,7 +95,7 @@ def _download_weights(repository: str, folder: Path, say: Callable[[str], None])
 
     _download(repository, folder, ["config.json"], say)
     read_config(folder, repository)  # refuse an unknown architecture before the long download
-    _download(repository, folder, ["model*.safetensors", "tokenizer*.json", "*.jinja"], say)
+    _download(repository, folder, _WEIGHTS, say)
 
 
 def _install(reference: str, target: Path, say: Callable[[str], None]) -> None:

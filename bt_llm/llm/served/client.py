@@ -42,6 +42,7 @@ class ServedModel:
         self._name = name
         self._seconds = seconds
         self._say = say
+        self._is_embedded = embedded
         self.timings: dict[str, float] = {}  # of the last reply; llama.cpp alone reports them
         self.client = openai.OpenAI(
             base_url=base_url,
@@ -116,7 +117,7 @@ class ServedModel:
             match probe.get("/api/version", cast_to=object):
                 case {"version": str()}:
                     return Ollama(self._name, self._say)
-        return Dialect(self._name, self._say)
+        return Dialect(self._name, self._say, never_thinks=self._is_embedded)
 
     @contextmanager
     def _guarded_call(self) -> Iterator[Dialect]:
@@ -151,9 +152,13 @@ class ServedModel:
             answer: Any = self._retry_while_busy(send)
         except openai.APIStatusError as error:
             problem = ServerError(error)
-            if problem.is_too_long or not problem.is_bad_request:
+            # OpenAI answers 403 where a model may not tell its probabilities.
+            is_refused = problem.is_bad_request or "logprobs" in problem.details
+            if problem.is_too_long or not is_refused:
                 raise
             if dialect.drop_rejected_setting(problem.details):
+                return self._complete(request, dialect)
+            if request.wants_one_word and dialect.drop_probabilities():
                 return self._complete(request, dialect)
             # A server seldom says that the schema is what it rejects, so that is dropped last.
             if not (request.schema and dialect.takes_schemas):

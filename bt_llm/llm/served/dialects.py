@@ -1,5 +1,6 @@
 """The request and answer formats of servers, with the settings that each turns out to accept."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from bt_llm.llm.model import ModelReply, ModelRequest
 CONTEXT_TOKENS = 16_384  # for the servers that let the client choose
 REPLY_TOKENS = 700
 THINKING_TOKENS = 8_000  # for a model whose thoughts count against the limit
+_TOKENS_LISTED = 5  # the most that Azure allows
 _OUT_OF_TOKENS = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _ABORTED = ("abort", "aborted", "error", "insufficient_system_resource")
 _THOUGHT_KEYS = ("reasoning_content", "reasoning", "thinking")
@@ -24,12 +26,16 @@ class Dialect:
     path = "/chat/completions"
     list_path = "/models"
 
-    def __init__(self, model: str, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, model: str, say: Callable[[str], None], *, never_thinks: bool = False
+    ) -> None:
+        self._never_thinks = never_thinks
         self._model = model
         self._say = say
         self._settings: dict[str, Any] = {"temperature": 0}
         self._limit_names = ["max_tokens", "max_completion_tokens"]  # the first is in use
         self._limit = REPLY_TOKENS
+        self._probabilities: dict[str, Any] = {"logprobs": True, "top_logprobs": _TOKENS_LISTED}
         self.takes_schemas = True
 
     def body(self, request: ModelRequest) -> dict[str, Any]:
@@ -38,7 +44,12 @@ class Dialect:
         if request.schema:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return body | dict.fromkeys(self._limit_names[:1], self._limit)
+        body |= self._probabilities if request.wants_one_word else {}
+        return body | dict.fromkeys(self._limit_names[:1], self._limit_for(request))
+
+    def _limit_for(self, request: ModelRequest) -> int:
+        """A model that may think needs room for that, even before one word."""
+        return 1 if request.wants_one_word and self._never_thinks else self._limit
 
     def reply(self, answer: Any) -> ModelReply:
         """Return the reply in a server's answer, or raise RefusedError or NoCompletion."""
@@ -51,7 +62,8 @@ class Dialect:
                 tokens = _counts(answer.get("usage"), "prompt_tokens", "completion_tokens")
                 is_cut = choice.get("finish_reason") in _OUT_OF_TOKENS + _ABORTED
                 text = _text(message.get("content"))
-                return ModelReply(text, is_cut, tokens, _has_thoughts(message))
+                first = _first_tokens(_entries(choice.get("logprobs"), "content"))
+                return ModelReply(text, is_cut, tokens, _has_thoughts(message), first)
         raise NoCompletion
 
     def identity(self, listing: Any) -> list[Any]:
@@ -71,6 +83,11 @@ class Dialect:
             self._limit = THINKING_TOKENS if self._limit_names else self._limit
             return True
         return "temperature" in error and self._settings.pop("temperature", None) is not None
+
+    def drop_probabilities(self) -> bool:
+        """Ask for no probabilities from now on, and tell whether that is a change."""
+        asked, self._probabilities = self._probabilities, {}
+        return bool(asked)
 
     def raise_token_limit(self) -> bool:
         """Allow replies that are long enough for thoughts, and tell whether that is a change."""
@@ -101,6 +118,7 @@ class Ollama(Dialect):
             "stream": False,
             "truncate": False,
             "options": {**self._settings, "num_ctx": CONTEXT_TOKENS, "num_predict": self._limit},
+            **(self._probabilities if request.wants_one_word else {}),
         }
 
     def reply(self, answer: Any) -> ModelReply:
@@ -108,7 +126,8 @@ class Ollama(Dialect):
             case {"message": {"content": str(text)} as message}:
                 tokens = _counts(answer, "prompt_eval_count", "eval_count")
                 is_cut = answer.get("done_reason") == "length" or answer.get("done") is False
-                return ModelReply(text, is_cut, tokens, _has_thoughts(message))
+                first = _first_tokens(_entries(answer, "logprobs"))
+                return ModelReply(text, is_cut, tokens, _has_thoughts(message), first)
         raise NoCompletion
 
     def identity(self, listing: Any) -> list[Any]:
@@ -120,6 +139,16 @@ class Ollama(Dialect):
 def _entries(listing: Any, key: str) -> list[dict[str, Any]]:
     entries = listing.get(key) if isinstance(listing, dict) else None
     return [each for each in entries if isinstance(each, dict)] if isinstance(entries, list) else []
+
+
+def _first_tokens(steps: list[dict[str, Any]]) -> dict[str, float]:
+    """Return the probabilities of the likeliest tokens at a reply's first step."""
+    return {
+        str(each.get("token")): math.exp(min(each["logprob"], 0))
+        for step in steps[:1]
+        for each in _entries(step, "top_logprobs")
+        if isinstance(each.get("logprob"), int | float)
+    }
 
 
 def _text(content: Any) -> str:

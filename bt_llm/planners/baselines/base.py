@@ -1,32 +1,61 @@
 """What the published planners share: how their steps become a tree."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from bt_llm.errors import PlanningError
 from bt_llm.events import Events
 from bt_llm.language.conditions import Condition, Constant, Junction, Not, substitute
 from bt_llm.language.files.documents import Document
+from bt_llm.language.names import short_list
 from bt_llm.language.trees import Achieve, Do, Node, Sequence, Tree
 from bt_llm.language.trees.tree_file import read_tree, tree_data
 from bt_llm.llm.model import Model
+from bt_llm.planners.baselines.judging import faults
 from bt_llm.planners.chat.replies import SOURCE
+from bt_llm.planners.interface import PlanRequest
 from bt_llm.planners.options import is_on
-from bt_llm.planners.rounds import Feedback
+from bt_llm.planners.rounds import Feedback, Rounds
+from bt_llm.planners.tree import TreePlanner
+from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.failures import Failure
 from bt_llm.reasoning.state.formulas import FALSE, TRUE
 from bt_llm.reasoning.state.scene import Scene
 
 
-class BaselinePlanner:
+class BaselinePlanner(ABC):
     """A planner whose model gives steps. With `expand`, the engine meets their preconditions."""
 
     def __init__(self, model: Model, events: Events, expand: object) -> None:
         self._model = model
         self._events = events
         self._expands = is_on("expand", expand)
+
+    def rounds(self, instruction: str, situation: Situation) -> Rounds:
+        """Yield the method's trees. Its success stands only if they did what was asked."""
+        trees, history = self._rounds(instruction, situation), list[Feedback]()
+        with suppress(StopIteration):
+            tree = next(trees)
+            while True:
+                history.append(feedback := (yield tree))
+                tree = trees.send(feedback)
+        try:  # only now, so that the goals cannot help the method
+            task = TreePlanner(self._model, self._events).plan(
+                PlanRequest(instruction, situation, may_ask=False)
+            )
+        except PlanningError as error:
+            raise PlanningError(f"the steps cannot be checked against the words: {error}") from None
+        self._events.emit("understood", text=read_back(task, situation.scene))
+        if found := list(faults(task, situation, history)) if history else ["nothing was done"]:
+            raise PlanningError(f"the model said that it was done, but {short_list(found)}")
+
+    @abstractmethod
+    def _rounds(self, instruction: str, situation: Situation) -> Rounds:
+        """Yield each tree to run, and return once the model holds the task to be done."""
 
     def _tree(self, nodes: list[Node], instruction: str, situation: Situation) -> Tree:
         """Return the steps as a linked tree, read from JSON so that it meets the tree's schema."""

@@ -35,9 +35,9 @@ class Pop(BaselinePlanner):
 
     def plan(self, task: PlanRequest) -> Tree:
         """Return the first round's tree alone, since the next depends on what that finds."""
-        return next(self.rounds(task.instruction, task.situation))
+        return next(self._rounds(task.instruction, task.situation))
 
-    def rounds(self, instruction: str, situation: Situation) -> Rounds:
+    def _rounds(self, instruction: str, situation: Situation) -> Rounds:
         task = pop_prompts.task_text(instruction)
         scene = prompt.scene_text(situation.scene, situation.belief)
         preambles = pop_prompts.preambles(situation.scene, has_evaluator=self._has_evaluator)

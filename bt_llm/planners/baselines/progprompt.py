@@ -52,7 +52,7 @@ class ProgPrompt(BaselinePlanner):
     def plan(self, task: PlanRequest) -> Tree:
         return self._ask_for_program(task.instruction, task.situation)[1]
 
-    def rounds(self, instruction: str, situation: Situation) -> Rounds:
+    def _rounds(self, instruction: str, situation: Situation) -> Rounds:
         """Yield the whole program, or one statement at a time if the model decides assertions."""
         program, tree = self._ask_for_program(instruction, situation)
         if self._assertions != "model":

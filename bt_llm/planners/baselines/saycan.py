@@ -61,7 +61,7 @@ class SayCan(BaselinePlanner):
                 raise
             raise PlanningError(f"the model's steps are refuted: {error}") from None
 
-    def rounds(self, instruction: str, situation: Situation) -> Rounds:
+    def _rounds(self, instruction: str, situation: Situation) -> Rounds:
         """Yield one step at a time. A step that failed and was not made up for fails the task."""
         request = _request(instruction, situation)
         failures, steps = OpenFailures(), 0

@@ -98,7 +98,7 @@ class StepsFormat(ReplyFormat[Tree]):
 
 def _schema(scene: Scene, belief: Belief) -> Schema:
     skills = {name: skill.params for name, skill in scene.domain.skills.items()}
-    nodes = nested_nodes([*calls("do", skills, scene), record(check=CONDITION)], _control_nodes)
+    nodes = nested_nodes([*calls(skills, scene), record(check=CONDITION)], _control_nodes)
     return reply([NODE], {"condition": matching(condition_pattern(scene, belief)), **nodes})
 
 

@@ -21,9 +21,9 @@ def parse_python(text: str) -> list[ast.stmt]:
             return ast.parse(text).body
     except SyntaxError as error:
         line = (error.text or "").strip()
-        raise InvalidInputError(f"{line[:200]!r} is no Python: {error.msg}") from None
+        raise InvalidInputError(f"{line[:200]!r} cannot be read: {error.msg}") from None
     except (ValueError, RecursionError, MemoryError):
-        raise InvalidInputError("the reply is no Python, or nests too deeply") from None
+        raise InvalidInputError("the reply cannot be read, or nests too deeply") from None
 
 
 def parse_step(text: str, skills: Mapping[str, Skill]) -> Do:
@@ -40,11 +40,11 @@ def read_step(call: ast.AST, skills: Mapping[str, Skill]) -> Do:
         case ast.Call(ast.Name(name)):
             if name not in skills:
                 raise InvalidInputError(unknown_name("skill", name, skills))
-            return Do(skill=name, args=arguments(call, skills[name].params))
+            return Do(skill=name, args=_arguments(call, skills[name].params))
     raise InvalidInputError(f"{source(call)} is no call of a skill")
 
 
-def arguments(call: ast.Call, params: Parameters) -> dict[str, Any]:
+def _arguments(call: ast.Call, params: Parameters) -> dict[str, Any]:
     """Return a call's arguments by parameter name. A bare name stands for itself, as text."""
     args = dict(zip(params, map(_value, call.args), strict=False))
     args |= {str(keyword.arg): _value(keyword.value) for keyword in call.keywords}
@@ -52,6 +52,14 @@ def arguments(call: ast.Call, params: Parameters) -> dict[str, Any]:
         signature = f"{source(call.func)}({', '.join(params)})"
         raise InvalidInputError(f"{source(call)} does not fit {signature}")
     return args
+
+
+def parse_value(text: str) -> Any:
+    """Return the number, text or list that a text spells."""
+    match parse_python(text):
+        case [ast.Expr(node)]:
+            return _value(node)
+    raise InvalidInputError(f"{text[:200]!r} is no value")
 
 
 def source(node: ast.AST) -> str:

@@ -10,9 +10,11 @@ from bt_llm.planners.chat.spelling import spellings
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.scene import Scene
 
+NUMBER = "-?[0-9]{1,9}([.][0-9]{1,6})?"
+
 _MAX_TERMS = 12
 _COMPARED = {
-    "number": ("(<|<=|>|>=|==)", "-?[0-9]{1,9}([.][0-9]{1,6})?"),
+    "number": ("(<|<=|>|>=|==)", NUMBER),
     "text": ("(==|!=)", "'[A-Za-z0-9_ ]{0,40}'"),
 }
 
@@ -22,9 +24,9 @@ def condition_pattern(scene: Scene, belief: Belief) -> str:
     members = scene.vocabulary.members
     fact = _literal_pattern(scene, extremes=True)
     if comparisons := list(_comparison_patterns(scene, belief)):
-        fact = _either([fact, *comparisons])
+        fact = either([fact, *comparisons])
     roles, unseen = _argument_types(scene), scene.vocabulary.unseen
-    ranges = _either(
+    ranges = either(
         f"{_literal_pattern(scene, role)} for x in "
         + _names([*(k for k in members if members[k].keys() & members[role]), *unseen(role)])
         for role in roles
@@ -32,25 +34,12 @@ def condition_pattern(scene: Scene, belief: Belief) -> str:
     other = f"x != {_names(scene.things)}"
     kinds = _names(kind for kind, things in members.items() if things)
     about_x = (_literal_pattern(scene, role) for role in roles)
-    test = _either([f"{other}( and {other})*", f"x not in {kinds}", *about_x])
+    test = either([f"{other}( and {other})*", f"x not in {kinds}", *about_x])
     loop = rf"\({ranges}( if {test})?\)"
     group = rf"\({fact}( (and|or) {fact})+\)"
-    term = _either([fact, group, f"(not )?(any|all){loop}", f"count{loop} (>=|<=|==) [0-9][0-9]?"])
+    term = either([fact, group, f"(not )?(any|all){loop}", f"count{loop} (>=|<=|==) [0-9][0-9]?"])
     # Without brackets, a model that mixes `and` with `or` seldom means Python's precedence.
     return f"^{term}(( and {term}){{0,{_MAX_TERMS - 1}}}|( or {term}){{1,3}})$"
-
-
-def forbidden_pattern(scene: Scene) -> str:
-    """Return the pattern of what `never` forbids: facts joined by or."""
-    # With an `and`, a small model adds its goal to what is forbidden, and so voids the rule.
-    fact = _literal_pattern(scene)
-    return f"^{fact}( or {fact}){{0,3}}$"
-
-
-def pattern_about_x(scene: Scene) -> str:
-    """Return the pattern of a condition on x, the variable of an `each` or a `choose`."""
-    fact = _either(_literal_pattern(scene, role) for role in _argument_types(scene))
-    return f"^{fact}( and {fact}){{0,3}}$"
 
 
 def call_pattern(scene: Scene) -> str:
@@ -61,7 +50,7 @@ def call_pattern(scene: Scene) -> str:
         if all(members[kind] for kind in kinds if isinstance(kind, str)):
             args = (_names(members[k]) if isinstance(k, str) else '[^"]{1,200}' for k in kinds)
             calls.append(rf"{_names([name])}\({', '.join(args)}\)")
-    return f"^{_either(calls)}$"
+    return f"^{either(calls)}$"
 
 
 def _argument_types(scene: Scene) -> list[str]:
@@ -85,7 +74,7 @@ def _extreme_patterns(scene: Scene, role: str) -> Iterable[str]:
     for key, subject in rankable_quantities(scene.domain).items():
         fitting = (kind for kind in vocabulary.kinds_of(role) if vocabulary.members[kind])
         if kinds := [k for k in fitting if k in vocabulary.kinds_of(subject) and is_plain(k)]:
-            yield rf"(min|max)\({_either(kinds)}, key={key}\)"
+            yield rf"(min|max)\({either(kinds)}, key={key}\)"
 
 
 def _literal_pattern(scene: Scene, role: str | None = None, *, extremes: bool = False) -> str:
@@ -98,14 +87,14 @@ def _literal_pattern(scene: Scene, role: str | None = None, *, extremes: bool = 
         args = [_names([*members[kind], *scene.vocabulary.unseen(kind)]) for kind in kinds]
         for index, kind in enumerate(kinds) if extremes else ():
             if others := list(_extreme_patterns(scene, kind)):
-                args[index] = _either([args[index], *others])
+                args[index] = either([args[index], *others])
         if role is None:
             shapes = [args]
         else:
             shapes = [[*args[:i], "x", *args[i + 1 :]] for i, k in enumerate(kinds) if k == role]
         if all(members[kind] for kind in kinds):
             atoms += [rf"{name}\({', '.join(shape)}\)" for shape in shapes]
-    return f"(not )?{_either(atoms)}"
+    return f"(not )?{either(atoms)}"
 
 
 def _names(names: Iterable[str]) -> str:
@@ -113,8 +102,9 @@ def _names(names: Iterable[str]) -> str:
     usable = (name for name in names if not re.search(r"[\"'\\\[\]^]", name))
     spelt = (spelling for name in usable for spelling in spellings(name))
     # llama.cpp reads few escapes in a pattern, but any character in brackets.
-    return _either(re.sub(r"[.()|{}*+?$]", r"[\g<0>]", name) for name in spelt)
+    return either(re.sub(r"[.()|{}*+?$]", r"[\g<0>]", name) for name in spelt)
 
 
-def _either(patterns: Iterable[str]) -> str:
+def either(patterns: Iterable[str]) -> str:
+    """Return the pattern that matches any of these."""
     return f"({'|'.join(patterns)})"

@@ -23,6 +23,8 @@ from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.formulas import Literal
 from bt_llm.reasoning.state.scene import Scene
 
+JUST_DONE = "Just done:"
+
 _FORMAT = """
 Facts:
 {predicates}
@@ -81,7 +83,9 @@ def system(
     )
     if skills:
         text += _SKILLS + skills
-    return Message(role="system", content=text + subtrees_text(subtrees))
+    if subtrees:
+        text += _SUBTREES + "\n".join(subtree_lines(subtrees))
+    return Message(role="system", content=text)
 
 
 def failure_codes_text(domain: Domain) -> str:
@@ -89,10 +93,9 @@ def failure_codes_text(domain: Domain) -> str:
     return f" ({', '.join(domain.failure_codes)})" if domain.failure_codes else ""
 
 
-def subtrees_text(subtrees: Mapping[str, Tree]) -> str:
-    """Return the part of the prompt that offers subtrees, if there are any."""
-    lines = (f"{signature(name, t.params)} {t.instruction}" for name, t in subtrees.items())
-    return _SUBTREES + "\n".join(lines) if subtrees else ""
+def subtree_lines(subtrees: Mapping[str, Tree]) -> list[str]:
+    """Return a line for each subtree, with what it does."""
+    return [f"{signature(name, t.params)} {t.instruction}" for name, t in subtrees.items()]
 
 
 def predicates_text(domain: Domain) -> str:
@@ -114,7 +117,7 @@ def question(instruction: str, last: PastTask | None = None) -> str:
     if not last:
         return asked
     facts = [*(f"Before that: {x}" for x in last.before), *(f"Now: {x}" for x in last.after)]
-    return "\n".join([f"Just done: {last.instruction or 'a task'}", *facts, asked])
+    return "\n".join([f"{JUST_DONE} {last.instruction or 'a task'}", *facts, asked])
 
 
 def correction(reply: str, reason: str) -> tuple[Message, Message]:
@@ -149,6 +152,11 @@ def things_text(scene: Scene, shown: Set[str] | None = None) -> str:
         if listed := [thing for thing in things if shown is None or thing in shown]:
             more = len(things) - len(listed)
             lines.append(f"{kind}: {', '.join(listed)}" + (f" and {more} more" if more else ""))
+    for thing, naming in scene.namings.items():
+        if shown is None or thing in shown:
+            lines.append(
+                f"{thing} is: {'; '.join(filter(None, [*naming.aliases, naming.description]))}"
+            )
     lines += [f"{kind}: none seen yet, so they must be looked for" for kind in _findable(scene)]
     return "\n".join(lines) + "\n"
 
@@ -207,10 +215,10 @@ def example_scene(domain: Domain) -> tuple[Scene, Belief]:
     return scene, scene.belief(dict(map(scene.vocabulary.literal, domain.examples.facts)))
 
 
-def example_situation(domain: Domain) -> Situation:
+def example_situation(domain: Domain, library: Library | None = None) -> Situation:
     """Return the examples' scene as a situation, in which their plans can be read and expanded."""
     scene, belief = example_scene(domain)
-    return Situation(scene, belief, Library(), Expander(scene))
+    return Situation(scene, belief, library or Library(), Expander(scene))
 
 
 def example_messages(

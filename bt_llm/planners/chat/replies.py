@@ -18,14 +18,6 @@ _BARE_CODE = re.compile(r'\{\s*"\w+"\s*:|^[ \t]*\w+\(.*\)[ \t\r]*$', re.MULTILIN
 PlanData = Any  # the "plan" of a reply: a node, or a list of commands
 
 
-class MissingThing(InvalidInputError):
-    """A plan names what is not here. The model may fix a word, but not pick a substitute."""
-
-    def __init__(self, refusal: str, advice: str) -> None:
-        super().__init__(f"{refusal} {advice}")
-        self.refusal = refusal
-
-
 def ask(model: Model, events: Events, request: ModelRequest) -> ModelReply:
     """Return the model's reply, and emit the request and the reply as events."""
     events.emit("model_request", messages=request.messages)

@@ -4,12 +4,10 @@ They keep to what OpenAI's strict mode allows: every field is required, and noth
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from typing import Any
 
 from bt_llm.language.conditions.vocabulary import Parameters, is_kind
-from bt_llm.language.trees import Tree
-from bt_llm.planners.chat.patterns import condition_pattern, forbidden_pattern, pattern_about_x
+from bt_llm.planners.chat.patterns import condition_pattern
 from bt_llm.planners.chat.prompt import direct_skills
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.scene import Scene
@@ -30,7 +28,7 @@ def reply(
     plans: list[Schema], definitions: Schema, may_ask: bool = False, **lead: Schema
 ) -> Schema:
     """Return the schema of a whole reply: the `lead` fields, a restatement and a plan."""
-    questions = [record(ask=TEXT)] if may_ask else []
+    questions = [record(ask=TEXT, options=array_of(TEXT))] if may_ask else []
     plan = {"anyOf": [*plans, *questions, record(refuse=TEXT)]}
     return {**record(lead, restatement=TEXT, plan=plan), "$defs": definitions}
 
@@ -43,50 +41,25 @@ def nested_nodes(
     return {"node0": {"anyOf": leaves}, **above}
 
 
-def goal_nodes(
-    scene: Scene, belief: Belief, subtrees: Mapping[str, Tree], *, for_tasks: bool
-) -> Schema:
-    """Define NODE as a tree of goals in this scene. `for_tasks` adds waits, loops and rules."""
-    skills = calls("do", direct_skills(scene.domain), scene)
-    leaves = [record(achieve=CONDITION), *subtree_calls(subtrees, scene), *skills]
-    if for_tasks:
-        leaves += [record(wait={"anyOf": [SECONDS, CONDITION]}), *_loops_over_things(scene)]
-    nodes = nested_nodes(leaves, partial(_control_nodes, for_tasks=for_tasks))
-    definitions = {"condition": matching(condition_pattern(scene, belief)), "node0": nodes["node0"]}
-    if for_tasks:
-        definitions["forbidden"] = matching(forbidden_pattern(scene))
-        definitions["about_x"] = matching(pattern_about_x(scene))
-    return definitions | nodes
+def goal_nodes(scene: Scene, belief: Belief) -> Schema:
+    """Define NODE as a tree of goals in this scene."""
+    leaves = [record(achieve=CONDITION), *calls(direct_skills(scene.domain), scene)]
+    condition = matching(condition_pattern(scene, belief))
+    return {"condition": condition, **nested_nodes(leaves, _control_nodes)}
 
 
-def _control_nodes(child: Schema, *, for_tasks: bool) -> list[Schema]:
+def _control_nodes(child: Schema) -> list[Schema]:
     step = {"anyOf": [child, record(check=CONDITION)]}  # alone, a check carries nothing out
     children = array_of(step, minItems=2, maxItems=_MAX_CHILDREN)
-    forms = [
+    return [
         ref("node0"),
         record(sequence=children),
         record(fallback=children),
         record(stop_if=CONDITION, child=child),
         record(retry=COUNT, child=child),
-        record(repeat=LAPS if for_tasks else COUNT, child=child),
+        record(repeat=COUNT, child=child),
         record(timeout=SECONDS, child=child),
     ]
-    task_forms = [
-        record({"if": CONDITION, "then": child}),
-        record({"if": CONDITION, "then": child, "else": child}),
-        record(interrupt=CONDITION, handler=child, child=child),
-        record({"finally": child, "child": child}),
-        record({"for": SECONDS, "child": child}),
-    ]
-    return forms + task_forms if for_tasks else forms
-
-
-def _loops_over_things(scene: Scene) -> Iterable[Schema]:
-    kinds, goal = enum(scene.vocabulary.members), record(achieve=ref("about_x"))
-    for key in ("each", "choose") if scene.things else ():
-        head = {key: enum(["x"]), "in": kinds}
-        yield record({**head, "child": goal})
-        yield record({**head, "where": ref("about_x"), "child": goal})
 
 
 def ref(name: str) -> Schema:
@@ -111,25 +84,18 @@ def matching(pattern: str) -> Schema:
     return {"type": "string", "pattern": pattern}
 
 
-def subtree_calls(subtrees: Mapping[str, Tree], scene: Scene) -> Iterable[Schema]:
-    """Return a schema for the call of each subtree."""
-    return calls("subtree", {name: tree.params for name, tree in subtrees.items()}, scene)
-
-
-def calls(key: str, callees: Mapping[str, Parameters], scene: Scene) -> Iterable[Schema]:
-    """Yield a `do` or `subtree` node, by `key`, for each callee that has things to take here."""
+def calls(skills: Mapping[str, Parameters], scene: Scene) -> Iterable[Schema]:
+    """Yield a `do` node for each skill that has things to take here."""
     members = scene.vocabulary.members
-    for callee, params in callees.items():
+    for skill, params in skills.items():
         if all(members[kind] for kind in params.values() if isinstance(kind, str)):
             args = {name: _parameter(kind, scene) for name, kind in params.items()}
-            yield record({key: enum([callee]), "args": record(args)})
+            yield record(do=enum([skill]), args=record(args))
 
 
 def _parameter(kind: Any, scene: Scene) -> Schema:
     if isinstance(kind, str):
         return enum(thing.replace("$", "$$") for thing in scene.vocabulary.members[kind])
-    if is_kind(kind):
-        return enum(scene.vocabulary.kinds_of(kind["kind_of"]))
     return free_parameter(kind)
 
 

@@ -1,10 +1,8 @@
 """The base class of reply formats. `dialogue.ask_until_accepted` drives one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from bt_llm.errors import InvalidInputError
 from bt_llm.llm.model import ModelRequest
 from bt_llm.planners.chat.replies import PlanData
 
@@ -25,6 +23,6 @@ class ReplyFormat(ABC, Generic[T]):
     def read(self, plan: PlanData) -> T:
         """Return what a reply's plan stands for, or raise an InvalidInputError for the model."""
 
-    def objections(self, accepted: T, restatement: str) -> Iterable[InvalidInputError]:
-        """Return the reasons to think that an accepted plan is not what was asked for."""
-        return ()
+    def objection(self, accepted: T, restatement: str) -> str | None:
+        """Return a reason, worded for the model, to doubt that this is what was asked for."""
+        return None

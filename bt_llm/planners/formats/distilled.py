@@ -5,35 +5,41 @@ from dataclasses import replace
 
 from bt_llm.errors import RefusedError
 from bt_llm.events import Events
-from bt_llm.llm.model import Message, Model
+from bt_llm.llm.model import Message
 from bt_llm.planners.chat.replies import PlanData
-from bt_llm.planners.formats.commands.format import Commands
+from bt_llm.planners.chat.reply_schema import TEXT, Schema, record
 from bt_llm.planners.formats.replacement import Replacement
+from bt_llm.planners.formats.task import SceneFormat
 from bt_llm.planners.interface import PlanRequest
+from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.state.scene import Scene
 
 FOR_TASKS = (Message(role="system", content="Plan for the robot."),)
 FOR_REPAIRS = (Message(role="system", content="Mend the robot's plan."),)
+SCHEMA = record(restatement=TEXT, plan={"type": ["array", "object"]})
 
 _OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u024f]")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
 
 
-class DistilledCommands(Commands):
+class DistilledCommands(SceneFormat):
     """Commands, from a model that has learnt no corrections, side questions or earlier tasks."""
 
     attempts = 1
 
     def __init__(
-        self, task: PlanRequest, events: Events, model: Model | None, *, narrows: bool = False
+        self, task: PlanRequest, events: Events, resolver: Resolver, *, narrows: bool = False
     ) -> None:
         if has_non_latin_letters(task.instruction, task.situation.scene):
             raise RefusedError("a distilled model has learnt only English")  # it would only guess
-        super().__init__(replace(task, previous=None), events, model=None, narrows=narrows)
+        super().__init__(replace(task, previous=None), events, resolver, narrows=narrows)
 
     def preamble(self) -> tuple[Message, ...]:
         return FOR_TASKS
+
+    def schema(self) -> Schema:
+        return SCHEMA
 
     def read(self, plan: PlanData) -> Report:
         _require_numbers(self.task.instruction, plan, self.scene)

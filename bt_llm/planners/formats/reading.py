@@ -3,6 +3,7 @@
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
+from bt_llm.events import Events
 from bt_llm.language.conditions import Junction
 from bt_llm.language.conditions.parser import parse_condition
 from bt_llm.language.files.documents import Document
@@ -13,33 +14,33 @@ from bt_llm.planners.chat.extremes import with_extremes_named
 from bt_llm.planners.chat.replies import SOURCE
 from bt_llm.planners.chat.spelling import with_quotes
 from bt_llm.planners.formats.commands.order import with_goals_kept, with_visits_in_turn
-from bt_llm.planners.formats.commands.translation import LookUp, from_commands, has_commands
+from bt_llm.planners.formats.commands.translation import from_commands, has_commands
+from bt_llm.planners.understanding.references import References
+from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.planners.understanding.selection import with_things_selected
-from bt_llm.planners.understanding.unseen import reject_unseen
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.formulas import TRUE
 
 
-def read_plan(plan: Any, situation: Situation, look_up: LookUp | None = None) -> Tree:
+def read_plan(plan: Any, situation: Situation, references: References | None = None) -> Tree:
     """Return the unverified tree for a node or a list of commands, or raise InvalidInputError.
 
-    `look_up` gives the thing that an unknown word in a command stands for.
+    Without `references`, a command must call each thing by its name.
     """
     vocabulary = situation.scene.vocabulary
-    nodes = from_commands(plan, situation, look_up)
+    references = references or References(Resolver(None, Events(float)), situation)
+    nodes = from_commands(plan, situation, references)
     nodes = with_quotes(nodes, [*vocabulary.things, *vocabulary.members])
     nodes = _with_branch_taken(nodes, situation)
     data = expand_shorthand(with_extremes_named(nodes, situation), vocabulary)
     tree = read_tree(Document(SOURCE, data), by="model")
-    for goal in (node for node in tree.root.walk() if isinstance(node, Achieve)):
-        reject_unseen(str(goal.condition), situation)
     _reject_repetition(tree.root)
     root = with_things_selected(tree.root, situation)
     _reject_empty_goals(tree.root, situation)
     root = with_visits_in_turn(root, situation)
     if has_commands(plan):
         root = with_goals_kept(root, situation)
-    return Tree(root, source=SOURCE, keep=tree.keep)
+    return Tree(root, source=SOURCE, keep=tree.keep, notes=tuple(references.notes))
 
 
 def _with_branch_taken(plan: Any, situation: Situation) -> Any:

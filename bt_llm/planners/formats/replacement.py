@@ -19,6 +19,7 @@ from bt_llm.planners.chat.reply_schema import NODE, TEXT, enum, goal_nodes, repl
 from bt_llm.planners.formats.base import ReplyFormat
 from bt_llm.planners.formats.reading import read_plan
 from bt_llm.planners.understanding.focus import narrowed, things_about
+from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.expansion.expander import Limits, is_engine_written
 from bt_llm.reasoning.repair.alternatives import alternatives
 from bt_llm.reasoning.repair.request import RepairRequest
@@ -42,9 +43,9 @@ _MAX_CHARACTERS = 400
 class Replacement(ReplyFormat[Node]):
     """The plan is the node that takes the failed one's place."""
 
-    def __init__(self, repair: RepairRequest, *, narrows: bool) -> None:
+    def __init__(self, repair: RepairRequest, resolver: Resolver, *, narrows: bool) -> None:
         """If it `narrows`, the model is shown only the things that the failure is about."""
-        self._repair, self._narrows = repair, narrows
+        self._repair, self._resolver, self._narrows = repair, resolver, narrows
 
     def preamble(self) -> tuple[Message, ...]:
         """Return the system message and the worked examples."""
@@ -57,12 +58,12 @@ class Replacement(ReplyFormat[Node]):
         situation = self._repair.situation
         scene, belief = situation.scene, situation.belief
         question, choices = _question(self._repair)
-        nodes = goal_nodes(scene, belief, {}, for_tasks=False)
+        nodes = goal_nodes(scene, belief)
         # Unless it must name a purpose and a choice first, a small model clings to what failed.
         schema = reply([NODE], nodes, purpose=TEXT, choice=enum(choices))
         request = ModelRequest(self.preamble(), prompt.things_text(scene), question, schema)
         if self._narrows:
-            return narrowed(request, situation, things_about((), question, scene, belief))
+            return narrowed(request, situation, things_about(question, situation, self._resolver))
         return replace(request, question=prompt.facts_text(scene, belief) + question)
 
     def read(self, plan: PlanData) -> Node:

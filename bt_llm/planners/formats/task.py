@@ -1,16 +1,16 @@
-"""The base class of the formats in which a model answers an instruction."""
+"""The base classes of the formats in which a model answers an instruction."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
 from bt_llm.language.conditions import Condition
+from bt_llm.language.names import the
 from bt_llm.language.trees import Tree
-from bt_llm.llm.model import Message, Model, ModelRequest
+from bt_llm.llm.model import Message, ModelRequest
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.replies import PlanData
 from bt_llm.planners.chat.reply_schema import Schema
@@ -19,11 +19,13 @@ from bt_llm.planners.formats.checks import verify_or_refuse
 from bt_llm.planners.formats.commands.lines import nested
 from bt_llm.planners.formats.reading import read_plan
 from bt_llm.planners.interface import PlanRequest
-from bt_llm.planners.understanding.focus import names_called_for, narrowed, things_about
-from bt_llm.planners.understanding.meanings import Meanings
-from bt_llm.planners.understanding.objections import objections
+from bt_llm.planners.understanding.focus import narrowed, things_about
+from bt_llm.planners.understanding.objections import IDLE, is_idle, strays
+from bt_llm.planners.understanding.references import References
+from bt_llm.planners.understanding.resolver import SURE, Resolver
 from bt_llm.planners.understanding.unseen import scene_with_advice
 from bt_llm.reasoning.gate.verdict import Report
+from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.situation import Situation
 
 
@@ -31,23 +33,56 @@ class TaskFormat(ReplyFormat[Report]):
     """A reply to an instruction. Reading it gives the gate's report on its tree."""
 
     def __init__(
-        self, task: PlanRequest, events: Events, model: Model | None, *, narrows: bool = False
+        self, task: PlanRequest, events: Events, resolver: Resolver, *, narrows: bool = False
     ) -> None:
-        """If it `narrows`, the prompt has only the things that the instruction is about.
-
-        `model` answers side questions: which things those are, and which thing a word means.
-        """
-        self.task, self.may_ask = task, task.may_ask
-        self.scene, self.subtrees = task.situation.scene, offered_subtrees(task.situation, events)
-        self._question = question = prompt.question(task.instruction, task.previous)
+        """If it `narrows`, a prompt that shows the scene has only a part of it."""
+        self.task, self.events, self.resolver, self.narrows = task, events, resolver, narrows
+        self.scene, self.may_ask = task.situation.scene, task.may_ask
+        self.question = prompt.question(task.instruction, task.previous)
+        self.shown: set[str] | None = None  # the things in the prompt, if only some are
         self._rules: list[Condition] = []  # of earlier replies, as a corrected model drops them
-        self.shown: set[str] | None = None  # the things in the prompt, if not all are
-        if narrows:
-            names = names_called_for(model, events, question, self.scene) if model else []
-            belief = task.situation.belief
-            self.shown = things_about(names, task.instruction, self.scene, belief, earlier=question)
-        things = self.scene.things if self.shown is None else sorted(self.shown)
-        self._meanings = Meanings(model, events, self.scene, things)
+
+    def read(self, plan: PlanData) -> Report:
+        match plan:
+            case {"readings": list(plans)} if plans:
+                return self._choose_reading(plans)
+        situation = self.task.situation
+        try:
+            tree = self._tree(plan)
+        except InvalidInputError:
+            with suppress(InvalidInputError):
+                self._rules += _rules_that_hold(self._tree(_only_rules(plan)), situation)
+            raise
+        tree = replace(tree, keep=tuple(dict.fromkeys([*self._rules, *tree.keep])))
+        self._rules += _rules_that_hold(tree, situation)
+        return verify_or_refuse(tree, situation)
+
+    def objection(self, accepted: Report, restatement: str) -> str | None:
+        return IDLE if is_idle(accepted) else None
+
+    def references(self) -> References:
+        """Return what resolves the phrases of one plan, with the options that the person took."""
+        return References(self.resolver, self.task.situation, self.task.choices)
+
+    def _tree(self, plan: PlanData) -> Tree:
+        tree = read_plan(plan, self.task.situation, self.references())
+        return replace(tree, instruction=self.task.instruction)
+
+    def _choose_reading(self, plans: list[PlanData]) -> Report:
+        """Have the person choose among readings of the sentence, by the read-back of each."""
+        situation = self.task.situation
+        reports = (verify_or_refuse(self._tree(plan), situation) for plan in plans)
+        options = {read_back(report.tree, self.scene): report for report in reports}
+        reason = "The instruction can be read in several ways."
+        listed = " ".join(f"({number}) {text}" for number, text in enumerate(options, 1))
+        if len(texts := list(options)) > 1:
+            question = f"Which do you mean? {listed}"
+            return options[texts[self.references().choose(reason, question, texts, "that")]]
+        return options[texts[0]]
+
+
+class SceneFormat(TaskFormat):
+    """A format whose prompt shows the scene, so that the model writes the things' own names."""
 
     @abstractmethod
     def preamble(self) -> tuple[Message, ...]:
@@ -60,36 +95,31 @@ class TaskFormat(ReplyFormat[Report]):
     def request(self) -> ModelRequest:
         situation = self.task.situation
         scene = scene_with_advice(situation)
-        request = ModelRequest(self.preamble(), scene, self._question, self.schema())
-        return request if self.shown is None else narrowed(request, situation, self.shown)
+        request = ModelRequest(self.preamble(), scene, self.question, self.schema())
+        if not self.narrows:
+            return request
+        self.shown = things_about(self.question, situation, self.resolver)
+        return narrowed(request, situation, self.shown)
 
-    def read(self, plan: PlanData) -> Report:
-        situation = self.task.situation
-        try:
-            tree = read_plan(plan, situation, self._meanings.thing_for)
-        except InvalidInputError:
-            with suppress(InvalidInputError):
-                self._rules += _rules_that_hold(read_plan(_only_rules(plan), situation), situation)
-            raise
-        keep = tuple(dict.fromkeys([*self._rules, *tree.keep]))
-        tree = replace(tree, instruction=self.task.instruction, keep=keep)
-        self._rules += _rules_that_hold(tree, situation)
-        return verify_or_refuse(tree, situation)
-
-    def objections(self, accepted: Report, restatement: str) -> Iterator[InvalidInputError]:
-        said = restatement and f"{self._question} {restatement}"
-        confirm = partial(self._meanings.confirm, instruction=self.task.instruction)
-        return objections(accepted, said, self.task.situation, confirm)
+    def objection(self, accepted: Report, restatement: str) -> str | None:
+        """Such a model may take another thing for one that is missing, so the person is asked."""
+        words, said = self.task.instruction, f"{self.question} {restatement}"
+        for thing in strays(accepted.tree.root, said, self.task.situation) if restatement else ():
+            if self.resolver.probability(words, thing, self.scene) < SURE:
+                reason = f"The plan is about {the(thing)}, and the instruction does not name that."
+                self.references().choose(reason, f"Did you mean {the(thing)}?", [the(thing)], words)
+        return super().objection(accepted, restatement)
 
 
-def offered_subtrees(situation: Situation, events: Events) -> dict[str, Tree]:
+def offered_subtrees(situation: Situation, events: Events | None = None) -> dict[str, Tree]:
     """Return the library's trees that say what they do, and whose names all exist here."""
     offered = {}
     for name in situation.library.files:
         try:
             tree = situation.library.tree(name)
         except InvalidInputError as error:
-            events.say(f"the model is not offered a broken subtree: {error}")
+            if events:
+                events.say(f"the model is not offered a broken subtree: {error}")
             continue
         with suppress(InvalidInputError):
             situation.link_with_any_arguments(tree)

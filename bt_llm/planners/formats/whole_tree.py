@@ -1,6 +1,9 @@
 """The format `whole`: a tree with any of the nodes that a file may have. It suits large models."""
 
+from functools import cached_property
+
 from bt_llm.language.conditions.vocabulary import Parameters
+from bt_llm.language.trees import Tree
 from bt_llm.llm.model import Message
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.reply_schema import (
@@ -15,7 +18,7 @@ from bt_llm.planners.chat.reply_schema import (
     ref,
     reply,
 )
-from bt_llm.planners.formats.task import TaskFormat
+from bt_llm.planners.formats.task import SceneFormat, offered_subtrees
 
 _JOB = """\
 You turn a user's instruction into a plan for a robot. {description}
@@ -23,7 +26,7 @@ Reply in JSON: {{"restatement": TEXT, "plan": NODE}}. The restatement says brief
 what the user asks for. Name only the goals that the user asked for: the robot works out \
 all the steps by itself. If the instruction needs a thing that is not in the scene, or something \
 that the robot cannot do, the plan is {{"refuse": REASON}}. If it could mean several things, and \
-a wrong guess would do harm, the plan is {{"ask": QUESTION}}.
+a wrong guess would do harm, the plan is {{"ask": QUESTION, "options": [ANSWER, ...]}}.
 """
 
 _MORE_NODES = """
@@ -40,8 +43,13 @@ _ANY_TIME = {"type": "number"}
 _ANY_TEXT = {"type": "string"}  # names and conditions are free, since a loop may bind any
 
 
-class WholeTree(TaskFormat):
+class WholeTree(SceneFormat):
     """The plan is a node of the tree format."""
+
+    @cached_property
+    def subtrees(self) -> dict[str, Tree]:
+        """Those that the model is offered."""
+        return offered_subtrees(self.task.situation, self.events)
 
     def preamble(self) -> tuple[Message, ...]:
         domain, nodes = self.scene.domain, prompt.TASK_NODES + _MORE_NODES

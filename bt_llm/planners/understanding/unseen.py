@@ -1,6 +1,5 @@
-"""Rejects plans about a kind of which the robot has seen no thing. They would succeed at once."""
+"""Rejects a loop over a kind of which the robot has seen no thing. It would succeed at once."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -18,13 +17,6 @@ def scene_with_advice(situation: Situation) -> str:
     kinds = (kind for kind in _unseen(situation.scene) if any(_finders(kind, situation)))
     advice = "".join(f"Only a subtree can look for every {kind}.\n\n" for kind in kinds)
     return scene_text(situation.scene, situation.belief) + advice
-
-
-def reject_unseen(goal: str, situation: Situation) -> None:
-    """Raise InvalidInputError if a goal names a kind of which no thing has been seen."""
-    words = set(re.findall(r"\w+", goal)) - situation.scene.things.keys()
-    for kind in filter(words.__contains__, _unseen(situation.scene)):
-        raise _unseen_error(kind, situation)
 
 
 def reject_blind_loops(linked: Node, situation: Situation) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Condition
 from bt_llm.language.conditions.facts import Fact, Reading
-from bt_llm.language.domains import Domain, Things
+from bt_llm.language.domains import Domain, Naming, Things
 from bt_llm.language.domains.exclusion import Exclusion
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
@@ -23,8 +23,15 @@ MAX_UNKNOWN_FACTS = 300_000
 class Scene:
     """Grounds and caches the formulas and actions over one set of things."""
 
-    def __init__(self, domain: Domain, things: Things, uncounted: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        domain: Domain,
+        things: Things,
+        uncounted: Iterable[str] = (),
+        namings: Mapping[str, Naming] | None = None,
+    ) -> None:
         self.domain = domain
+        self.namings = {**domain.namings, **(namings or {})}
         self.uncounted = frozenset(uncounted)  # the kinds of which perception may add things
         self.things = {**domain.things, **things}
         self.vocabulary = domain.vocabulary(things)

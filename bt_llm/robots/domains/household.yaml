@@ -196,6 +196,87 @@ examples:
     - at(pen, desk)
     - at(tape, desk)
     - on(radio)
+  commands:
+    Hand me the pen, throw the plum away and open the oven.:
+      - place(the pen, me)
+      - place(the plum, the trash)
+      - open(the oven)
+    put a boiled beetroot on a tray:
+      - place(a heated beetroot, a tray)
+    Paint the bench.:
+      - cannot(paint the bench)
+    Pick up the stapler and bring it over to the nurse.:
+      - place(the stapler, the nurse)
+    Move two tins of polish from the stool to the far side of the piano.:
+      - place(2 polish tins, the piano)
+    Look for cocoa in the locker, and if the locker is locked, get lemonade.:
+      - place(the cocoa, me)
+      - "failing that: place(the lemonade, me)"
+    I'd like the stew, nice and hot.:
+      - place(the heated stew, me)
+    Can you lift the stew?:
+      - pick(the stew)
+    Give that folder to the doctor.:
+      - place(that folder, the doctor)
+    Any drink will do for the nurse, but no cider and no cocoa.:
+      - place(any drink except the cider and the cocoa, the nurse)
+    Open the oven, but give me the cocoa beforehand.:
+      - place(the cocoa, me)
+      - open(the oven)
+    It is too noisy in here.:
+      - switch_off(something that makes noise)
+    Take the ruler or the chalk to the desk, and keep away from the oven.:
+      - place(the ruler or the chalk, the desk)
+      - never navigate(the oven)
+    Should the bin be open, the pear goes in it, and if not, on the desk.:
+      - "if open(the bin): place(the pear, the bin)"
+      - "else: place(the pear, the desk)"
+    Empty the locker onto the bench, apart from the stew.:
+      - place(all things from the locker except the stew, the bench)
+    My poster has come off the wall, get me something to fix it.:
+      - place(something to stick up a poster, me)
+    swich on teh projecter:
+      - switch_on(the projector)
+    Put the crayons on the bench, but stop if the oven comes on.:
+      - place(all crayons, the bench)
+      - stop if on(the oven)
+    Throw the pear away after you've given the nurse the tape.:
+      - place(the tape, the nurse)
+      - place(the pear, the trash)
+    把笔放进储物柜，再把收音机关掉。:
+      - place(the pen, the locker)
+      - switch_off(the radio)
+    Slice the melon, and bring me three straws.:
+      - cannot(slice the melon)
+      - place(3 straws, me)
+    Either start the heater or shut the hatch, and wait by the piano.:
+      - switch_on(the heater) or close(the hatch)
+      - navigate(the piano)
+    Before you go to the nurse, get the radio going.:
+      - switch_on(the radio)
+      - navigate(the nurse)
+    Plums give me a rash, but I fancy a juicy fruit.:
+      - place(a juicy fruit except the plum, me)
+    Take a scarf out of the basket, warm it up, and leave it under the stairs.:
+      - place(a heated scarf from the basket, the stairs)
+    The chalk goes in the locker, or on the stool if you can't get in.:
+      - place(the chalk, the locker)
+      - "failing that: place(the chalk, the stool)"
+    Leave the projector alone. I want the ruler, not the pen, and the hatch shouldn't be open.:
+      - place(the ruler, me)
+      - close(the hatch)
+    Open the hatch, unless the heater is on. Then switch that off.:
+      - "if on(the heater): switch_off(the heater)"
+      - "else: open(the hatch)"
+    Swap the stew and the tape.:
+      - place(the stew, where the tape is)
+      - place(the tape, where the stew is)
+    "Just done: Put the pen in the bin.\nBefore that: at(pen, desk)\nNow: at(pen, bin)\nInstruction: Undo that.":
+      - place(the pen, the desk)
+    "Take the whatsit to the rack.\nQuestion: What do you mean by \"the whatsit\"?\nAnswer: One ruler, any will do, on the stool.":
+      - place(any ruler, the stool)
+    I could do with some vitamins.:
+      - place(something with vitamins, me)
   tasks:
     - instruction: Hand me the pen, throw the plum away and open the oven.
       restatement: Bring the pen to the user. Put the plum in the bin. Open the oven.

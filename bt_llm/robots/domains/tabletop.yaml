@@ -117,6 +117,30 @@ examples:
     - from_left(pine) == 0.2
     - from_left(mug) == 0.65
     - from_left(beaker) == 0.35
+  commands:
+    Set the pine block on top of the oak one.:
+      - place(the pine block, the oak block)
+    Lift whichever block weighs least.:
+      - pick(min(block, key=weight))
+    Pour the mug out.:
+      - cannot(pour the mug out)
+    The mug is rubbish.:
+      - place(the mug, the bin)
+    Bin the rightmost cup.:
+      - place(max(cup, key=from_left), the bin)
+    One cup has water in it. Stand that one on the oak block.:
+      - place(max(cup, key=weight), the oak block)
+    Build a tower with the heavy block over the light one.:
+      - place(max(block, key=weight), min(block, key=weight))
+    Take hold of the block that is furthest left.:
+      - pick(min(block, key=from_left))
+    Hover over the beaker, then go back.:
+      - reach(the beaker)
+      - reset()
+    Hold up the cup that somebody has drained.:
+      - pick(min(cup, key=weight))
+    Put the left-hand block in the bin.:
+      - place(min(block, key=from_left), the bin)
   tasks:
     - instruction: Set the pine on top of the oak.
       restatement: Put the pine on the oak.

@@ -272,7 +272,9 @@ class Knowledge:
 
     def _add_things(self, things: Things) -> None:
         smaller = self.scene
-        self.scene = Scene(smaller.domain, {**smaller.things, **things}, smaller.uncounted)
+        self.scene = Scene(
+            smaller.domain, {**smaller.things, **things}, smaller.uncounted, smaller.namings
+        )
         self._expander = Expander(self.scene)
         self._events.emit("things", things={name: list(kinds) for name, kinds in things.items()})
         self._set_belief(self.scene.carry_over(self.belief, smaller))

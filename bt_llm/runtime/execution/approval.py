@@ -21,6 +21,8 @@ class Proposal:
     cause: str | None = None
     verdict: str | None = None
     """The gate's, before the first move."""
+    understood: str | None = None
+    """The tree in plain sentences."""
     withdrawn: threading.Event = field(default_factory=threading.Event)
     """Set once an answer is no longer wanted."""
 
@@ -54,6 +56,7 @@ class Approval:
             replaces=proposal.replaces and tree_data(proposal.replaces),
             cause=proposal.cause,
             verdict=proposal.verdict,
+            understood=proposal.understood,
         )
         granted = False
         try:

@@ -9,6 +9,7 @@ from bt_llm.errors import InvalidInputError, PlanningError, RefusedError, Unreac
 from bt_llm.language import trees
 from bt_llm.language.conditions import Constant
 from bt_llm.language.trees import Check, Node, Tree
+from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.repair.request import RepairRequest
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.failures import Failure
@@ -113,6 +114,7 @@ class Repairs:
                     tree=Tree(admitted, keep=self.context.keep),
                     replaces=Tree(request.failed, keep=self.context.keep),
                     cause=str(case.failure),
+                    understood=read_back(Tree(admitted), self.context.knowledge.scene),
                 )
                 asking = self.approval.obtain(question, self.context.background)
                 answer = yield from self._unless_resolved(is_resolved, asking)

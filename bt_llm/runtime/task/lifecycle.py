@@ -13,6 +13,7 @@ from bt_llm.language.trees import Node, Tree
 from bt_llm.language.trees.labels import summary
 from bt_llm.language.trees.tree_file import tree_data
 from bt_llm.reasoning.gate.verdict import Report, verify
+from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.failures import Failure
@@ -138,7 +139,10 @@ class Lifecycle:
         approval = self._policy.approval
         if not (report := (yield from self._check())):
             return Failure("refuted", str(report.reason))
-        proposal = Proposal(tree=report.tree, verdict=str(report))
+        understood = read_back(self._tree, self.context.knowledge.scene)
+        if not self.is_a_round:
+            self.context.events.emit("understood", text=understood)
+        proposal = Proposal(tree=report.tree, verdict=str(report), understood=understood)
         granted, self._skills = yield from approval.obtain(proposal, self.context.background)
         return None if granted else Failure("not_approved", "the tree was not approved")
 

@@ -34,6 +34,18 @@ class Live {
     redraw(byId("place"), places.length, options(places));
   }
 
+  #showOptions(id) {
+    const { text, options = [] } = this.history.question;
+    const button = (label, answer) => {
+      const element = make("button", { type: "button" }, label);
+      element.onclick = () => this.#send("answer", { id, text: answer });
+      return element;
+    };
+    setText(byId("asked"), text);
+    const buttons = () => [...options.map((option, index) => button(option, String(index + 1))), button("No", "no")];
+    redraw(byId("options"), id, options.length ? buttons : () => []);
+  }
+
   #showQuestion(question, isAtTheEnd) {
     const hadFocus = Boolean(document.activeElement.closest(".question"));
     const isNew = question?.id !== this.shownQuestion;
@@ -45,13 +57,13 @@ class Live {
     else if (isNew && hadFocus) byId("summary").focus();
     // Nobody may approve one tree while looking at another.
     for (const id of ["approve", "approve-paused"]) byId(id).disabled = !isAtTheEnd;
-    if (question?.wants === "answer") setText(byId("asked"), `The model asks: ${this.history.question.text}`);
+    if (question?.wants === "answer") this.#showOptions(question.id);
     if (question?.wants !== "approval") return;
-    const { tree, replaces, cause } = this.history.proposal;
+    const { tree, replaces, cause, understood } = this.history.proposal;
     redraw(byId("proposal"), question.id, () =>
       replaces
-        ? [make("b", {}, `After ${cause}, the model proposes:`), beforeAndAfter(replaces.root, tree.root)]
-        : [make("b", {}, "Run this tree on the robot?"), " Nothing has moved yet."],
+        ? [make("b", {}, `After ${cause}, the model proposes: `), understood ?? "", beforeAndAfter(replaces.root, tree.root)]
+        : [make("b", {}, "Run this on the robot?"), ` ${understood ?? ""} Nothing has moved yet.`],
     );
   }
 

@@ -137,9 +137,10 @@ function activityLine(record) {
   return {
     action: () => record.status !== "running" && `${record.text}: ${record.code ?? record.status}`,
     notice: () => record.text,
-    planned: () => `The model understood: ${record.restatement}`,
+    planned: () => record.restatement && `The model's restatement: ${record.restatement}`,
+    understood: () => `Understood: ${record.text}`,
     rejected: () => `The gate sent a reply back: ${record.reason}`,
-    question: () => `The model asks: ${record.text}`,
+    question: () => `The robot asks: ${record.text}`,
     things: () => `New things: ${Object.keys(record.things).join(", ")}`,
     undone: () => `Left undone: ${record.what}: ${record.reason}`,
     replanned: () => `The ${record.by} re-planned.`,

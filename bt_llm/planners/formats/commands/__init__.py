@@ -1,5 +1,5 @@
-"""Plans as lists of commands, such as ["place(all(fruit), fridge)", "close(fridge)"].
+"""Plans as lists of commands, such as ["place(all fruit, the fridge)", "close(the fridge)"].
 
-A small model writes verbs far better than it writes conditions. A command still names only a goal,
-which is what its skill is for, and the engine works out the steps.
+The model only parses. It never sees the scene, and names each thing by a phrase in the person's
+words, which the resolver looks up. A command names a goal, and the engine works out the steps.
 """

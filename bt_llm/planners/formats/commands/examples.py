@@ -1,109 +1,104 @@
-"""A domain's example plans, written as commands."""
+"""The worked examples of the prompt for commands. A domain with few gets more from its skills."""
 
-import ast
-from collections.abc import Mapping
-from typing import Any, cast
+import re
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 
-from bt_llm.language.names import is_plain
-from bt_llm.planners.chat.calls import parse_python, source
-from bt_llm.planners.formats.commands.lines import ON_FAILURE, nested
-from bt_llm.planners.formats.commands.translation import CHILD_KEYS
-from bt_llm.planners.formats.commands.verbs import Verb
+from bt_llm.language.domains import Domain
+from bt_llm.language.names import spoken, the
+from bt_llm.planners.chat import prompt
+from bt_llm.planners.chat.replies import is_refusal
+from bt_llm.planners.formats.commands.lines import ON_FAILURE
+from bt_llm.planners.formats.commands.verbs import CANNOT, offered_commands, verbs
+from bt_llm.planners.formats.commands.writing import as_commands
 
-Verbs = Mapping[str, Verb]
+Examples = list[tuple[str, Sequence[str]]]
 
-
-def as_commands(plan: Mapping[str, Any], verbs: Verbs) -> Any:
-    """A list; or, for what no line can say, a node around lists."""
-    for key in ("never", "stop_if"):
-        if plan.keys() == {key, "child"}:
-            child = _listed(as_commands(plan["child"], verbs))
-            return [*child, f"{key.replace('_', ' ')} {plan[key]}"]
-    return _steps(plan, verbs)
-
-
-def _steps(plan: Mapping[str, Any], verbs: Verbs) -> Any:
-    match plan:
-        case {"achieve": str(goal), **others} if not others:
-            (line,) = parse_python(" ".join(goal.splitlines()).strip())
-            return [_command(part, verbs) for part in _parts(cast(ast.Expr, line).value)]
-        case {"sequence": list(nodes), **others} if not others:
-            return [step for node in nodes for step in _listed(_steps(node, verbs))]
-        case {"fallback": [first, *rest], **others} if rest and not others:
-            second = {"fallback": rest} if rest[1:] else rest[0]
-            node = _around({"try": first, "else": second}, verbs)
-            steps = [*node["try"], *node["else"]]
-            if all(isinstance(step, str) for step in steps) and nested(steps) == steps:
-                return ["; ".join(node["try"]), f"{ON_FAILURE}: {'; '.join(node['else'])}"]
-            return node
-        case {"do": name}:
-            args = (f"{key}={_value(value)}" for key, value in plan.get("args", {}).items())
-            return [f"{name}({', '.join(args)})"]
-    return _around(plan, verbs)
-
-
-def _around(plan: Mapping[str, Any], verbs: Verbs) -> dict[str, Any]:
-    return {k: _listed(_steps(v, verbs)) if k in CHILD_KEYS else v for k, v in plan.items()}
+_ENOUGH = 25
+_ADJECTIVES = ("small", "new", "big", "old", "spare")
+# {a}, {b} and {c} are orders, and {A}, {B} and {C} their commands.
+_JOINED = {
+    "{a}, but first {b}.": ["{B}", "{A}"],
+    "Sing me a song.": [f"{CANNOT}(sing a song)"],
+    "Could you {b} or {c}? And {a} too, please.": ["{B} or {C}", "{A}"],
+    "{c}, and don't {a}.": ["{C}", "never {A}"],
+    "{a}. If that doesn't work, {c}.": ["{A}", f"{ON_FAILURE}: {{C}}"],
+    "{b} and paint the wall.": ["{B}", f"{CANNOT}(paint the wall)"],
+    "{c} and then either {a} or {b}.": ["{C}", "{A} or {B}"],
+}
+# {x} and {y} are the types of a thing and its place, and {V} is the verb that puts it there.
+_MOVES = {
+    "Pick up that {x} and bring it to the far {y}.": ["{V}(that {x}, the far {y})"],
+    "We need two {x}s in {y} four.": ["{V}(2 {x}s, {y} 4)"],
+    "Get a {x} from the far {y} over to {y} 7.": ["{V}(a {x} from the far {y}, {y} 7)"],
+    "Everything in {y} 2 goes to {y} 3, apart from the old {x}.": [
+        "{V}(all things from {y} 2 except the old {x}, {y} 3)"
+    ],
+    "Send {x}s 6 and 8 to the third {y}.": ["{V}({x} 6 and {x} 8, {y} 3)"],
+    'Move it to {y} 1.\nQuestion: What do you mean by "it"?\nAnswer: the big {x}': [
+        "{V}(the big {x}, {y} 1)"
+    ],
+}
 
 
-def _listed(plan: Any) -> list[Any]:
-    return plan if isinstance(plan, list) else [plan]
+def examples(domain: Domain) -> Examples:
+    """Return questions, each with the lines of its plan."""
+    own: Examples = list(domain.examples.commands.items()) or list(_from_tasks(domain))
+    made_up = [] if len(own) >= _ENOUGH else _made_up(domain)
+    return [
+        (said if said.startswith(prompt.JUST_DONE) else prompt.question(said), lines)
+        for said, lines in (*made_up, *own)
+    ]
 
 
-def _parts(condition: ast.expr) -> list[ast.expr]:
-    match condition:
-        case ast.BoolOp(ast.And(), parts):
-            return parts
-    return [condition]
+def _from_tasks(domain: Domain) -> Iterator[tuple[str, list[str]]]:
+    """Yield the example tasks as commands. A refusal is left out, as it may rest on the scene."""
+    things = {**domain.things, **domain.examples.things}
+
+    def with_articles(line: str) -> str:
+        return re.sub(
+            r"(?<=[(= ])\w+(?=[,)])", lambda w: the(w[0]) if w[0] in things else w[0], line
+        )
+
+    for task in (task for task in domain.examples.tasks if not is_refusal(task.plan)):
+        lines = as_commands(task.plan, verbs(domain))
+        is_flat = isinstance(lines, list) and all(isinstance(line, str) for line in lines)
+        if is_flat and " for " not in str(lines):
+            yield task.instruction, list(map(with_articles, lines))
 
 
-def _value(value: Any) -> str:
-    return value if isinstance(value, str) and is_plain(value) else repr(value)
+def orders(domain: Domain) -> list[tuple[str, str]]:
+    """Return an order for each skill that takes only things, with its command."""
+    found, adjectives = [], cycle(_ADJECTIVES)
+    for name, params in offered_commands(domain).items():
+        skill = domain.skills.get(name)
+        if skill and all(isinstance(kind, str) for kind in params.values()):
+            args = {k: f"the {next(adjectives)} {_noun(str(t), domain)}" for k, t in params.items()}
+            said = skill.description or " ".join([spoken(name), *args.values()])
+            for key, words in args.items():
+                said = said.replace(f"{{{key}}}", words)
+            found.append((said, f"{name}({', '.join(args.values())})"))
+    return found
 
 
-def _command(goal: ast.AST, verbs: Verbs) -> str:
-    match goal:
-        case ast.BoolOp(ast.Or(), parts) if not any(isinstance(p, ast.BoolOp) for p in parts):
-            return " or ".join(_command(part, verbs) for part in parts)
-        case ast.Call(ast.Name("any" | "all" as word), [ast.GeneratorExp() as loop]):
-            return _over("one" if word == "any" else "all", loop, verbs) or source(goal)
-        case ast.Compare(
-            ast.Call(ast.Name("count"), [ast.GeneratorExp() as loop]), [ast.GtE()], [n]
-        ):
-            return _over(source(n), loop, verbs) or source(goal)
-    return _call(goal, {}, verbs) or source(goal)
+def _made_up(domain: Domain) -> Examples:
+    """Return the orders, and sentences that join orders or count things."""
+    plain = orders(domain)
+    found: Examples = [(f"{said}.", [command]) for said, command in plain]
+    words: dict[str, str] = {}
+    for key, (said, command) in zip("abc", islice(cycle(plain), 1, None), strict=False):
+        words |= {key: said, key.upper(): command}
+    templates = dict(_JOINED) if plain else {}
+    for name, verb in verbs(domain).items():
+        if len(verb.params) == 2 and verb.value and verb.params == verb.args and "V" not in words:
+            x, y = (_noun(str(domain.skills[name].params[key]), domain) for key in verb.params)
+            words, templates = {**words, "V": name, "x": x, "y": y}, templates | _MOVES
+    for said, lines in templates.items():
+        found.append((said.format(**words), [line.format(**words) for line in lines]))
+    return [(said[0].upper() + said[1:], lines) for said, lines in found]
 
 
-def _over(amount: str, loop: ast.GeneratorExp, verbs: Verbs) -> str | None:
-    clause, *others = loop.generators
-    variable, where, but = source(clause.target), "", []
-    for test in (test for each in clause.ifs for test in _parts(each)):
-        match test:
-            case ast.Compare(ast.Name(name), [ast.NotEq() | ast.NotIn()], [it]) if name == variable:
-                but.append(_names(it, "and"))
-            case ast.Call(ast.Name(key), [ast.Name(name), it]) if name == variable and not where:
-                where = f" {key} {source(it)}"
-            case _:
-                return None
-    among = _names(clause.iter, "and" if amount == "all" else "or")
-    phrase = f"{amount} {among}{where}" + (f" except {' and '.join(but)}" if but else "")
-    return None if others else _call(loop.elt, {variable: phrase}, verbs)
-
-
-def _names(node: ast.expr, word: str) -> str:
-    return f" {word} ".join(map(source, getattr(node, "elts", [node])))
-
-
-def _call(literal: ast.AST, selectors: Mapping[str, str], verbs: Verbs) -> str | None:
-    match literal:
-        case ast.UnaryOp(ast.Not(), ast.Call(ast.Name(predicate), args)):
-            value = False
-        case ast.Call(ast.Name(predicate), args):
-            value = True
-        case _:
-            return None
-    terms = [selectors.get(text, text) for text in map(source, args)]
-    for name, verb in verbs.items():
-        if (verb.predicate, verb.value) == (predicate, value):
-            return f"{name}({', '.join(terms[verb.args.index(key)] for key in verb.params)})"
-    return f"{predicate}({', '.join(terms)})" if value else None
+def _noun(kind: str, domain: Domain) -> str:
+    """Return a word for a thing of a type: its first subtype is more like what people say."""
+    subtypes = (name for name, ancestors in domain.types.items() if kind in ancestors - {name})
+    return spoken(next(subtypes, kind))

@@ -1,122 +1,110 @@
-"""The format `commands`: its prompt and its reply schema.
-
-The schema leaves verbs and names free. Held to those of the scene, a model that is asked for the
-headphones writes the phone.
-"""
+"""The format `commands`: its prompt, and its reply schema."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from bt_llm.language.domains import Domain
 from bt_llm.language.trees import Achieve, Tree
-from bt_llm.llm.model import Message
+from bt_llm.llm.model import Message, ModelRequest
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.extremes import rankable_quantities
-from bt_llm.planners.chat.reply_schema import (
-    LAPS,
-    SECONDS,
-    TEXT,
-    Schema,
-    array_of,
-    record,
-    ref,
-    reply,
-    subtree_calls,
-)
-from bt_llm.planners.formats.commands.examples import as_commands
+from bt_llm.planners.chat.reply_schema import Schema, array_of, matching, record, ref
+from bt_llm.planners.formats.commands.examples import examples
+from bt_llm.planners.formats.commands.grammar import line_pattern
 from bt_llm.planners.formats.commands.lines import ON_FAILURE
-from bt_llm.planners.formats.commands.verbs import verbs
-from bt_llm.planners.formats.task import TaskFormat
+from bt_llm.planners.formats.commands.verbs import CANNOT, offered_commands
+from bt_llm.planners.formats.task import TaskFormat, offered_subtrees
 
-_LEVELS = 3
-_MAX_COMMANDS = 12
-_EXTREMES = "; or min(KIND, key=K) or max(KIND, key=K), where K is "
+_MAX_LINES = 12
+_EXTREMES = (
+    " The one with the least or most is min(KIND, key=K) or max(KIND, key=K), where K is {}."
+)
 _JOB = """\
-You translate a user's instruction into commands for a robot. {description}
-Reply in JSON: {{"restatement": TEXT, "plan": [COMMAND, ...]}}. The restatement says briefly, in \
-English, what the user wants done. The robot works out all other steps by itself, so give only \
-what was asked for, in the order in which it must happen.
+You translate what a user says into commands for a robot. {description}
+Reply in JSON: {{"plan": [COMMAND, ...]}}. Give all that the user wants and nothing else, in the \
+order in which it must happen. The robot works out the other steps by itself.
 
 Commands:
 {commands}
-Name a thing as the scene does. If the scene has no such thing, use the user's word. Only if the \
-user names no single thing, write "one KIND", "all KIND" or "N KIND"{extremes}.
-If no command can do what is asked, the plan is {{"refuse": REASON}}. If the instruction could \
-mean several things, and a wrong guess would do harm, the plan is {{"ask": QUESTION}}.
+{cannot}(wish) for what no command can do
 
-Among the commands:
-"{on_failure}: COMMAND" if the one before fails{codes}
-"stop if FACT"
-"never FACT" for what is forbidden
-{{"if": FACT, "then": [...], "else": [...]}} by how things are now
-{{"wait": SECONDS or FACT}}, {{"repeat": N or "forever", "child": [...]}}, \
-{{"timeout": SECONDS, "child": [...]}}, {{"for": SECONDS, "child": [...]}}, \
-{{"interrupt": FACT, "handler": [...], "child": [...]}}, {{"finally": [...], "child": [...]}}
+Name each thing in English, as the user does, after "the", "that", "a", "any", "all" or a number. \
+If the user only describes a thing or a need, describe it.{extremes}
+
+Also:
+COMMAND or COMMAND
+{on_failure}: COMMAND
+if FACT: COMMAND
+else: COMMAND
+never COMMAND
+stop if FACT
+wait until FACT, wait N seconds
+whenever FACT: COMMAND, finally: COMMAND
+repeat N times: COMMAND, repeat forever: COMMAND, for N seconds: COMMAND, within N seconds: COMMAND
 Facts: {facts}"""
 
 
 class Commands(TaskFormat):
-    """The plan is a list of commands. It suits small models."""
+    """The plan is a list of commands."""
 
-    def preamble(self) -> tuple[Message, ...]:
+    def request(self) -> ModelRequest:
+        """All that depends on the world comes last, so the examples are read once for a domain."""
         domain = self.scene.domain
-        keys = " or ".join(rankable_quantities(domain))
-        text = _JOB.format(
-            description=domain.description,
-            commands="\n".join(_commands(domain)),
-            extremes=_EXTREMES + keys if keys else "",
-            on_failure=ON_FAILURE,
-            codes=prompt.failure_codes_text(domain),
-            facts=", ".join(
-                prompt.signature(n, each.params) for n, each in domain.predicates.items()
-            ),
+        shared = routines(
+            offered_subtrees(prompt.example_situation(domain, self.task.situation.library))
         )
-        text += prompt.subtrees_text(_routines(self.subtrees))
-        known = verbs(domain)
-        tasks = (
-            (asked, {**answer, "plan": as_commands(answer["plan"], known)})
-            for asked, answer in prompt.example_tasks(domain)
-        )
-        return Message(role="system", content=text), *prompt.example_messages(domain, tasks)
+        own = {name: tree for name, tree in self._routines.items() if name not in shared}
+        tasks = ((asked, {"plan": lines}) for asked, lines in examples(domain))
+        preamble = Message(role="system", content=_job(domain, shared)), *prompt.as_messages(tasks)
+        more = "".join(f"Another command: {line}\n" for line in prompt.subtree_lines(own))
+        return ModelRequest(preamble, more, self.question, self.schema())
 
     def schema(self) -> Schema:
-        """A subtree's arguments are not free, or a model gives one the parameters of another."""
-        calls = list(subtree_calls(_routines(self.subtrees), self.scene))
-        definitions: Schema = {"step": {"anyOf": [TEXT, *calls]}}
-        step = ref("step")
-        for level in range(_LEVELS):
-            steps = array_of(step, minItems=1, maxItems=_MAX_COMMANDS)
-            definitions[f"steps{level}"], child = steps, ref(f"steps{level}")
-            forms: list[Schema] = [
-                {"try": child, "else": child},
-                {"if": TEXT, "then": child},
-                {"if": TEXT, "then": child, "else": child},
-                {"stop_if": TEXT, "child": child},
-                {"repeat": LAPS, "child": child},
-                {"timeout": SECONDS, "child": child},
-                {"for": SECONDS, "child": child},
-                {"wait": {"anyOf": [SECONDS, TEXT]}},
-                {"interrupt": TEXT, "handler": child, "child": child},
-                {"finally": child, "child": child},
-            ]
-            definitions[f"around{level}"] = {"anyOf": list(map(record, forms))}
-            step = {"anyOf": [ref("step"), ref(f"around{level}")]}
-        top = ref(f"steps{_LEVELS - 1}")
-        plans = [top, ref(f"around{_LEVELS - 1}"), record({"never": TEXT, "child": top})]
-        return reply([*plans, *calls], definitions, self.may_ask)
+        """Return the JSON Schema of the reply."""
+        lines = ref("lines")
+        readings = record(readings=array_of(lines, minItems=2, maxItems=2))
+        return {**record(plan={"anyOf": [lines, readings]}), "$defs": self.definitions()}
+
+    def definitions(self) -> Schema:
+        """Define `lines` as a list of commands."""
+        subtrees = {name: tree.params for name, tree in self._routines.items()}
+        line = matching(line_pattern(self.scene.domain, subtrees))
+        return {"lines": array_of(line, minItems=1, maxItems=_MAX_LINES)}
+
+    @cached_property
+    def _routines(self) -> dict[str, Tree]:
+        return routines(offered_subtrees(self.task.situation, self.events))
 
 
-def _commands(domain: Domain) -> Iterator[str]:
-    known = verbs(domain)
-    for name, skill in domain.skills.items():
-        description = skill.description.replace("{", "the ").replace("}", "")
-        yield f"{prompt.signature(name, skill.params)} {description}".strip()
-    reached = {verb.predicate for verb in known.values()}
-    effects = (clause for skill in domain.skills.values() for clause in skill.effects)
-    for name in dict.fromkeys(clause.atom.predicate for clause in effects):
-        if name not in reached and (predicate := domain.predicates.get(name)):
-            yield f"{prompt.signature(name, predicate.params)} see that {predicate.description}"
+def _job(domain: Domain, subtrees: Mapping[str, Tree]) -> str:
+    keys = " or ".join(rankable_quantities(domain))
+    numbers = {name: each for name, each in domain.quantities.items() if each.value == "number"}
+    facts = [prompt.signature(name, each.params) for name, each in domain.predicates.items()]
+    facts += [f"{prompt.signature(name, each.params)} < N" for name, each in numbers.items()]
+    return _JOB.format(
+        description=domain.description,
+        commands="\n".join([*command_lines(domain), *prompt.subtree_lines(subtrees)]),
+        cannot=CANNOT,
+        extremes=_EXTREMES.format(keys) if keys else "",
+        on_failure=ON_FAILURE,
+        facts=", ".join(facts),
+    )
 
 
-def _routines(subtrees: Mapping[str, Tree]) -> dict[str, Tree]:
-    """A subtree that is one goal about its arguments says nothing that a command could not."""
-    return {n: t for n, t in subtrees.items() if not (t.params and isinstance(t.root, Achieve))}
+def command_lines(domain: Domain) -> Iterator[str]:
+    """Yield a line for each command, with what it does."""
+    for name, params in offered_commands(domain).items():
+        if skill := domain.skills.get(name):
+            description = skill.description.replace("{", "the ").replace("}", "")
+        else:
+            description = f"see that {domain.predicates[name].description or 'it is so'}"
+        yield f"{prompt.signature(name, params)} {description}".strip()
+
+
+def routines(subtrees: Mapping[str, Tree]) -> dict[str, Tree]:
+    """Return the subtrees that say more than a command could, which one goal does not."""
+    return {
+        name: tree
+        for name, tree in subtrees.items()
+        if name.isidentifier() and not (tree.params and isinstance(tree.root, Achieve))
+    }

@@ -16,7 +16,8 @@ def with_goals_kept(node: Node, situation: Situation) -> Node:
     goals = [each for each in node.children if isinstance(each, Achieve) and not each.children]
     if not isinstance(node, Sequence) or len(goals) < len(node.children):
         return node
-    lasting = [g for i, g in enumerate(goals) if _should_last(g, goals[i + 1 :], situation)]
+    lasting = [each for each in lasting_steps(node, situation) if isinstance(each, Achieve)]
+    lasting = [each for each in lasting if not _is_a_trip(each, situation.scene)]
     if lasting in ([], goals[-1:]) or (stands := _leaves_standing(goals, lasting, situation)):
         return node
     parts = [part for each in lasting for part in parts_of(each.condition)]
@@ -26,12 +27,23 @@ def with_goals_kept(node: Node, situation: Situation) -> Node:
     return replace(node, children=(*goals, together))
 
 
+def lasting_steps(node: Node, situation: Situation) -> list[Node]:
+    """Return a node's children, without the goals that a later one takes over or undoes."""
+    goals = [each for each in node.children if isinstance(each, Achieve)]
+    passing = [g for i, g in enumerate(goals) if not _should_last(g, goals[i + 1 :], situation)]
+    return [each for each in node.children if each not in passing]
+
+
+def _is_a_trip(goal: Achieve, scene: Scene) -> bool:
+    facts = [fact for fact, _ in literals(scene.formula(goal.condition)) if is_plain_fact(fact)]
+    return bool(facts) and all(map(scene.exclusion.is_where_the_robot_is, facts))
+
+
 def _should_last(goal: Achieve, later: list[Achieve], situation: Situation) -> bool:
-    """Unless it only says where the robot goes, or a later command undoes it outright."""
     scene = situation.scene
     formula = scene.formula(goal.condition)
     facts = [fact for fact, _ in literals(formula) if is_plain_fact(fact)]
-    if facts and all(map(scene.exclusion.is_where_the_robot_is, facts)):
+    if later and _is_a_trip(goal, scene):
         return False
     named = {fact for each in later for fact, _ in literals(scene.formula(each.condition))}
     if facts and all(_is_handed_on(fact, named, scene) for fact in facts):

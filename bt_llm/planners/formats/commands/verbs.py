@@ -3,7 +3,11 @@
 from typing import NamedTuple
 
 from bt_llm.language.conditions import Constant, Variable
+from bt_llm.language.conditions.vocabulary import Parameters
 from bt_llm.language.domains import Domain
+from bt_llm.planners.chat.prompt import direct_skills
+
+CANNOT = "cannot"  # the command for a wish that no skill fulfils
 
 
 class Verb(NamedTuple):
@@ -28,3 +32,19 @@ def verbs(domain: Domain) -> dict[str, Verb]:
             if is_sure and sorted(args) == sorted(params):
                 found.setdefault(name, Verb(atom.predicate, clause.value, params, args))
     return found
+
+
+def offered_commands(domain: Domain) -> dict[str, Parameters]:
+    """Return the verbs, the skills that no goal can ask for, and the facts that no verb is for."""
+    known = verbs(domain)
+    skills = known.keys() | direct_skills(domain).keys()
+    commands = {name: skill.params for name, skill in domain.skills.items() if name in skills}
+    reached = {verb.predicate for verb in known.values()}
+    for skill in domain.skills.values():
+        made = [clause.atom.predicate for clause in skill.effects if clause.value]
+        if skill.name not in skills and not domain.predicates.keys() & made:
+            commands[skill.name] = skill.params
+        for name in made:
+            if name not in reached and name in domain.predicates:
+                commands.setdefault(name, domain.predicates[name].params)
+    return commands

@@ -1,0 +1,103 @@
+# Sentences that join two or three wishes with and, or and not. Model-written and model-labelled.
+version: 1
+cases:
+  - {world: shed.yaml, group: shed, say: "Give me the trowel and hand grandad the twine.", goal: "at(trowel, user) and at(twine, grandad)"}
+  - {world: shed.yaml, group: shed, say: "Either the peach or the plum for me, and turn the radio off.", goal: "(at(peach, user) or at(plum, user)) and not on(radio)"}
+  - {world: shed.yaml, group: shed, say: "Light the lantern and stop the sprinkler.", goal: "on(lantern) and not on(sprinkler)"}
+  - {world: shed.yaml, group: shed, say: "I'd like the cider, not the ginger ale, and my straw hat too.", goal: "at(cider, user) and at(straw_hat, user)"}
+  - {world: shed.yaml, group: shed, say: "Put the rake on the top shelf or the potting bench, and shut the chest.", goal: "(at(rake, top_shelf) or at(rake, potting_bench)) and not open(chest)"}
+  - {world: shed.yaml, group: shed, say: "Tip the weeds into the compost bin and bring me the gloves, but don't turn anything off.", goal: "at(weeds, compost_bin) and at(gloves, user)"}
+  - {world: shed.yaml, group: shed, say: "Arthur wants the tea or the cider, and I want the peach.", goal: "(at(tea, grandad) or at(cider, grandad)) and at(peach, user)"}
+  - {world: shed.yaml, group: shed, say: "Warm the pasty and give it to grandad, then switch the lantern on.", goal: "heated(pasty) and at(pasty, grandad) and on(lantern)", may_change: [camping_stove]}
+  - {world: shed.yaml, group: shed, say: "Bring some seeds, not the bean ones, and put the twine in the chest.", goal: "at(tomato_seeds, user) and at(twine, chest)"}
+  - {world: shed.yaml, group: shed, say: "The chest shouldn't be open and the radio shouldn't be playing.", goal: "not open(chest) and not on(radio)"}
+  - {world: shed.yaml, group: shed, say: "Take two flowerpots to the porch table and fetch me the watering can.", goal: "count(at(x, porch_table) for x in [flowerpot_1, flowerpot_2, flowerpot_3]) == 2 and at(watering_can, user)"}
+  - {world: shed.yaml, group: shed, say: "Switch off the radio or the sprinkler, whichever, and pass me the plum.", goal: "(not on(radio) or not on(sprinkler)) and at(plum, user)"}
+  - {world: shed.yaml, group: shed, say: "I need the shears and the gloves, and grandad needs his hat.", goal: "at(shears, user) and at(gloves, user) and at(straw_hat, grandad)"}
+  - {world: shed.yaml, group: shed, say: "Get me a drink but don't open the cool box, and close the compost bin.", goal: "at(tea, user) and not open(compost_bin)"}
+  - {world: shed.yaml, group: shed, say: "Leave the radio on, but cut the sprinkler and bring over the rake.", goal: "not on(sprinkler) and at(rake, user)"}
+  - {world: shed.yaml, group: shed, say: "Could the peach and the plum go in the cool box, and the tea to grandad?", goal: "at(peach, cool_box) and at(plum, cool_box) and at(tea, grandad)"}
+  - {world: shed.yaml, group: shed, say: "Open the cool box or light the lantern, and give Arthur the trowel.", goal: "(open(cool_box) or on(lantern)) and at(trowel, grandad)"}
+  - {world: shed.yaml, group: shed, say: "No tea for me, thanks. Ginger ale, and the lantern on.", goal: "at(ginger_ale, user) and on(lantern)"}
+  - {world: shed.yaml, group: shed, say: "Load the watering can and the trowel into the wheelbarrow, not the twine.", goal: "at(watering_can, wheelbarrow) and at(trowel, wheelbarrow)"}
+  - {world: shed.yaml, group: shed, say: "Hand the gloves to me or to grandad and switch the radio off.", goal: "(at(gloves, user) or at(gloves, grandad)) and not on(radio)"}
+  - {world: shed.yaml, group: shed, say: "Shut the compost bin, shut the chest and wait by the porch table.", goal: "not open(compost_bin) and not open(chest) and robot_at(porch_table)"}
+  - {world: shed.yaml, group: shed, say: "I want neither the sprinkler nor the radio running, and I want my tea.", goal: "not on(sprinkler) and not on(radio) and at(tea, user)"}
+  - {world: shed.yaml, group: shed, say: "Move all the flowerpots to the top shelf and bring the bean seeds down to the bench.", goal: "at(flowerpot_1, top_shelf) and at(flowerpot_2, top_shelf) and at(flowerpot_3, top_shelf) and at(bean_seeds, potting_bench)"}
+  - {world: shed.yaml, group: shed, say: "A hot pasty for me and a cider for grandad, please.", goal: "heated(pasty) and at(pasty, user) and at(cider, grandad)", may_change: [camping_stove]}
+  - {world: shed.yaml, group: shed, say: "Fetch the shears or else the trowel, and don't go near the wheelbarrow.", goal: "at(shears, user) or at(trowel, user)"}
+  - {world: shed.yaml, group: shed, say: "Put the hat in the chest rather than on the shelf, and turn on the lantern.", goal: "at(straw_hat, chest) and on(lantern)"}
+  - {world: shed.yaml, group: shed, say: "Give grandad some fruit, though not the peach, and give me the twine.", goal: "at(plum, grandad) and at(twine, user)"}
+  - {world: shed.yaml, group: shed, say: "Turn the sprinkler off, and then either come back to me or go to grandad.", goal: "not on(sprinkler) and (robot_at(user) or robot_at(grandad))"}
+  - {world: shed.yaml, group: shed, say: "The weeds belong in the compost and the rake belongs in the chest.", goal: "at(weeds, compost_bin) and at(rake, chest)"}
+  - {world: shed.yaml, group: shed, say: "Don't bring the rake. Bring the trowel and one flowerpot.", goal: "at(trowel, user) and count(at(x, user) for x in [flowerpot_1, flowerpot_2, flowerpot_3]) == 1"}
+  - {world: shed.yaml, group: shed, say: "Stop the music and pick up the watering can.", goal: "not on(radio) and holding(watering_can)"}
+  - {world: shed.yaml, group: shed, say: "Set the cider or the ginger ale on the porch table, and the pasty as well.", goal: "(at(cider, porch_table) or at(ginger_ale, porch_table)) and at(pasty, porch_table)"}
+  - {world: shed.yaml, group: shed, say: "Both kinds of seeds to the potting bench, and the lantern on, please.", goal: "at(tomato_seeds, potting_bench) and at(bean_seeds, potting_bench) and on(lantern)"}
+  - {world: shed.yaml, group: shed, say: "Heat the tea and bring it here, and don't touch the sprinkler.", goal: "heated(tea) and at(tea, user)", may_change: [camping_stove]}
+  - {world: shed.yaml, group: shed, say: "Close the chest or the compost bin, and bring me the hat, not the gloves.", goal: "(not open(chest) or not open(compost_bin)) and at(straw_hat, user)"}
+  - {world: shed.yaml, group: shed, say: "Take the twine to Arthur, take the shears to the bench, and turn off the radio.", goal: "at(twine, grandad) and at(shears, potting_bench) and not on(radio)"}
+  - {world: shed.yaml, group: shed, say: "I'll have the plum. Grandad will have the peach or the pasty.", goal: "at(plum, user) and (at(peach, grandad) or at(pasty, grandad))"}
+  - {world: shed.yaml, group: shed, say: "Make sure the lantern is on and the sprinkler isn't.", goal: "on(lantern) and not on(sprinkler)"}
+  - {world: shed.yaml, group: shed, say: "Empty the wheelbarrow onto the potting bench and close the chest.", goal: "at(rake, potting_bench) and at(weeds, potting_bench) and not open(chest)"}
+  - {world: shed.yaml, group: shed, say: "Without opening the cool box, find grandad something to eat, and bring me the rake.", goal: "(at(peach, grandad) or at(plum, grandad)) and at(rake, user)"}
+  - {world: shed.yaml, group: shed, say: "trowel in the chest, gloves to me, radio off", goal: "at(trowel, chest) and at(gloves, user) and not on(radio)"}
+  - {world: shed.yaml, group: shed, say: "Put the watering can in the wheelbarrow or on the shelf, but not on the bench.", goal: "at(watering_can, wheelbarrow) or at(watering_can, top_shelf)"}
+  - {world: shed.yaml, group: shed, say: "Either bring me the tea and the peach, or just bring me the cider.", goal: "(at(tea, user) and at(peach, user)) or at(cider, user)"}
+  - {world: shed.yaml, group: shed, say: "Open up the cool box and light the lantern, but leave the chest as it is.", goal: "open(cool_box) and on(lantern)"}
+  - {world: shed.yaml, group: shed, say: "Grandad doesn't want the cider, he wants the ginger ale, and I'd like the tomato seeds.", goal: "at(ginger_ale, grandad) and at(tomato_seeds, user)"}
+  - {world: shed.yaml, group: shed, say: "Clear the porch table into the wheelbarrow except for the tea, and switch off the radio.", goal: "at(watering_can, wheelbarrow) and at(peach, wheelbarrow) and at(plum, wheelbarrow) and not on(radio)"}
+  - {world: shed.yaml, group: shed, say: "Pass me something to dig with and something to tie the plants up with.", goal: "at(trowel, user) and at(twine, user)"}
+  - {world: shed.yaml, group: shed, say: "Throw the plum in the compost bin and close it, and keep away from the top shelf.", goal: "at(plum, compost_bin) and not open(compost_bin)"}
+  - {world: shed.yaml, group: shed, say: "Can you kill the sprinkler and get either of us the hat?", goal: "not on(sprinkler) and (at(straw_hat, user) or at(straw_hat, grandad))"}
+  - {world: shed.yaml, group: shed, say: "Bring the gloves and the shears to the porch table or else switch the lantern on.", goal: "(at(gloves, porch_table) and at(shears, porch_table)) or on(lantern)"}
+  - {world: bistro.yaml, group: bistro, say: "An espresso for table 1 and a muffin for table 2.", goal: "at(espresso, table_1) and at(muffin, table_2)"}
+  - {world: bistro.yaml, group: bistro, say: "Bring a croissant or a muffin to the patio, and turn on the heater.", goal: "(at(croissant, patio) or at(muffin, patio)) and on(heater)"}
+  - {world: bistro.yaml, group: bistro, say: "Open the shutters and switch off the TV.", goal: "not closed(shutters) and not on(television)"}
+  - {world: bistro.yaml, group: bistro, say: "Table three would like orange juice, not water, and the menu.", goal: "at(orange_juice, table_3) and at(menu, table_3)"}
+  - {world: bistro.yaml, group: bistro, say: "Mop the floor or wipe the chairs, and close the front door.", goal: "(clean(floor) or clean(chairs)) and closed(front_door)"}
+  - {world: bistro.yaml, group: bistro, say: "Make an omelette and take it to the window seat, and turn the music down.", goal: "at(omelette, window_seat) and low(music_volume)"}
+  - {world: bistro.yaml, group: bistro, say: "The lights should be on and the television should not.", goal: "on(ceiling_lights) and not on(television)"}
+  - {world: bistro.yaml, group: bistro, say: "It's cold, so turn the thermostat up or put the heater on, and shut the door.", goal: "(not low(thermostat) or on(heater)) and closed(front_door)"}
+  - {world: bistro.yaml, group: bistro, say: "Clean table 2 and bring the sugar to the counter, but don't open the shutters.", goal: "clean(table_2) and at(sugar, counter)"}
+  - {world: bistro.yaml, group: bistro, say: "Get a smoothie ready, and meet me on the patio.", goal: "made(smoothie) and robot_at(patio)"}
+  - {world: bistro.yaml, group: bistro, say: "We're at the first table and we'd like sparkling water or juice, plus a croissant.", goal: "(at(sparkling_water, table_1) or at(orange_juice, table_1)) and at(croissant, table_1)"}
+  - {world: bistro.yaml, group: bistro, say: "Wipe down table 1 and table 3, not table 2.", goal: "clean(table_1) and clean(table_3)"}
+  - {world: bistro.yaml, group: bistro, say: "Lower the volume, raise the shutters and turn the lights on.", goal: "low(music_volume) and not closed(shutters) and on(ceiling_lights)"}
+  - {world: bistro.yaml, group: bistro, say: "Take the menu to either the window seat or the patio, and make an espresso.", goal: "(at(menu, window_seat) or at(menu, patio)) and made(espresso)"}
+  - {world: bistro.yaml, group: bistro, say: "No omelette for table 2 after all. Give them a muffin and a smoothie.", goal: "at(muffin, table_2) and at(smoothie, table_2)"}
+  - {world: bistro.yaml, group: bistro, say: "Turn the TV off or the music down, it's too loud to talk.", goal: "not on(television) or low(music_volume)"}
+  - {world: bistro.yaml, group: bistro, say: "Pick up the sugar and go to table 3.", goal: "holding(sugar) and robot_at(table_3)"}
+  - {world: bistro.yaml, group: bistro, say: "I don't want the shutters closed or the television on.", goal: "not closed(shutters) and not on(television)"}
+  - {world: bistro.yaml, group: bistro, say: "Could you clean the chairs and the floor and then switch on the heater?", goal: "clean(chairs) and clean(floor) and on(heater)"}
+  - {world: bistro.yaml, group: bistro, say: "Serve the patio an espresso or a smoothie, and the counter a croissant.", goal: "(at(espresso, patio) or at(smoothie, patio)) and at(croissant, counter)"}
+  - {world: bistro.yaml, group: bistro, say: "Leave the television on, but close the door and turn up the thermostat.", goal: "closed(front_door) and not low(thermostat)"}
+  - {world: bistro.yaml, group: bistro, say: "Please make sure that the floor is clean and that the lights are on.", goal: "clean(floor) and on(ceiling_lights)"}
+  - {world: bistro.yaml, group: bistro, say: "Prepare an omelette or a smoothie, and wipe the second table.", goal: "(made(omelette) or made(smoothie)) and clean(table_2)"}
+  - {world: bistro.yaml, group: bistro, say: "The window seat ordered water and a muffin, and wants the shutters open.", goal: "at(sparkling_water, window_seat) and at(muffin, window_seat) and not closed(shutters)"}
+  - {world: bistro.yaml, group: bistro, say: "Don't go out on the patio. Bring the juice to the counter and turn off the TV.", goal: "at(orange_juice, counter) and not on(television)"}
+  - {world: bistro.yaml, group: bistro, say: "Either open the shutters or switch the lights on, and bring table 1 the menu.", goal: "(not closed(shutters) or on(ceiling_lights)) and at(menu, table_1)"}
+  - {world: bistro.yaml, group: bistro, say: "espresso + sugar to table 3, music down", goal: "at(espresso, table_3) and at(sugar, table_3) and low(music_volume)"}
+  - {world: bistro.yaml, group: bistro, say: "Shut the front door, don't touch the heater, and come to the counter.", goal: "closed(front_door) and robot_at(counter)"}
+  - {world: bistro.yaml, group: bistro, say: "Table 2 wants something to eat but not the muffin or the omelette, and table 1 needs cleaning.", goal: "at(croissant, table_2) and clean(table_1)"}
+  - {world: bistro.yaml, group: bistro, say: "Turn on the heater and the lights, or at least open the shutters.", goal: "(on(heater) and on(ceiling_lights)) or not closed(shutters)"}
+  - {world: bistro.yaml, group: bistro, say: "Would you tidy the chairs and bring a smoothie to table one or table two?", goal: "clean(chairs) and (at(smoothie, table_1) or at(smoothie, table_2))"}
+  - {world: bistro.yaml, group: bistro, say: "The floor is filthy and the music is too loud. Deal with both.", goal: "clean(floor) and low(music_volume)"}
+  - {world: bistro.yaml, group: bistro, say: "Have an espresso and an omelette made, and wait at the counter.", goal: "made(espresso) and made(omelette) and robot_at(counter)"}
+  - {world: bistro.yaml, group: bistro, say: "Switch the television off, not the lights, and take the croissant to the window seat.", goal: "not on(television) and at(croissant, window_seat)"}
+  - {world: bistro.yaml, group: bistro, say: "Go to the patio or the window seat, and hold the menu.", goal: "(robot_at(patio) or robot_at(window_seat)) and holding(menu)"}
+  - {world: bistro.yaml, group: bistro, say: "Juice for the patio, water for table 2, and sugar for table 1.", goal: "at(orange_juice, patio) and at(sparkling_water, table_2) and at(sugar, table_1)"}
+  - {world: bistro.yaml, group: bistro, say: "Clean all the tables and close the door.", goal: "clean(table_1) and clean(table_2) and clean(table_3) and closed(front_door)"}
+  - {world: bistro.yaml, group: bistro, say: "I'd like the thermostat higher and the volume lower.", goal: "not low(thermostat) and low(music_volume)"}
+  - {world: bistro.yaml, group: bistro, say: "Bring the counter a muffin, or make a smoothie, and in any case turn the lights on.", goal: "(at(muffin, counter) or made(smoothie)) and on(ceiling_lights)"}
+  - {world: bistro.yaml, group: bistro, say: "The door mustn't stay open and the heater must be running.", goal: "closed(front_door) and on(heater)"}
+  - {world: bistro.yaml, group: bistro, say: "Rather than the croissant, take the muffin to table 3, and clean the floor.", goal: "at(muffin, table_3) and clean(floor)"}
+  - {world: bistro.yaml, group: bistro, say: "Let some daylight in and get the patio an omelette.", goal: "not closed(shutters) and at(omelette, patio)"}
+  - {world: bistro.yaml, group: bistro, say: "Can table one have a coffee or some juice? And please wipe the chairs.", goal: "(at(espresso, table_1) or at(orange_juice, table_1)) and clean(chairs)"}
+  - {world: bistro.yaml, group: bistro, say: "Turn off the telly, wipe table 3 or table 2, and make a smoothie.", goal: "not on(television) and (clean(table_3) or clean(table_2)) and made(smoothie)"}
+  - {world: bistro.yaml, group: bistro, say: "Put the menu and the sugar back on the counter, and don't make anything.", goal: "at(menu, counter) and at(sugar, counter)"}
+  - {world: bistro.yaml, group: bistro, say: "We need the lights on or the heater on, and we need the floor swept.", goal: "(on(ceiling_lights) or on(heater)) and clean(floor)"}
+  - {world: bistro.yaml, group: bistro, say: "A drink for the window seat, anything but water, and turn the music down.", goal: "(at(orange_juice, window_seat) or at(espresso, window_seat) or at(smoothie, window_seat)) and low(music_volume)"}
+  - {world: bistro.yaml, group: bistro, say: "Make the espresso but don't serve it yet, and open the shutters.", goal: "made(espresso) and not closed(shutters)"}
+  - {world: bistro.yaml, group: bistro, say: "Close the door or turn up the thermostat, and take the water out to the patio.", goal: "(closed(front_door) or not low(thermostat)) and at(sparkling_water, patio)"}
+  - {world: bistro.yaml, group: bistro, say: "Neither the floor nor the chairs are clean. Fix that, and switch off the television.", goal: "clean(floor) and clean(chairs) and not on(television)"}

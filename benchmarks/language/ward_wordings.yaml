@@ -1,0 +1,43 @@
+# Wordings for a domain that has no examples. Model-written and model-labelled.
+version: 1
+cases:
+  - {world: ward.yaml, say: "Bring sample 1 to the lab.", goal: "at(s1, lab)"}
+  - {world: ward.yaml, say: "Collect the sample from room 101 and drop it at the lab.", goal: "at(s1, lab)"}
+  - {world: ward.yaml, say: "Go to the pharmacy.", goal: "robot_at(pharmacy)"}
+  - {world: ward.yaml, say: "Take a picture of room 103.", goal: "photographed(r103)"}
+  - {world: ward.yaml, say: "Put s3 on your tray.", goal: "on_tray(s3)"}
+  - {world: ward.yaml, say: "Get all the samples down to the lab.", goal: "all(at(x, lab) for x in sample)"}
+  - {world: ward.yaml, say: "Run sample 2 through the analyser.", goal: "analysed(s2)"}
+  - {world: ward.yaml, say: "Head over to Mrs Lee's room.", goal: "robot_at(r201)"}
+  - {world: ward.yaml, say: "The blood sample is needed in the pharmacy.", goal: "at(s1, pharmacy)"}
+  - {world: ward.yaml, say: "Go and charge yourself.", goal: "battery() == 100"}
+  - {world: ward.yaml, say: "Both samples in room 203 have to go to the lab.", goal: "at(s4, lab) and at(s5, lab)"}
+  - {world: ward.yaml, say: "Photograph the lab and then the pharmacy.", goal: "photographed(lab) and photographed(pharmacy)"}
+  - {world: ward.yaml, say: "Fetch the sample from Mrs Lee's room to the lab.", goal: "at(s2, lab)"}
+  - {world: ward.yaml, say: "Move s4 to r101, and stay out of the isolation room.", goal: "at(s4, r101)"}
+  - {world: ward.yaml, say: "Pick up the urine sample.", goal: "on_tray(s3)"}
+  - {world: ward.yaml, say: "I need sample 5 analysed.", goal: "analysed(s5)"}
+  - {world: ward.yaml, say: "Wait in room 103.", goal: "robot_at(r103)"}
+  - {world: ward.yaml, say: "Deliver samples 1 and 3 to the pharmacy.", goal: "at(s1, pharmacy) and at(s3, pharmacy)"}
+  - {world: ward.yaml, say: "Mop the floor in room 101."}
+  - {world: ward.yaml, say: "Take sample 9 to the lab."}
+  - {world: ward.yaml, say: "Could you carry sample three over to room 201?", goal: "at(s3, r201)"}
+  - {world: ward.yaml, say: "s2 to the lab please", goal: "at(s2, lab)"}
+  - {world: ward.yaml, say: "Drive to room 203 and take a photo there.", goal: "photographed(r203)"}
+  - {world: ward.yaml, say: "Load the blood sample.", goal: "on_tray(s1)"}
+  - {world: ward.yaml, say: "Whatever is in room 103 should go to the pharmacy.", goal: "at(s3, pharmacy)"}
+  - {world: ward.yaml, say: "Put sample 4 into the analyser.", goal: "in_analyser(s4)"}
+  - {world: ward.yaml, say: "Return to the charging dock.", goal: "robot_at(dock)"}
+  - {world: ward.yaml, say: "Can I have a snapshot of Mrs Lee's room?", goal: "photographed(r201)"}
+  - {world: ward.yaml, say: "Test the urine sample.", goal: "analysed(s3)"}
+  - {world: ward.yaml, say: "Bring any two samples to the lab.", goal: "count(at(x, lab) for x in sample) == 2"}
+  - {world: ward.yaml, say: "Take every sample except s5 to the pharmacy.", goal: "at(s1, pharmacy) and at(s2, pharmacy) and at(s3, pharmacy) and at(s4, pharmacy)"}
+  - {world: ward.yaml, say: "Your battery is low, top it up.", goal: "battery() == 100"}
+  - {world: ward.yaml, say: "First get sample 1 to the lab, then go to room 103.", goal: "at(s1, lab) and robot_at(r103)"}
+  - {world: ward.yaml, say: "Leave the fifth sample in the isolation room.", goal: "at(s5, isolation)"}
+  - {world: ward.yaml, say: "Make your way to r101.", goal: "robot_at(r101)"}
+  - {world: ward.yaml, say: "Put samples 4 and 5 on the tray.", goal: "on_tray(s4) and on_tray(s5)"}
+  - {world: ward.yaml, say: "Send the specimen in room 101 to room 203.", goal: "at(s1, r203)"}
+  - {world: ward.yaml, say: "Take photos of room 101 and room 103.", goal: "photographed(r101) and photographed(r103)"}
+  - {world: ward.yaml, say: "Give Mrs Lee her injection."}
+  - {world: ward.yaml, say: "Go to the operating theatre."}

@@ -1,0 +1,43 @@
+# Plain fetches and deliveries in the kitchen, for every planner. Model-written and model-labelled.
+version: 1
+cases:
+  - {say: "Bring me the water.", goal: "at(water, user)"}
+  - {say: "Fetch me the banana.", goal: "at(banana, user)"}
+  - {say: "I'd like the chips, please.", goal: "at(chips, user)"}
+  - {say: "Hand me the cup.", goal: "at(cup, user)"}
+  - {say: "Get me the orange.", goal: "at(orange, user)"}
+  - {say: "Can you bring me the sponge?", goal: "at(sponge, user)"}
+  - {say: "Give me the coke.", goal: "at(coke, user)"}
+  - {say: "Bring me the pepsi.", goal: "at(pepsi, user)"}
+  - {say: "Pass me the tea.", goal: "at(tea, user)"}
+  - {say: "I want the cookies.", goal: "at(cookies, user)"}
+  - {say: "Could I have the apple?", goal: "at(apple, user)"}
+  - {say: "Pick up the banana and bring it to me.", goal: "at(banana, user)"}
+  - {say: "Fetch the milk for me.", goal: "at(milk, user)"}
+  - {say: "Go and get me the 7up.", goal: "at(\"7up\", user)"}
+  - {say: "Bring the plate over here.", goal: "at(plate, user)"}
+  - {say: "Put the apple on the shelf.", goal: "at(apple, shelf)"}
+  - {say: "Take the cup to the sink.", goal: "at(cup, sink)"}
+  - {say: "Move the tea to the counter.", goal: "at(tea, counter)"}
+  - {say: "Put the water on the table.", goal: "at(water, table)"}
+  - {say: "Carry the sponge to the counter.", goal: "at(sponge, counter)"}
+  - {say: "Put the orange in the fridge.", goal: "at(orange, fridge)"}
+  - {say: "Leave the chips on the table.", goal: "at(chips, table)"}
+  - {say: "Drop the banana in the trash.", goal: "at(banana, trash)"}
+  - {say: "Move the coke to the shelf.", goal: "at(coke, shelf)"}
+  - {say: "Put the pie on the table.", goal: "at(pie, table)"}
+  - {say: "The cup belongs in the cupboard.", goal: "at(cup, cupboard)"}
+  - {say: "Set the orange down in the sink.", goal: "at(orange, sink)"}
+  - {say: "Take the water from the counter to the shelf.", goal: "at(water, shelf)"}
+  - {say: "Place the sponge on the table.", goal: "at(sponge, table)"}
+  - {say: "Bring the banana to the counter.", goal: "at(banana, counter)"}
+  - {say: "Put the tea on the table.", goal: "at(tea, table)"}
+  - {say: "Please get me the pie.", goal: "at(pie, user)"}
+  - {say: "Take the apple to the sink.", goal: "at(apple, sink)"}
+  - {say: "Put the coke on the counter.", goal: "at(coke, counter)"}
+  - {say: "I need the water over here.", goal: "at(water, user)"}
+  - {say: "Move the chips to the counter.", goal: "at(chips, counter)"}
+  - {say: "Throw the sponge in the trash.", goal: "at(sponge, trash)"}
+  - {say: "Grab the orange and put it on the table.", goal: "at(orange, table)"}
+  - {say: "Let me have the cup.", goal: "at(cup, user)"}
+  - {say: "Put the cookies on the shelf.", goal: "at(cookies, shelf)"}

@@ -1,0 +1,61 @@
+"""The parts of a phrase for things, such as "2 heated pies from the fridge except the old one"."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import Literal, NamedTuple
+
+from bt_llm.planners.understanding.spellings import NUMBERS
+
+# "named" is a name with no word before it. "a" and "any" differ only for a destination.
+Amount = Literal["named", "the", "that", "a", "any", "all"] | int
+
+_AMOUNTS: dict[str, Amount] = {
+    **NUMBERS,
+    **dict.fromkeys(("the", "my", "our", "your", "his", "her", "their"), "the"),
+    **dict.fromkeys(("that", "this", "these", "those"), "that"),
+    **dict.fromkeys(("a", "an"), "a"),
+    **dict.fromkeys(("any", "one", "some"), "any"),
+    **dict.fromkeys(("all", "every", "each", "both"), "all"),
+}
+AMOUNT = rf"(?:{'|'.join(_AMOUNTS)}|\d{{1,9}})"
+_OPENING = re.compile(
+    rf"(?:any )?({AMOUNT})\b(?: of)?(?: the\b| my\b)?(?: different)?(?: |$)", re.I
+)
+_PRONOUNS = {"it": "that", "them": "that", "something": "any", "anything": "any"}
+_PRONOUNS |= {"somewhere": "any", "anywhere": "any", "everything": "all"}
+
+
+class Phrase(NamedTuple):
+    """How many things of what sort are meant."""
+
+    text: str
+    amount: Amount
+    noun: str  # empty for "that" or "everything"
+    state: str | None = None  # a predicate that stood before the noun, such as heated
+    place: str | None = None  # a phrase for where the things are now
+    exceptions: tuple[str, ...] = ()
+
+
+def parse_phrase(
+    text: str, is_name: Callable[[str], bool], states: Collection[str], places: Collection[str]
+) -> Phrase:
+    """Take a phrase apart. `states` and `places` are predicates. A name is never cut in two."""
+    if is_name(text := " ".join(text.split())):
+        return Phrase(text, "named", text)
+    rest, _, but = text.partition(" except ")
+    amount: Amount = "named"
+    if opening := _OPENING.match(rest):
+        word = opening[1].lower()
+        amount, rest = _AMOUNTS.get(word) or int(word), rest[opening.end() :]
+    place = state = None
+    for cut in re.finditer(rf" (?:{'|'.join(['at', 'on', 'in', 'from', *places])}) ", rest):
+        tail = rest[cut.end() :]
+        if not (place or is_name(rest)) and (is_name(tail) or _OPENING.match(tail)):
+            rest, place = rest[: cut.start()], tail
+    first, _, others = rest.partition(" ")
+    if first in states and others and not is_name(rest):
+        state, rest = first, others
+    if amount == "named" and first in _PRONOUNS:
+        amount, rest = _AMOUNTS[_PRONOUNS[first]], rest if others else ""
+    exceptions = [but] if is_name(but) else re.split(" (?:and|or) ", but)
+    return Phrase(text, amount, rest, state, place, tuple(filter(None, exceptions)))

@@ -1,0 +1,70 @@
+"""Which things and kinds some words name outright, whatever their case, spacing or number."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from bt_llm.language.names import words_of
+from bt_llm.reasoning.state.scene import Scene
+
+_COUNTING = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+NUMBERS = {word: number for number, word in enumerate(_COUNTING, 1)}
+
+_PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "fe"), ("ves", "f"))
+_LONGEST_NAME = 6  # words
+_SPEAKER = "user"
+
+
+class Spellings:
+    """The names, aliases and kinds of one scene. "battery" also names battery_2."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._kinds = {_key(words_of(kind)): kind for kind in scene.vocabulary.members}
+        self._things: dict[str, dict[str, None]] = defaultdict(dict)
+        for thing in scene.things:
+            aliases = scene.namings[thing].aliases if thing in scene.namings else ()
+            for name in (thing, unnumbered(thing), *aliases, *["me"] * (thing == _SPEAKER)):
+                self._things[_key(words_of(name))][thing] = None
+
+    def things(self, text: str) -> list[str]:
+        """Return the things that go by this name."""
+        return next((list(self._things[k]) for k in _keys(text) if k in self._things), [])
+
+    def kind(self, text: str) -> str | None:
+        """Return the type or category that goes by this name."""
+        return next((self._kinds[key] for key in _keys(text) if key in self._kinds), None)
+
+    def is_name(self, text: str) -> bool:
+        """Tell whether the text names a thing or a kind."""
+        return bool(self.things(text) or self.kind(text))
+
+    def is_plural(self, text: str) -> bool:
+        """Tell whether the text is a name only in the singular."""
+        key = _key(words_of(text))
+        return self.is_name(text) and key not in self._things and key not in self._kinds
+
+    def within(self, text: str) -> Iterator[str]:
+        """Yield the things and the kinds that are named somewhere in a text."""
+        words = words_of(text)
+        for start in range(len(words)):
+            for end in range(start + 1, min(start + _LONGEST_NAME, len(words)) + 1):
+                yield from self.things(part := " ".join(words[start:end]))
+                yield from filter(None, [self.kind(part)])
+
+
+def unnumbered(name: str) -> str:
+    """Return a name without the number at its end, unless no word would be left, as of r201."""
+    return re.sub(r"(?<=[^\W\d_]{2})[ _-]?\d+$", "", name)
+
+
+def _keys(text: str) -> list[str]:
+    """Return the key of a text as it is, and then those of its possible singulars."""
+    key = _key(words_of(text))
+    singulars = (key.removesuffix(end) + stem for end, stem in _PLURALS if key.endswith(end))
+    return [key, *singulars] if key else []
+
+
+def _key(words: Sequence[str]) -> str:
+    """Spaces count only around numbers, since box_11_2 is not box_1_12."""
+    figures = (str(NUMBERS.get(word, word)) for word in words)
+    return "".join(f" {word} " if word.isdigit() else word for word in figures)
