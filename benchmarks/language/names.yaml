@@ -51,3 +51,13 @@ names:
   apple juice: {not: [apple]}
   Sprite: {not: [pepsi]}
   walking stick: {not: [broom]}
+  something to warm someone up: {means: [blanket, cardigan], not: [novel, pills, juice]}
+  cold place: {means: [fridge], not: [cupboard]}
+  something to lather hair with: {means: [shampoo], not: [toothbrush]}
+  pillow: {not: [blanket]}
+  Fanta: {not: [coke]}
+  remote control: {means: [remote], not: [phone]}
+  something with bubbles: {means: [pepsi, sprite], not: [bottled water]}
+  snack that is quiet to eat: {means: [orange], not: [multigrain chips]}
+  something spicy: {means: [jalapeno chips], not: [energy bar]}
+  drink without calories: {means: [bottled water], not: [coke]}

@@ -75,10 +75,11 @@ def _run_suite(options: Namespace, output: Output, seeds: range) -> None:
     from bt_llm.llm.choice import LazyModel
 
     cases, records = _cases(options, seeds), []
+    is_own_file = options.suite == "household" and options.data
     settings = {
         "suite": options.suite,
         "data": options.data and Path(options.data).name,
-        "split": options.split or "development",
+        "split": options.split or ("all" if is_own_file else "development"),
         "model": options.model,
         "engine": {
             "planner": options.planner,

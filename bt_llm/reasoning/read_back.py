@@ -1,4 +1,4 @@
-"""A tree in plain sentences, made from the descriptions in its domain. No model has a part in it."""
+"""A tree in plain sentences, made from its domain's descriptions. No model has a part in it."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -34,8 +34,8 @@ def read_back(tree: Tree, scene: Scene) -> str:
     ]
     for rule in tree.keep:
         if isinstance(rule, conditions.Not):
-            sentences.append(f"It must never be that {writer.condition(rule.operand, {})}.")
-        else:
+            sentences.append(f"No step may bring about that {writer.condition(rule.operand, {})}.")
+        elif rule != conditions.Constant(True):
             sentences.append(f"It must stay true that {writer.condition(rule, {})}.")
     return " ".join([*(text[0].upper() + text[1:] for text in sentences), *tree.notes])
 
@@ -160,8 +160,9 @@ class _Writer:
         if not (predicate := self._domain.predicates.get(atom.predicate)):
             return self._value(atom, bound)
         name, words = spoken(atom.predicate), dict(zip(predicate.params, terms, strict=True))
-        slots = rf"\bthe ({'|'.join(words)})\b" + (r"|^it\b" if len(words) == 1 else "")
-        text, filled = re.subn(slots, lambda m: words[m[1] or [*words][0]], predicate.description)
+        slots = rf"\bthe ({'|'.join(words)})\b" + (r"|^it\b|\bit$" if len(words) == 1 else "")
+        description = re.sub(r"\bthere$", "at it", predicate.description)
+        text, filled = re.subn(slots, lambda m: words[m[1] or next(iter(words))], description)
         # One with a comma lists cases, such as "on or in the place, or with the person".
         if text and filled == len(words) and "," not in predicate.description:
             return text

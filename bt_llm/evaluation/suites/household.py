@@ -48,7 +48,7 @@ def cases(selection: Selection) -> Iterator[Case]:
 
 
 def _halves(entries: Sequence[Mapping[str, Any]]) -> dict[str, str]:
-    """Deal the wordings out to the two halves, evenly by group and by whether they are ambiguous."""
+    """Deal the wordings out to two halves, evenly by group and by whether they are ambiguous."""
 
     def order(entry: Mapping[str, Any]) -> tuple[bool, str, bytes]:
         shuffled = hashlib.sha256(_wording(entry).encode()).digest()

@@ -108,7 +108,7 @@ class Examples:
     tasks: tuple[Example, ...]
     repairs: tuple[RepairExample, ...]
     commands: Mapping[str, Sequence[str]]  # by instruction; they need no scene
-    wordings: Mapping[str, Sequence[str]]  # by goal; for distilling, and not for the prompt
+    wordings: Mapping[str, Sequence[str]]  # by goal; for distilling, and for the baselines
 
 
 @dataclass(frozen=True)

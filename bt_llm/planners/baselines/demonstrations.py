@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import cycle
+from itertools import cycle, islice
 from typing import NamedTuple
 
 from bt_llm.errors import InvalidInputError
@@ -11,9 +11,11 @@ from bt_llm.language.conditions.facts import Comparison, Fact, Reading
 from bt_llm.language.conditions.readings import Value
 from bt_llm.language.domains import Example
 from bt_llm.language.trees import Achieve, Do, Node, Sequence
-from bt_llm.planners.chat.prompt import example_situation
+from bt_llm.llm.model import EmbeddingModel, Model
+from bt_llm.planners.chat.prompt import example_situation, state_of
 from bt_llm.planners.formats.reading import read_plan
 from bt_llm.planners.rounds import Attempt
+from bt_llm.planners.understanding.resolver import spellings_of
 from bt_llm.reasoning.expansion.expander import DeadEnd
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.belief import Belief
@@ -22,6 +24,7 @@ from bt_llm.reasoning.state.scene import Scene
 
 _MADE_UP_VALUES = (0.34, 0.17, 0.52, 0.08, 0.41, 0.26)
 _USUAL_STEPS = 6
+_MAX_NAMED = 12
 
 
 class Stage(NamedTuple):
@@ -36,6 +39,7 @@ class Demonstration(NamedTuple):
 
     instruction: str
     restatement: str
+    facts: str  # about the things of its goals
     goals: tuple[Formula, ...]
     measuring: tuple[Stage, ...]  # before the other steps could be chosen
     stages: tuple[Stage, ...]
@@ -54,9 +58,9 @@ def demonstrations(scene: Scene, count: int, *, measuring: bool) -> list[Demonst
     steps.
     """
     situation = example_situation(scene.domain)
-    values: dict[Fact, Value] = defaultdict(cycle(_MADE_UP_VALUES).__next__)
+    values = _made_up_values()
     worked = (_demonstrate(example, situation, values) for example in scene.domain.examples.tasks)
-    usable = [each for each in worked if each and each.stages and (measuring or not each.measuring)]
+    usable = [each for each in worked if each and (measuring or not each.measuring)]
     chosen: list[Demonstration] = []
     shown: set[str] = set()
 
@@ -68,6 +72,43 @@ def demonstrations(scene: Scene, count: int, *, measuring: bool) -> list[Demonst
         chosen.append(max((each for each in usable if each not in chosen), key=worth))
         shown |= _skills_shown(chosen[-1])
     return [each for each in usable if each in chosen]
+
+
+def nearest_demonstration(instruction: str, scene: Scene, model: Model) -> Demonstration | None:
+    """Return the example or wording that is most like the instruction, if the model can tell."""
+    examples = scene.domain.examples
+    worded = [
+        Example(text, text, {"achieve": goal})
+        for goal, texts in examples.wordings.items()
+        for text in texts
+    ]
+    if not (isinstance(model, EmbeddingModel) and (pool := [*examples.tasks, *worded])):
+        return None
+    alike = model.similarities(instruction, [example.instruction for example in pool])
+    situation = example_situation(scene.domain)
+    ranked = sorted(zip(alike, pool, strict=True), key=lambda pair: -pair[0])
+    worked = (_demonstrate(example, situation, _made_up_values()) for _, example in ranked)
+    return next((each for each in worked if each and not each.measuring), None)
+
+
+def facts_for(instruction: str, situation: Situation) -> str:
+    """Return what is known of the things that a task names. In a long scene, a model loses it."""
+    members, named = situation.scene.vocabulary.members, spellings_of(situation.scene).within
+    things = (thing for name in named(instruction) for thing in members.get(name, [name]))
+    return _facts_about(set(islice(things, _MAX_NAMED)), situation)
+
+
+def _facts_about(things: set[str], situation: Situation) -> str:
+    """List where the things are, and the states of those places, such as a shut door."""
+    where = [each for each in state_of(things, situation) if len(each.fact.args) == 2]
+    states = state_of(things.union(each.fact.args[1] for each in where), situation)
+    restored = {atom.predicate for atom, _ in situation.scene.domain.restore}
+    shown = (each for each in states if each.value or each.fact.predicate in restored)
+    return ", ".join(map(str, shown)) or "nothing"
+
+
+def _made_up_values() -> dict[Fact, Value]:
+    return defaultdict(cycle(_MADE_UP_VALUES).__next__)
 
 
 def _skills_shown(demonstration: Demonstration) -> set[str]:
@@ -105,9 +146,10 @@ def _demonstrate(
             (measuring if is_look else stages).extend(simulated)
             belief = simulated[-1].after
     formulas = tuple(map(scene.formula, goals))
-    return Demonstration(
-        example.instruction, example.restatement, formulas, tuple(measuring), tuple(stages)
-    )
+    actions = (attempt.action for stage in stages for attempt in stage.attempts)
+    moved = {arg for action in actions for arg in action.args.values() if isinstance(arg, str)}
+    said = example.instruction, example.restatement, _facts_about(moved, situation)
+    return Demonstration(*said, formulas, tuple(measuring), tuple(stages)) if stages else None
 
 
 def _simulate(

@@ -9,6 +9,7 @@ from bt_llm.llm.model import Model, ModelReply, ModelRequest
 from bt_llm.llm.thoughts import answer_in
 from bt_llm.planners.baselines import pop_prompts
 from bt_llm.planners.baselines.base import BaselinePlanner
+from bt_llm.planners.baselines.demonstrations import facts_for, nearest_demonstration
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.calls import parse_step
 from bt_llm.planners.chat.replies import ask, json_of
@@ -38,10 +39,12 @@ class Pop(BaselinePlanner):
         return next(self._rounds(task.instruction, task.situation))
 
     def _rounds(self, instruction: str, situation: Situation) -> Rounds:
-        task = pop_prompts.task_text(instruction)
+        task = pop_prompts.task_text(instruction, facts_for(instruction, situation))
         scene = prompt.scene_text(situation.scene, situation.belief)
         preambles = pop_prompts.preambles(situation.scene, has_evaluator=self._has_evaluator)
         planning, evaluating = (ModelRequest(preamble, scene, task) for preamble in preambles)
+        near = nearest_demonstration(instruction, situation.scene, self._model)
+        planning = replace(planning, question=pop_prompts.example_text(near) + task)
         evaluation: ModelReply | None = None
         problem: str | None = None  # with the last round
         has_acted, last_rejection = False, None

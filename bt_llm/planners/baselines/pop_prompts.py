@@ -56,12 +56,11 @@ def preambles(scene: Scene, *, has_evaluator: bool) -> list[tuple[Message, ...]]
     examples = demonstrations(scene, _EXAMPLES, measuring=True)
     failing = next((each for each in examples if _failed_round(each, start)), None)
     for example in examples:
-        heard = task = task_text(example.instruction)
+        heard = task = task_text(example.instruction, example.facts)
         belief = start
         failed = _failed_round(example, start) if example is failing else None
         for explanation, planned, attempts, after, findings in _rounds(example, failed):
-            calls = [str(attempt.action).replace('"', "'") for attempt in planned]
-            planning.append((heard, {"explanation": explanation, "actions": calls}))
+            planning.append((heard, {"explanation": explanation, "actions": _calls(planned)}))
             results = results_text(attempts, belief, after)
             evaluating.append((task + results, findings))
             heard = results + findings_text(findings) if has_evaluator else results
@@ -74,9 +73,21 @@ def preambles(scene: Scene, *, has_evaluator: bool) -> list[tuple[Message, ...]]
     ]
 
 
-def task_text(instruction: str) -> str:
-    """Return the line that gives the instruction."""
-    return f"Task: {instruction}\n"
+def task_text(instruction: str, facts: str) -> str:
+    """Return the lines that give the instruction."""
+    return f"Task: {instruction}\nKnown: {facts}\n"
+
+
+def example_text(example: Demonstration | None) -> str:
+    """Return an example that is near the task, to stand just before it."""
+    if not example:
+        return ""
+    task = task_text(example.instruction, example.facts)
+    return f"An example from elsewhere:\n{task}Actions: {json.dumps(_calls(example.attempts))}\n\n"
+
+
+def _calls(attempts: Iterable[Attempt]) -> list[str]:
+    return [str(attempt.action).replace('"', "'") for attempt in attempts]
 
 
 def results_text(attempts: Iterable[Attempt], before: Belief, after: Belief) -> str:
@@ -158,7 +169,7 @@ def _rejections(
             if not start.holds(action.precondition):
                 cause = unmet_precondition(action, start).message
                 wrong = f"{action} came too early. {example.attempts[0].action} must come first."
-                heard = task_text(example.instruction) + rejection_text(cause)
+                heard = task_text(example.instruction, example.facts) + rejection_text(cause)
                 yield heard, _findings(_NOT_DONE, wrong)
 
 

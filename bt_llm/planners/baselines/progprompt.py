@@ -11,7 +11,12 @@ from bt_llm.language.conditions.facts import is_plain_fact
 from bt_llm.language.trees import Tree
 from bt_llm.llm.model import Message, Model, ModelRequest
 from bt_llm.planners.baselines.base import BaselinePlanner, OpenFailures
-from bt_llm.planners.baselines.demonstrations import Demonstration, demonstrations
+from bt_llm.planners.baselines.demonstrations import (
+    Demonstration,
+    demonstrations,
+    facts_for,
+    nearest_demonstration,
+)
 from bt_llm.planners.baselines.program import Assertion, Section, SkillCall, nodes_of, read_program
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.replies import ask, content_of, json_of
@@ -81,10 +86,12 @@ class ProgPrompt(BaselinePlanner):
     ) -> tuple[list[Section], Tree]:
         """Return the program and its verified tree. As in the paper, there is one attempt."""
         scene = situation.scene
+        near = nearest_demonstration(instruction, scene, self._model)
+        lines = [_header(near.instruction, near.facts), *self._body(near), ""] if near else []
         request = ModelRequest(
             preamble=tuple(self._preamble(scene)),
             scene=_scene_text(scene, situation.belief),
-            question=_header(instruction),
+            question="\n".join([*lines, _header(instruction, facts_for(instruction, situation))]),
         )
         reply = ask(self._model, self._events, request)
         with self._rejecting_bad_reply():
@@ -137,7 +144,7 @@ class ProgPrompt(BaselinePlanner):
         yield Message(role="system", content=text)
         lead = _scene_text(*prompt.example_scene(domain))
         for example in demonstrations(scene, _EXAMPLES, measuring=False):
-            yield Message(role="user", content=lead + _header(example.instruction))
+            yield Message(role="user", content=lead + _header(example.instruction, example.facts))
             yield Message(role="assistant", content="\n".join(self._body(example)))
             lead = ""
 
@@ -168,8 +175,8 @@ def _scene_text(scene: Scene, belief: Belief) -> str:
     return f"objects = {list(scene.things)}\n{state}\n"
 
 
-def _header(instruction: str) -> str:
-    return f"def {_name(instruction)}():"
+def _header(instruction: str, facts: str) -> str:
+    return f"# Known: {facts}\ndef {_name(instruction)}():"
 
 
 def _name(instruction: str) -> str:

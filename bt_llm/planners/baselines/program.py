@@ -15,6 +15,7 @@ from bt_llm.language.domains import Skill
 from bt_llm.language.trees import Check, Do, Fallback, Node, Sequence
 from bt_llm.planners.baselines.base import sequence_of
 from bt_llm.planners.chat.calls import parse_python, read_step, source
+from bt_llm.planners.understanding.resolver import spellings_of
 from bt_llm.reasoning.state.scene import Scene
 
 
@@ -46,7 +47,8 @@ def read_program(text: str, function: str, scene: Scene) -> list[Section]:
     """Return the program in a reply, which is the body of `function` or the whole of it."""
     code = _first_body(text, function)
     body = takewhile(lambda node: not _is_return(node), parse_python(code))
-    lines = [(n.lineno, each) for n in body for each in _statements(n, scene.domain.skills)]
+    skills = scene.domain.skills
+    lines = [(n.lineno, each) for n in body for each in _statements(_named(n, scene), skills)]
     comments, sections = _comments(code), [Section(None, [])]
     for index, (number, statement) in enumerate(lines):
         if above := [comments.pop(line) for line in sorted(comments) if line < number]:
@@ -86,6 +88,18 @@ def _retries(assertion: Assertion, step: Do, scene: Scene) -> bool:
     args = scene.vocabulary.arguments(step.skill, scene.domain.skills[step.skill].params, step.args)
     effects = scene.action(step.skill, args).effects
     return any(scene.formula(assertion.condition) in case.literals for case in effects)
+
+
+def _named(statement: ast.stmt, scene: Scene) -> ast.stmt:
+    """Put the world's name for each argument that spells one thing in another way."""
+    for call in (node for node in ast.walk(statement) if isinstance(node, ast.Call)):
+        skill = scene.domain.skills.get(getattr(call.func, "id", ""))
+        kinds = skill.params.values() if skill else ["thing"] * len(call.args)
+        for arg, kind in zip(call.args, kinds, strict=False):
+            if isinstance(kind, str) and isinstance(arg, ast.Constant):
+                things = spellings_of(scene).things(str(arg.value))
+                arg.value = things[0] if len(things) == 1 else arg.value
+    return statement
 
 
 def _is_return(node: ast.stmt) -> bool:

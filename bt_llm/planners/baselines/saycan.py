@@ -1,7 +1,7 @@
 """SayCan (Ahn et al., arXiv 2204.01691): each step is the likeliest that the robot can do."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
@@ -10,7 +10,12 @@ from bt_llm.language.trees import Do, Node, Tree
 from bt_llm.llm.model import Message, Model, ModelRequest, ScoringModel
 from bt_llm.planners.baselines import affordances
 from bt_llm.planners.baselines.base import BaselinePlanner, OpenFailures
-from bt_llm.planners.baselines.demonstrations import demonstrations
+from bt_llm.planners.baselines.demonstrations import (
+    Demonstration,
+    demonstrations,
+    facts_for,
+    nearest_demonstration,
+)
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.formats.checks import verify_or_raise
 from bt_llm.planners.interface import PlanRequest
@@ -48,7 +53,7 @@ class SayCan(BaselinePlanner):
     def plan(self, task: PlanRequest) -> Tree:
         """Return all the steps that would be chosen if each one succeeded."""
         instruction, situation = task.instruction, task.situation
-        request, now = _request(instruction, situation), situation
+        request, now = _request(instruction, situation, self._model), situation
         steps: list[Node] = []
         try:
             while choice := self._choose(request, now, len(steps)):
@@ -63,7 +68,7 @@ class SayCan(BaselinePlanner):
 
     def _rounds(self, instruction: str, situation: Situation) -> Rounds:
         """Yield one step at a time. A step that failed and was not made up for fails the task."""
-        request = _request(instruction, situation)
+        request = _request(instruction, situation, self._model)
         failures, steps = OpenFailures(), 0
         while choice := self._choose(request, situation, steps):
             request, action = choice
@@ -120,27 +125,27 @@ class SayCan(BaselinePlanner):
         return replace(situation, belief=belief)
 
 
-def _request(instruction: str, situation: Situation) -> ModelRequest:
+def _request(instruction: str, situation: Situation, model: Model) -> ModelRequest:
+    scene = situation.scene
+    text = _JOB.format(description=scene.domain.description)
+    if examples := demonstrations(scene, _EXAMPLES, measuring=False):
+        text += _scene_text(*prompt.example_scene(scene.domain)) + _worked(examples, scene)
+    near = filter(None, [nearest_demonstration(instruction, scene, model)])
     return ModelRequest(
-        preamble=(Message(role="user", content=_preamble(situation.scene)),),
-        scene=_scene_text(situation.scene, situation.belief),
-        question=_question(instruction),
+        preamble=(Message(role="user", content=text),),
+        scene=_scene_text(scene, situation.belief),
+        question=_worked(near, scene) + _question(instruction, facts_for(instruction, situation)),
     )
 
 
-def _preamble(scene: Scene) -> str:
-    domain = scene.domain
-    text = _JOB.format(description=domain.description)
-    examples = demonstrations(scene, _EXAMPLES, measuring=False)
-    staged, belief = prompt.example_scene(domain)
-    if examples:
-        text += _scene_text(staged, belief)
-        words = {action: said for said, action in affordances.options(staged).items()}
+def _worked(examples: Iterable[Demonstration], scene: Scene) -> str:
+    staged, _ = prompt.example_scene(scene.domain)
+    words, text = {action: said for said, action in affordances.options(staged).items()}, ""
     for example in examples:
         steps = [*(words[attempt.action] for attempt in example.attempts), DONE]
         lines = (f"{number}.{_line(step)}" for number, step in enumerate(steps, 1))
         # After a blank line, "done" would end in another token than the one that is scored.
-        text += _question(example.instruction) + "".join(lines)
+        text += _question(example.instruction, example.facts) + "".join(lines)
     return text
 
 
@@ -148,8 +153,8 @@ def _scene_text(scene: Scene, belief: Belief) -> str:
     return f"{prompt.things_text(scene)}{prompt.state_text(scene, belief)}\n\n"
 
 
-def _question(instruction: str) -> str:
-    return f"Human: {' '.join(instruction.split())}\nRobot:\n"
+def _question(instruction: str, facts: str) -> str:
+    return f"Known: {facts}\nHuman: {' '.join(instruction.split())}\nRobot:\n"
 
 
 def _line(text: str) -> str:

@@ -5,9 +5,10 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
 from bt_llm.language.conditions import Junction
+from bt_llm.language.conditions.facts import is_plain_fact
 from bt_llm.language.conditions.parser import parse_condition
 from bt_llm.language.files.documents import Document
-from bt_llm.language.trees import Achieve, Node, Tree
+from bt_llm.language.trees import Achieve, Node, Tree, Wait
 from bt_llm.language.trees.shorthand import branch, expand_shorthand, is_branching
 from bt_llm.language.trees.tree_file import read_tree
 from bt_llm.planners.chat.extremes import with_extremes_named
@@ -19,7 +20,7 @@ from bt_llm.planners.understanding.references import References
 from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.planners.understanding.selection import with_things_selected
 from bt_llm.reasoning.situation import Situation
-from bt_llm.reasoning.state.formulas import TRUE
+from bt_llm.reasoning.state.formulas import TRUE, literals
 
 
 def read_plan(plan: Any, situation: Situation, references: References | None = None) -> Tree:
@@ -37,6 +38,7 @@ def read_plan(plan: Any, situation: Situation, references: References | None = N
     _reject_repetition(tree.root)
     root = with_things_selected(tree.root, situation)
     _reject_empty_goals(tree.root, situation)
+    _reject_waits_for_itself(tree.root, situation)
     root = with_visits_in_turn(root, situation)
     if has_commands(plan):
         root = with_goals_kept(root, situation)
@@ -65,3 +67,12 @@ def _reject_empty_goals(root: Node, situation: Situation) -> None:
     for node in root.walk():
         if isinstance(node, Achieve) and situation.scene.formula(node.condition) is TRUE:
             raise InvalidInputError(f"{node.condition!s:.200} is always true, so it asks nothing")
+
+
+def _reject_waits_for_itself(root: Node, situation: Situation) -> None:
+    """Told to "wait in the hall", a model may write a wait until the robot is there."""
+    scene = situation.scene
+    for node in (node for node in root.walk() if isinstance(node, Wait)):
+        facts = [fact for fact, _ in literals(scene.formula(node.condition))]
+        if facts and all(is_plain_fact(f) and scene.exclusion.is_robot_position(f) for f in facts):
+            raise InvalidInputError("the robot cannot wait for itself to arrive; have it go there")

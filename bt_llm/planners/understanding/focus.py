@@ -30,7 +30,7 @@ def things_about(text: str, situation: Situation, resolver: Resolver) -> set[str
     pairs = sorted(fact.args for fact in belief.true if len(fact.args) == 2)
     found = chain(
         (name for name in named if name in scene.things),
-        resolver.ranked(text, scene.things, scene)[:_NEAREST],
+        islice(resolver.likeness(text, scene.things, scene), _NEAREST),
         chain.from_iterable(members[kind] for kind in kinds),
         (thing for thing, place in pairs if place in named),
     )

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from bt_llm.language.conditions import Atom, Not, parts_of
-from bt_llm.language.trees import Achieve, Check, Do, Iteration, Node, Pause
+from bt_llm.language.names import the, words_of
+from bt_llm.language.trees import Achieve, Check, Do, Iteration, Node, Pause, Tree
 from bt_llm.planners.understanding.resolver import spellings_of
+from bt_llm.planners.understanding.spellings import unnumbered
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.situation import Situation
+from bt_llm.reasoning.state.formulas import literals
 
 IDLE = (
     "all that it asks for is true already, so the robot would do nothing. Name what must change, "
@@ -27,6 +30,33 @@ def strays(root: Node, said: str, situation: Situation) -> Iterator[str]:
         places = (fact.args[-1] for fact in situation.belief.true if fact.args[:1] == (thing,))
         if named.isdisjoint([thing, *scene.vocabulary.things[thing], *places]):
             yield thing
+
+
+def omissions(instruction: str, plan: str, tree: Tree, situation: Situation) -> list[str]:
+    """Return the things that the instruction names, and that the plan has no word of."""
+    scene, spellings = situation.scene, spellings_of(situation.scene)
+    tests = [*tree.keep, *(node.condition for node in tree.root.walk() if node.condition)]
+    facts = (fact for test in tests for fact, _ in literals(scene.formula(test)))
+    covered = {
+        *spellings.within(plan),
+        *spellings.things("me"),
+        *(t for f in facts for t in f.args),
+    }
+    covered |= {
+        t for fact in situation.belief.true if covered & {*fact.args[:1]} for t in fact.args
+    }
+    words = {word for name in covered for word in words_of(name)}.union(words_of(plan))
+    said = instruction.rpartition("\nAnswer: ")[2]  # an answer may take back the words before it
+    named = (unnumbered(name) for name in spellings.within(said) if name in scene.things)
+    return [the(name) for name in dict.fromkeys(named) if not words >= set(words_of(name))]
+
+
+def broken_rule(tree: Tree, situation: Situation) -> str | None:
+    """Object to a rule against what is so already. A rule only keeps the robot's steps from it."""
+    for rule in tree.keep:
+        if situation.belief.value(situation.scene.formula(rule)) is False:
+            return f'"never" changes nothing that is so already. To have {rule}, give a command'
+    return None
 
 
 def _subjects(root: Node) -> Iterator[str]:

@@ -17,10 +17,15 @@ _AMOUNTS: dict[str, Amount] = {
     **dict.fromkeys(("any", "one", "some"), "any"),
     **dict.fromkeys(("all", "every", "each", "both"), "all"),
 }
+_NUMBER = rf"{'|'.join(NUMBERS)}|\d+(?= )"
 AMOUNT = rf"(?:{'|'.join(_AMOUNTS)}|\d{{1,9}})"
 _OPENING = re.compile(
-    rf"(?:any )?({AMOUNT})\b(?: of)?(?: the\b| my\b)?(?: different)?(?: |$)", re.I
+    rf"(?:any |the (?!one))?({AMOUNT})\b"
+    rf"(?: of)?(?: the\b| my\b)?(?:(?<=all) (?:{_NUMBER})\b)?(?: different)?(?: |$)",
+    re.IGNORECASE,
 )
+_PREPOSITION = re.compile("^(?:out |over )?(?:on|onto|in|into|inside|to|at) ")
+_PIECES = re.compile("^(?:piece|bit|item|kind|sort)s? of ")
 _PRONOUNS = {"it": "that", "them": "that", "something": "any", "anything": "any"}
 _PRONOUNS |= {"somewhere": "any", "anywhere": "any", "everything": "all"}
 
@@ -42,13 +47,13 @@ def parse_phrase(
     """Take a phrase apart. `states` and `places` are predicates. A name is never cut in two."""
     if is_name(text := " ".join(text.split())):
         return Phrase(text, "named", text)
-    rest, _, but = text.partition(" except ")
+    rest, _, but = _PREPOSITION.sub("", text).partition(" except ")
     amount: Amount = "named"
     if opening := _OPENING.match(rest):
         word = opening[1].lower()
         amount, rest = _AMOUNTS.get(word) or int(word), rest[opening.end() :]
-    place = state = None
-    for cut in re.finditer(rf" (?:{'|'.join(['at', 'on', 'in', 'from', *places])}) ", rest):
+    rest, place, state = _PIECES.sub("", rest), None, None
+    for cut in re.finditer(rf"(?<!not) (?:{'|'.join(['at', 'on', 'in', 'from', *places])}) ", rest):
         tail = rest[cut.end() :]
         if not (place or is_name(rest)) and (is_name(tail) or _OPENING.match(tail)):
             rest, place = rest[: cut.start()], tail

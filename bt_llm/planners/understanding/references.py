@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from bt_llm.errors import InvalidInputError, RefusedError
@@ -10,14 +11,15 @@ from bt_llm.language.names import in_words, spoken, the
 from bt_llm.planners.interface import Doubt
 from bt_llm.planners.understanding.phrases import Phrase, parse_phrase
 from bt_llm.planners.understanding.resolver import DOUBTFUL, SURE, Resolver, spellings_of
-from bt_llm.planners.understanding.spellings import unnumbered
+from bt_llm.planners.understanding.spellings import singular, unnumbered
 from bt_llm.reasoning.situation import Situation
 
 # What a phrase stands for. In a rule, it is about every thing that fits.
 Use = Literal["subject", "destination", "trip", "rule"]
 
+_ANY_TYPE = ""
 _MAX_OPTIONS = 6
-_CLEAR_LEAD = 10  # a thing is passed over if the best is so many times less likely to be wrong
+_CLEAR_LEAD = 8  # a thing is passed over if the best is so many times less likely to be wrong
 _ANY_THING = ("", "thing", "things", "object", "objects", "item", "items")
 
 
@@ -39,7 +41,10 @@ class References:
         self.notes: dict[str, None] = {}
         self._resolver, self._choices = resolver, choices or {}
         self._scene, self._belief = situation.scene, situation.belief
-        self._members = situation.scene.vocabulary.members
+        self._members = {
+            **self._scene.vocabulary.members,
+            _ANY_TYPE: dict.fromkeys(self._scene.things),
+        }
         self.spellings = spellings_of(situation.scene)
         self._located = {name: set(places) for name, _, places in self._location_predicates()}
 
@@ -49,7 +54,7 @@ class References:
         states = [name for name, params in predicates.items() if len(params) == 1]
         return parse_phrase(text, self.spellings.is_name, states, self._located)
 
-    def find(self, text: str, role: str, use: Use = "subject") -> Reference:
+    def find(self, text: str, role: str = _ANY_TYPE, use: Use = "subject") -> Reference:
         """Return what a phrase means among the things of type `role`, or raise RefusedError."""
         if text in self._members[role]:
             return Reference((text,))
@@ -58,13 +63,17 @@ class References:
         phrase = self.phrase(text)
         if phrase.amount in ("named", "the") and self.spellings.is_plural(phrase.noun):
             phrase = phrase._replace(amount="all")
+        named = self.spellings.things(phrase.noun)
+        if use in ("destination", "trip") and named and not self.fit(Reference(tuple(named)), role):
+            with suppress(InvalidInputError):
+                return self._beside(phrase, role)
         kind = role if phrase.noun in _ANY_THING else self.spellings.kind(phrase.noun)
         odds = self._narrowed(phrase, self._odds(phrase, role, kind, use))
         is_whole = kind is not None and odds.keys() == self._members[kind].keys()
         if is_whole and not odds and kind in self._scene.uncounted:
             return Reference((), _need(phrase, use), kind, phrase.state)
         things, need = self._decide(phrase, odds, kind, use)
-        if not (kind or self.spellings.things(phrase.noun)):
+        if not (kind or named):
             meant = in_words(map(the, things), "or" if need == 1 else "and")
             self.notes[f'"{phrase.text}" is taken to mean {meant}.'] = None
         is_open = is_whole and len(things) == len(odds) and phrase.amount not in ("the", "that")
@@ -87,8 +96,8 @@ class References:
         return ranked[0]
 
     def fit(self, meant: Reference, role: str) -> bool:
-        """Tell whether all the things are of the type `role`."""
-        return all(thing in self._members[role] for thing in meant.things)
+        """Tell whether some of the things are of the type `role`."""
+        return any(thing in self._members[role] for thing in meant.things)
 
     def choose(self, reason: str, question: str, options: Sequence[str], words: str) -> int:
         """Return the index of the option that the person took, or else raise the question."""
@@ -124,9 +133,16 @@ class References:
         is_enough = len(odds) >= (need or 2) if wants_all else bool(odds)
         if kind or is_enough:
             return odds
-        others = [thing for thing in among if thing not in odds]
+        # A "salty snack" is among the snacks, if the world says which those are.
+        kinds = [name for name in self.spellings.within(phrase.noun) if self._is_category(name)]
+        fitting = [thing for thing in among if any(thing in self._members[k] for k in kinds)]
+        others = [thing for thing in fitting or among if thing not in odds]
         wants_all = wants_all or bool(phrase.place or phrase.exceptions)
-        return odds | self._resolver.meanings(phrase.noun, others, self._scene, wants_all=wants_all)
+        words = phrase.noun if need == 1 and phrase.amount != "all" else singular(phrase.noun)
+        return odds | self._resolver.meanings(words, others, self._scene, wants_all=wants_all)
+
+    def _is_category(self, name: str) -> bool:
+        return name in self._members and name not in self._scene.domain.types
 
     def _narrowed(self, phrase: Phrase, odds: dict[str, float]) -> dict[str, float]:
         """Apply the phrase's exceptions, its place and its state."""
@@ -144,8 +160,9 @@ class References:
     def _at(self, phrase: Phrase, odds: dict[str, float]) -> dict[str, float]:
         """Keep the things at the phrase's place. If none is there, all are doubtful at best."""
         where = {thing: self.place_of(thing) for thing, p in odds.items() if p >= DOUBTFUL}
-        if len(where) == 1 and not self.spellings.is_name(self.phrase(str(phrase.place)).noun):
-            return odds
+        is_named = self.spellings.is_name(self.phrase(str(phrase.place)).noun)
+        if len(set(where.values())) == 1 and not is_named and phrase.amount != "all":
+            return odds  # whatever the place's words mean, they tell none of these apart
         places = self._every(str(phrase.place), set().union(*self._located.values()), SURE)
         unsure = (Fact(name, (t, p)) for name in self._located for t in where for p in places)
         unseen = {fact.args[0] for fact in unsure if fact in self._belief.unknown}
@@ -178,6 +195,8 @@ class References:
         if len(likely) < (need or 0):
             known = in_words(map(the, likely))
             raise RefusedError(f"That takes {need}, and the robot knows of only {known}.")
+        if use == "rule" and sure:  # to forbid too much is the safe side
+            return [thing for thing in likely if odds[thing] >= SURE], need
         if need is None or use == "rule":
             sure = [thing for thing in likely if odds[thing] >= SURE]
             is_clear = all(odds[thing] >= SURE or odds[thing] < 4 * DOUBTFUL for thing in likely)
@@ -185,7 +204,7 @@ class References:
         if need > 1:
             return (sure if len(sure) >= need else self._ask(phrase, self._alike(likely))), need
         is_free = phrase.amount in ("any", 1) or (phrase.amount == "a" and use != "destination")
-        is_area = kind is not None and (phrase.amount == "named" or kind not in self._scene.domain.types)  # fmt: skip
+        is_area = kind is not None and (phrase.amount == "named" or self._is_category(kind))
         if sure and (is_free or (use == "trip" and is_area)):
             return sure, 1
         if is_free:
@@ -204,18 +223,22 @@ class References:
         if is_sure and len(groups) > _MAX_OPTIONS:
             groups = []
         joint = "and" if phrase.amount == "all" else "or"
-        options = [in_words(map(self._told_apart, g), joint) for g in groups[:_MAX_OPTIONS]]
-        question = f'What do you mean by "{phrase.text}"'
-        question += f": {in_words(options, 'or')}?" if options else "?"
+        options = [self._option(group, joint) for group in groups[:_MAX_OPTIONS]]
+        listed = "; or ".join(options) if joint == "and" else in_words(options or [""], "or")
+        question = f'What do you mean by "{phrase.text}"' + (f": {listed}?" if listed else "?")
         if len(options) == 1:
             question = f'Did you mean {options[0]} by "{phrase.text}"?'
         reason = f'"{phrase.text}" fits several things.' if is_sure else _missing(phrase)
         return groups[self.choose(reason, question, options, phrase.text)]
 
-    def _told_apart(self, thing: str) -> str:
-        """Name a thing for a question, with its place if its name has only a number to go by."""
-        place = self.place_of(thing) if thing[-1].isdigit() else None
-        return f"{the(thing)} (at {the(place)})" if place else the(thing)
+    def _option(self, things: Sequence[str], joint: str) -> str:
+        """Name things for a question. One that has only a number to go by gets its place too."""
+        first, *others = things
+        if others and joint == "or" and len(self._alike(things)) == 1:
+            return f"any {spoken(unnumbered(first))}"
+        if not others and first[-1].isdigit() and (place := self.place_of(first)):
+            return f"{the(first)} (at {the(place)})"
+        return in_words(map(the, things), joint)
 
     def _alike(self, things: Sequence[str]) -> list[list[str]]:
         """Group the things whose names differ only in a number."""
@@ -230,6 +253,13 @@ class References:
             return unnumbered(thing), self._scene.namings.get(thing), frozenset(facts)
 
         return len(set(map(known, things))) == 1 and self.place_of(things[0]) is not None
+
+    def _beside(self, phrase: Phrase, role: str) -> Reference:
+        """Offer the place of a thing that was named as if it were one: "put it by the laptop"."""
+        places = self._whereabouts(f"any {phrase.noun}", role).things
+        reason, options = f'"{phrase.text}" is no {role}.', list(map(the, places))
+        question = f"{reason} Did you mean where it is: {in_words(options, 'or')}?"
+        return Reference((places[self.choose(reason, question, options, phrase.text)],))
 
     def _whereabouts(self, text: str, role: str) -> Reference:
         """Return the place of the things that a phrase means."""

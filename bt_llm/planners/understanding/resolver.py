@@ -22,32 +22,36 @@ SURE = 0.5  # a thing at least so likely is taken
 DOUBTFUL = 0.05  # and one at least so likely is offered in a question
 
 _MISSES_AFTER_A_MATCH = 3  # in a row, after which the rest of the ranking is not asked about
-_MISSES_AT_MOST = 8
+_MISSES_FOR_A_NAME = 8
+_MISSES_FOR_A_NEED = 24  # embeddings rank poorly for "something to tie plants up with"
 _TYPO = 0.75  # a spelling at least so alike may be a slip of the finger
+_SHARED_NAME = 5  # the factor on the odds if one name is a part of the other, as in "red cloth"
+_ALIKE = 0.5  # of embeddings; where nothing fits, a thing so alike is still offered
 _JOB = """\
-Someone asks a robot for something. Say whether the thing fits. Answer yes if it is that under \
-another name, or is an example of it, or meets the need that they describe. Answer no if it is \
-only similar or related."""
+Answer yes or no. People name things loosely, but a thing that is only related is not the same."""
 _EXAMPLES = (
     ("cooker", "stove", "yes"),
     ("violin", "guitar", "no"),
     ("pet", "hamster", "yes"),
+    ("wardrobe", "closet", "yes"),
     ("lemon tart", "lemon", "no"),
     ("something to sit on", "stool", "yes"),
     ("bike helmet", "bike", "no"),
     ("small green suitcase", "suitcase", "yes"),
-    ("sour fruit", "melon", "no"),
+    ("somewhere warm", "pantry", "no"),
     ("jar of honey", "honey", "yes"),
     ("Fanta", "cola", "no"),
-    ("brush", "paint brush", "yes"),
+    ("chocolate", "snickers", "yes"),
     ("something to write with", "eraser", "no"),
-    ("top of the piano", "piano", "yes"),
+    ("laundry basket", "laundry", "yes"),
     ("garage", "cellar", "no"),
-    ("envelops", "envelope", "yes"),
+    ("envelop", "envelope", "yes"),
+    ("toy", "kite", "yes"),
     ("hot drink", "iced coffee", "no"),
+    ("round red fruit with a stone", "kiwi", "no"),
     ("something that keeps the rain off", "raincoat", "yes"),
-    ("instrument", "music stand", "no"),
-    ("rubbish", "waste basket", "yes"),
+    ("desk", "printer", "no"),
+    ("brush", "paint brush", "yes"),
 )
 
 spellings_of = lru_cache(maxsize=8)(Spellings)
@@ -66,37 +70,48 @@ class Resolver:
     ) -> dict[str, float]:
         """Return the probability of each thing that was considered, with the likeliest first."""
         odds: dict[str, float] = {}
+        likeness, described = self.likeness(words, among, scene), set()
         misses, has_match = 0, False
-        for thing in self.ranked(words, among, scene):
-            is_new = _description(thing, words, scene) not in (
-                _description(other, words, scene) for other in odds
+        patience = _MISSES_FOR_A_NEED if words.startswith("some") else _MISSES_FOR_A_NAME
+        for thing in likeness:
+            is_new = (description := _description(thing, words, scene)) not in described
+            limit = (
+                (_MISSES_FOR_A_NAME if wants_all else _MISSES_AFTER_A_MATCH)
+                if has_match
+                else patience
             )
-            limit = _MISSES_AFTER_A_MATCH if has_match and not wants_all else _MISSES_AT_MOST
             if is_new and misses >= limit:
                 break
+            described.add(description)
             odds[thing] = self.probability(words, thing, scene)
             has_match = has_match or odds[thing] >= SURE
             misses = 0 if odds[thing] >= SURE else misses + is_new
-        return dict(sorted(odds.items(), key=lambda entry: -entry[1]))
+        if self._model and max(odds.values(), default=0) < DOUBTFUL:
+            near = (t for t in odds if likeness[t] >= _ALIKE and not _has_other_number(words, t))
+            odds |= dict.fromkeys(near, DOUBTFUL)
+        return dict(sorted(odds.items(), key=lambda each: -each[1] if each[1] >= DOUBTFUL else 0))
 
-    def ranked(self, words: str, among: Iterable[str], scene: Scene) -> list[str]:
-        """Return the things, with those first that are most like the words. No model replies."""
+    def likeness(self, words: str, among: Iterable[str], scene: Scene) -> dict[str, float]:
+        """Return how like the words each thing is, with the likest first. No model replies."""
         texts = {thing: _description(thing, words, scene) for thing in among}
         alike = [0.0] * len(texts)
-        if isinstance(self._model, EmbeddingModel) and len(texts) > 1:
+        if isinstance(self._model, EmbeddingModel) and texts:
             alike = list(self._model.similarities(words, list(texts.values())))
         scores = {}
-        for thing, likeness in zip(texts, alike, strict=True):
+        for thing, meaning in zip(texts, alike, strict=True):
             spelt = SequenceMatcher(None, words.casefold(), spoken(thing).casefold()).ratio()
-            scores[thing] = likeness + (spelt if spelt >= _TYPO or not any(alike) else 0)
-        return sorted(scores, key=lambda thing: -scores[thing])
+            scores[thing] = meaning + (spelt if spelt >= _TYPO else spelt / 100)
+        return dict(sorted(scores.items(), key=lambda each: -each[1]))
 
     def probability(self, words: str, thing: str, scene: Scene) -> float:
         """Return how likely it is that the words mean this thing."""
-        asked, own = (set(re.findall(r"\d+", text)) for text in (words, thing))
-        if asked and own and asked.isdisjoint(own):
-            return 0  # a small model takes booth 3 for booth 5
-        return self.chance(words, _description(thing, words, scene))
+        if _has_other_number(words, thing):
+            return 0
+        chance = self.chance(words, description := _description(thing, words, scene))
+        said, name = set(words_of(words)), set(words_of(unnumbered(thing)))
+        is_shared = name <= said or said <= set(words_of(description))
+        weight = chance * (_SHARED_NAME if is_shared else 1)
+        return weight / (weight + 1 - chance)
 
     def chance(self, words: str, description: str) -> float:
         """Return how likely the model is to say that what is described fits the words."""
@@ -105,10 +120,16 @@ class Resolver:
         return self._answers.get((words, description), 0)
 
 
+def _has_other_number(words: str, thing: str) -> bool:
+    """A small model takes booth 3 for booth 5."""
+    asked, own = (set(re.findall(r"\d+", text)) for text in (words, thing))
+    return bool(asked and own) and asked.isdisjoint(own)
+
+
 def _description(thing: str, words: str, scene: Scene) -> str:
     """Describe a thing to the model. Numbered things read alike, so one answer serves them all."""
     name = spoken(thing if re.search(r"\d", words) else unnumbered(thing))
-    is_a_code = all(len(word) < 3 or word.isdigit() for word in words_of(thing))
+    is_a_code = all(len(word) < 2 or word.isdigit() for word in words_of(thing))
     kinds = map(spoken, scene.things[thing] if is_a_code else scene.categories(thing))
     naming = scene.namings.get(thing)
     more = [*kinds, *((*naming.aliases, naming.description) if naming else ())]
@@ -117,12 +138,20 @@ def _description(thing: str, words: str, scene: Scene) -> str:
 
 
 def _request(words: str, thing: str) -> ModelRequest:
-    question = "Asked for: {}\nThing: {}".format
     preamble = [Message(role="system", content=_JOB)]
     for *pair, answer in _EXAMPLES:
-        preamble.append(Message(role="user", content=question(*pair)))
+        preamble.append(Message(role="user", content=_question(*pair)))
         preamble.append(Message(role="assistant", content=answer))
-    return ModelRequest(tuple(preamble), "", question(words, thing), wants_one_word=True)
+    return ModelRequest(tuple(preamble), "", _question(words, thing), wants_one_word=True)
+
+
+def _question(words: str, thing: str) -> str:
+    """Asked whether the words can refer to the thing, a model takes a novel for something warm."""
+
+    def a(noun: str) -> str:
+        return noun if noun.startswith("some") else f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+    return f"Is {a(thing)} {a(words)}?"
 
 
 def _chance_of_yes(reply: ModelReply) -> float:
@@ -132,6 +161,6 @@ def _chance_of_yes(reply: ModelReply) -> float:
         for word in ("yes", "no")
     )
     if yes + no > 0.5:
-        return yes / (yes + no)
+        return round(yes / (yes + no), 3)
     first = words_of(answer_in(reply.text) or "")[:1]
     return {"yes": 1.0, "no": 0.0}.get("".join(first), DOUBTFUL)

@@ -16,15 +16,22 @@ _SPEAKER = "user"
 
 
 class Spellings:
-    """The names, aliases and kinds of one scene. "battery" also names battery_2."""
+    """The names, aliases and kinds of one scene. "battery" also names battery_2, and
+    "room 201" the room r201."""
 
     def __init__(self, scene: Scene) -> None:
         self._kinds = {_key(words_of(kind)): kind for kind in scene.vocabulary.members}
         self._things: dict[str, dict[str, None]] = defaultdict(dict)
         for thing in scene.things:
             aliases = scene.namings[thing].aliases if thing in scene.namings else ()
-            for name in (thing, unnumbered(thing), *aliases, *["me"] * (thing == _SPEAKER)):
+            pronouns = ["me"] if thing == _SPEAKER else []
+            for name in (thing, unnumbered(thing), *aliases, *pronouns):
                 self._things[_key(words_of(name))][thing] = None
+        own_names = set(self._things)
+        for thing, kinds in scene.things.items():
+            if code := re.fullmatch(r"[^\W\d]_?(\d+)", thing):
+                for key in {_key([*words_of(kind), code[1]]) for kind in kinds} - own_names:
+                    self._things[key][thing] = None
 
     def things(self, text: str) -> list[str]:
         """Return the things that go by this name."""
@@ -55,6 +62,13 @@ class Spellings:
 def unnumbered(name: str) -> str:
     """Return a name without the number at its end, unless no word would be left, as of r201."""
     return re.sub(r"(?<=[^\W\d_]{2})[ _-]?\d+$", "", name)
+
+
+def singular(noun: str) -> str:
+    """Return what a plural most likely stands for one of: "sets of keys" gives "set of keys"."""
+    head, *rest = re.split(r"(?= (?:of|that|to|with|for) )", noun, maxsplit=1)
+    head = re.sub(r"ies$", "y", head)
+    return re.sub(r"(?:(?<=ch|sh|ss)|(?<=x))es$|(?<!s)s$", "", head) + "".join(rest)
 
 
 def _keys(text: str) -> list[str]:

@@ -201,7 +201,7 @@ examples:
       - place(the pen, me)
       - place(the plum, the trash)
       - open(the oven)
-    put a boiled beetroot on a tray:
+    put a cooked beetroot on a tray:
       - place(a heated beetroot, a tray)
     Paint the bench.:
       - cannot(paint the bench)
@@ -225,18 +225,23 @@ examples:
       - open(the oven)
     It is too noisy in here.:
       - switch_off(something that makes noise)
+    could u get me teh stapelr:
+      - place(the stapler, me)
     Take the ruler or the chalk to the desk, and keep away from the oven.:
       - place(the ruler or the chalk, the desk)
       - never navigate(the oven)
     Should the bin be open, the pear goes in it, and if not, on the desk.:
       - "if open(the bin): place(the pear, the bin)"
       - "else: place(the pear, the desk)"
-    Empty the locker onto the bench, apart from the stew.:
+    Empty the locker onto the bench, apart from the stew, and shut the hatch.:
       - place(all things from the locker except the stew, the bench)
+      - close(the hatch)
     My poster has come off the wall, get me something to fix it.:
       - place(something to stick up a poster, me)
     swich on teh projecter:
       - switch_on(the projector)
+    The vegetables all go in the basket.:
+      - place(all vegetables, the basket)
     Put the crayons on the bench, but stop if the oven comes on.:
       - place(all crayons, the bench)
       - stop if on(the oven)
@@ -249,6 +254,8 @@ examples:
     Slice the melon, and bring me three straws.:
       - cannot(slice the melon)
       - place(3 straws, me)
+    microwave a bun and stick it in the top shelf of the locker:
+      - place(a heated bun, the locker)
     Either start the heater or shut the hatch, and wait by the piano.:
       - switch_on(the heater) or close(the hatch)
       - navigate(the piano)
@@ -262,19 +269,66 @@ examples:
     The chalk goes in the locker, or on the stool if you can't get in.:
       - place(the chalk, the locker)
       - "failing that: place(the chalk, the stool)"
+    Could I have a mint-flavoured sweet?:
+      - place(a mint-flavoured sweet, me)
     Leave the projector alone. I want the ruler, not the pen, and the hatch shouldn't be open.:
+      - never touch(the projector)
       - place(the ruler, me)
+      - never touch(the pen)
       - close(the hatch)
     Open the hatch, unless the heater is on. Then switch that off.:
       - "if on(the heater): switch_off(the heater)"
       - "else: open(the hatch)"
+    医生想吃炖菜，加热后送过去。:
+      - place(the heated stew, the doctor)
+    Get all four things off the stool and onto the piano.:
+      - place(all things from the stool, the piano)
     Swap the stew and the tape.:
       - place(the stew, where the tape is)
       - place(the tape, where the stew is)
+    Carry the easel to the stage. If the projector goes off, drop everything.:
+      - place(the easel, the stage)
+      - stop if not on(the projector)
+    Fetch me that marker.:
+      - place(that marker, me)
+    I want a sandwich with no meat in it.:
+      - place(a sandwich without meat, me)
+    Give the doctor the folder, though only once the hatch is shut, so do that.:
+      - close(the hatch)
+      - place(the folder, the doctor)
     "Just done: Put the pen in the bin.\nBefore that: at(pen, desk)\nNow: at(pen, bin)\nInstruction: Undo that.":
       - place(the pen, the desk)
+    Is the ruler on the stool? If so, I'll have it. Otherwise put the chalk there.:
+      - "if at(the ruler, the stool): place(the ruler, me)"
+      - "else: place(the chalk, the stool)"
+    Without opening the locker, find the nurse a crayon, and leave the radio on.:
+      - place(a crayon, the nurse)
+      - never open(the locker)
+      - never touch(the radio)
     "Take the whatsit to the rack.\nQuestion: What do you mean by \"the whatsit\"?\nAnswer: One ruler, any will do, on the stool.":
       - place(any ruler, the stool)
+    我要写字，给我拿支铅笔吧。:
+      - place(a pencil, me)
+    Put the flute somewhere that it can't get wet.:
+      - place(the flute, somewhere dry)
+    Put the kiln on once you've loaded the vase and shut the door.:
+      - place(the vase, the kiln)
+      - close(the kiln)
+      - switch_on(the kiln)
+    Neither the kiln nor the projector should be running.:
+      - switch_off(the kiln)
+      - switch_off(the projector)
+    Everybody gets a straw.:
+      - place(a straw, every person)
+    "I'd like the ruler, but the doctor comes first: he's waiting for the folder.":
+      - place(the folder, the doctor)
+      - place(the ruler, me)
+    打开暖气，然后拿着尺子等我。:
+      - switch_on(the heater)
+      - pick(the ruler)
+    When you've finished taking the easel to the stage, come here.:
+      - place(the easel, the stage)
+      - navigate(me)
     I could do with some vitamins.:
       - place(something with vitamins, me)
   tasks:

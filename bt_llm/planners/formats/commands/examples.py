@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 
 from bt_llm.language.domains import Domain
-from bt_llm.language.names import spoken, the
+from bt_llm.language.names import spoken, the, words_of
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.replies import is_refusal
 from bt_llm.planners.formats.commands.lines import ON_FAILURE
-from bt_llm.planners.formats.commands.verbs import CANNOT, offered_commands, verbs
+from bt_llm.planners.formats.commands.verbs import CANNOT, TOUCH, offered_commands, verbs
 from bt_llm.planners.formats.commands.writing import as_commands
+from bt_llm.planners.understanding.spellings import unnumbered
 
 Examples = list[tuple[str, Sequence[str]]]
 
@@ -25,6 +26,8 @@ _JOINED = {
     "{a}. If that doesn't work, {c}.": ["{A}", f"{ON_FAILURE}: {{C}}"],
     "{b} and paint the wall.": ["{B}", f"{CANNOT}(paint the wall)"],
     "{c} and then either {a} or {b}.": ["{C}", "{A} or {B}"],
+    "{c} or {a}, and {b}.": ["{C} or {A}", "{B}"],
+    "Leave the easel alone, but {a} and {c}.": [f"never {TOUCH}(the easel)", "{A}", "{C}"],
 }
 # {x} and {y} are the types of a thing and its place, and {V} is the verb that puts it there.
 _MOVES = {
@@ -34,6 +37,10 @@ _MOVES = {
     "Everything in {y} 2 goes to {y} 3, apart from the old {x}.": [
         "{V}(all things from {y} 2 except the old {x}, {y} 3)"
     ],
+    "Leave the ninth {x} and the old {x} in the far {y}.": [
+        "{V}({x} 9 and the old {x}, the far {y})"
+    ],
+    "{x} 7 to {y} 6 or {y} 8, please": ["{V}({x} 7, {y} 6 or {y} 8)"],
     "Send {x}s 6 and 8 to the third {y}.": ["{V}({x} 6 and {x} 8, {y} 3)"],
     'Move it to {y} 1.\nQuestion: What do you mean by "it"?\nAnswer: the big {x}': [
         "{V}(the big {x}, {y} 1)"
@@ -57,7 +64,7 @@ def _from_tasks(domain: Domain) -> Iterator[tuple[str, list[str]]]:
 
     def with_articles(line: str) -> str:
         return re.sub(
-            r"(?<=[(= ])\w+(?=[,)])", lambda w: the(w[0]) if w[0] in things else w[0], line
+            r"(?<=[(= ])\w+(?=[,)])", lambda w: _in_words(w[0]) if w[0] in things else w[0], line
         )
 
     for task in (task for task in domain.examples.tasks if not is_refusal(task.plan)):
@@ -65,6 +72,10 @@ def _from_tasks(domain: Domain) -> Iterator[tuple[str, list[str]]]:
         is_flat = isinstance(lines, list) and all(isinstance(line, str) for line in lines)
         if is_flat and " for " not in str(lines):
             yield task.instruction, list(map(with_articles, lines))
+
+
+def _in_words(name: str) -> str:
+    return the(" ".join(words_of(name)))
 
 
 def orders(domain: Domain) -> list[tuple[str, str]]:
@@ -85,6 +96,10 @@ def _made_up(domain: Domain) -> Examples:
     """Return the orders, and sentences that join orders or count things."""
     plain = orders(domain)
     found: Examples = [(f"{said}.", [command]) for said, command in plain]
+    for name, skill in domain.skills.items():
+        kinds = [kind for kind in skill.params.values() if isinstance(kind, str)]
+        if skill.effects and name not in verbs(domain) and len(kinds) == len(skill.params) == 1:
+            found.append((f"Time to {spoken(name)}.", [f"{name}(any {spoken(kinds[0])})"]))
     words: dict[str, str] = {}
     for key, (said, command) in zip("abc", islice(cycle(plain), 1, None), strict=False):
         words |= {key: said, key.upper(): command}
@@ -99,6 +114,8 @@ def _made_up(domain: Domain) -> Examples:
 
 
 def _noun(kind: str, domain: Domain) -> str:
-    """Return a word for a thing of a type: its first subtype is more like what people say."""
+    """Return a word for a thing of a type. An example of it is more like what people say."""
+    things = domain.examples.things.items()
+    named = (t for t, kinds in things if any(kind in domain.types.get(k, ()) for k in kinds))
     subtypes = (name for name, ancestors in domain.types.items() if kind in ancestors - {name})
-    return spoken(next(subtypes, kind))
+    return " ".join(words_of(unnumbered(next(chain(named, subtypes), kind))))

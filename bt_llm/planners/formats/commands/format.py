@@ -1,6 +1,7 @@
 """The format `commands`: its prompt, and its reply schema."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from bt_llm.language.domains import Domain
@@ -8,12 +9,15 @@ from bt_llm.language.trees import Achieve, Tree
 from bt_llm.llm.model import Message, ModelRequest
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.extremes import rankable_quantities
+from bt_llm.planners.chat.replies import PlanData
 from bt_llm.planners.chat.reply_schema import Schema, array_of, matching, record, ref
 from bt_llm.planners.formats.commands.examples import examples
 from bt_llm.planners.formats.commands.grammar import line_pattern
 from bt_llm.planners.formats.commands.lines import ON_FAILURE
-from bt_llm.planners.formats.commands.verbs import CANNOT, offered_commands
+from bt_llm.planners.formats.commands.verbs import CANNOT, TOUCH, offered_commands
 from bt_llm.planners.formats.task import TaskFormat, offered_subtrees
+from bt_llm.planners.understanding.objections import broken_rule, omissions
+from bt_llm.reasoning.gate.verdict import Report
 
 _MAX_LINES = 12
 _EXTREMES = (
@@ -37,6 +41,7 @@ COMMAND or COMMAND
 if FACT: COMMAND
 else: COMMAND
 never COMMAND
+never {touch}(THING) for what is to be left as it is
 stop if FACT
 wait until FACT, wait N seconds
 whenever FACT: COMMAND, finally: COMMAND
@@ -46,6 +51,8 @@ Facts: {facts}"""
 
 class Commands(TaskFormat):
     """The plan is a list of commands."""
+
+    _omitted: Sequence[str] = ()  # what the last plan had no word of
 
     def request(self) -> ModelRequest:
         """All that depends on the world comes last, so the examples are read once for a domain."""
@@ -58,6 +65,23 @@ class Commands(TaskFormat):
         preamble = Message(role="system", content=_job(domain, shared)), *prompt.as_messages(tasks)
         more = "".join(f"Another command: {line}\n" for line in prompt.subtree_lines(own))
         return ModelRequest(preamble, more, self.question, self.schema())
+
+    def read(self, plan: PlanData) -> Report:
+        """Return the gate's report, with a note on what the plan has no word of."""
+        report = super().read(plan)
+        self._omitted = omissions(
+            self.task.instruction, str(plan), report.tree, self.task.situation
+        )
+        notes = [f"Nothing is done about {thing}." for thing in self._omitted]
+        return replace(report, tree=replace(report.tree, notes=(*report.tree.notes, *notes)))
+
+    def objection(self, accepted: Report, restatement: str) -> str | None:
+        for thing in self._omitted:
+            return (
+                f"it says nothing of {thing}. Add what the user wants done with that or, if they "
+                f"want nothing, never {TOUCH}({thing})"
+            )
+        return broken_rule(accepted.tree, self.task.situation) or super().objection(accepted, "")
 
     def schema(self) -> Schema:
         """Return the JSON Schema of the reply."""
@@ -85,6 +109,7 @@ def _job(domain: Domain, subtrees: Mapping[str, Tree]) -> str:
         description=domain.description,
         commands="\n".join([*command_lines(domain), *prompt.subtree_lines(subtrees)]),
         cannot=CANNOT,
+        touch=TOUCH,
         extremes=_EXTREMES.format(keys) if keys else "",
         on_failure=ON_FAILURE,
         facts=", ".join(facts),

@@ -11,10 +11,11 @@ from bt_llm.language.domains import Domain
 from bt_llm.planners.chat.extremes import rankable_quantities
 from bt_llm.planners.chat.patterns import NUMBER, either
 from bt_llm.planners.formats.commands.lines import ON_FAILURE
-from bt_llm.planners.formats.commands.verbs import CANNOT, offered_commands
+from bt_llm.planners.formats.commands.verbs import CANNOT, TOUCH, offered_commands
 
-_WORDS = r'[^,()";:\\\n]{1,100}'
-_TEXT = r"""'[^'"\\\n]{1,200}'"""
+# These have no greatest length, since llama.cpp rejects a grammar with so many counted repeats.
+_WORDS = r'[^,()";:\\\n]+'
+_TEXT = r"""'[^'"\\\n]+'"""
 _COUNT = "[1-9][0-9]{0,4}"
 
 
@@ -41,7 +42,7 @@ def line_pattern(domain: Domain, subtrees: Mapping[str, Parameters]) -> str:
     forms = [
         f"({head}: ({step}; )*)?{step}",
         f"(never|stop if|wait until) {fact}( or {fact})*",
-        rf"wait {_COUNT} seconds|{CANNOT}\({_WORDS}\)",
+        rf"wait {_COUNT} seconds|({CANNOT}|never {TOUCH})\({_WORDS}\)",
     ]
     return f"^{either(forms)}$"
 
@@ -68,7 +69,7 @@ def _value(kind: str | Mapping[str, Any], thing: str) -> str:
     if isinstance(kind, str) or is_kind(kind):
         return thing
     numbers = {"number": NUMBER, "integer": NUMBER, "boolean": "(True|False)", "string": _TEXT}
-    return numbers.get(str(kind.get("type")), either([NUMBER, _TEXT, r'[\[{][^"\\]{0,200}[\]}]']))
+    return numbers.get(str(kind.get("type")), either([NUMBER, _TEXT, r'[\[{][^"\\]*[\]}]']))
 
 
 def _comparisons(domain: Domain) -> list[str]:

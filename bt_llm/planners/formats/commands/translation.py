@@ -11,8 +11,10 @@ from bt_llm.language.conditions.vocabulary import Parameters, is_kind
 from bt_llm.language.names import format_name, in_words, unknown_name
 from bt_llm.language.trees.shorthand import EXTREME
 from bt_llm.planners.chat.calls import parse_value
+from bt_llm.planners.chat.prompt import state_of
 from bt_llm.planners.formats.commands.lines import nested, split
-from bt_llm.planners.formats.commands.verbs import CANNOT, verbs
+from bt_llm.planners.formats.commands.verbs import CANNOT, TOUCH, verbs
+from bt_llm.planners.interface import Doubt
 from bt_llm.planners.understanding.mentions import Mentions
 from bt_llm.planners.understanding.phrases import AMOUNT
 from bt_llm.planners.understanding.references import Reference, References, Use
@@ -45,7 +47,7 @@ def has_commands(plan: Any) -> bool:
 class _Translator:
     def __init__(self, situation: Situation, references: References, mentions: Mentions) -> None:
         self._scene, self._library = situation.scene, situation.library
-        self._domain = situation.scene.domain
+        self._situation, self._domain = situation, situation.scene.domain
         self._verbs = verbs(self._domain)
         self._references, self._mentions = references, mentions
 
@@ -113,7 +115,22 @@ class _Translator:
             return self._condition(text[1:-1], is_rule=is_rule)
         if not (call := _CALL.fullmatch(text)):
             raise InvalidInputError(f"{text[:200]!r} is no command. Write VERB(THING, ...)")
+        if is_rule and call[1] == TOUCH and TOUCH not in self._verbs:
+            return self._any_change(call[2])
         return text if call[1] in RESERVED else self._fact(call[1], call[2], call[3], is_rule)
+
+    def _any_change(self, text: str) -> str:
+        """Return the condition that something known of a phrase's things is no longer so."""
+        things: set[str] = set()
+        for phrase in (p for part in self._listed(text, "and") for p in self._listed(part, "or")):
+            try:
+                things.update(self._references.find(phrase, use="rule").things)
+            except Doubt:
+                raise
+            except RefusedError as missing:  # no step can be about a thing that is not known
+                self._references.notes[str(missing)] = None
+        facts = " and ".join(map(str, state_of(things, self._situation)))
+        return f"not ({facts or True})"
 
     def _any_of(self, parts: list[str], is_rule: bool) -> str:
         """Join alternatives. A goal may do without those that are in doubt, and a rule may not."""
@@ -158,19 +175,39 @@ class _Translator:
                 terms.append(given[key])
                 continue
             use = "rule" if is_rule else self._use(predicate, index, str(params[key]))
-            meant = self._mentions.find(given[key], str(params[key]), use, predicate)
+            meant = self._find(given[key], str(params[key]), use, predicate)
             is_one = len(meant.things) == 1 and meant.need in (1, None) and not meant.kind
             terms.append(term := format_name(meant.things[0]) if is_one else "x" + "_" * len(loops))
             loops += [] if is_one else [(term, meant)]
             facts += [f"{meant.state}({term})"] if meant.state and meant.state != predicate else []
-        fact = f"{'not ' * bool(verb and not verb.value)}{predicate}({', '.join(terms)})"
+        fact = f"{'not ' if verb and not verb.value else ''}{predicate}({', '.join(terms)})"
         text = " and ".join([*facts, fact + (comparison or "")])
         for variable, meant in sorted(loops, key=lambda loop: loop[1].need is None):
             text = _quantified(text, variable, meant)
         return text
 
+    def _find(self, text: str, role: str, use: Use, predicate: str) -> Reference:
+        """Return what a phrase means. If it is of the wrong type, say which commands take it."""
+        verb, _, rest = text.partition(" ")
+        if verb in self._verbs and rest.startswith("the "):
+            raise InvalidInputError(f"{text!r} is no thing. Give it as a command of its own")
+        try:
+            return self._mentions.find(text, role, use, predicate)
+        except InvalidInputError as error:
+            things = self._references.spellings.things(self._references.phrase(text).noun)
+            named, skills = Reference(tuple(things)), self._domain.skills
+            fitting = [
+                name
+                for name, verb in self._verbs.items()
+                for key in verb.params[:1]
+                if self._references.fit(named, str(skills[name].params[key]))
+            ]
+            fitting += [f"never {TOUCH}"] if use == "rule" else []
+            advice = f". These take it: {', '.join(fitting)}" if fitting else ""
+            raise InvalidInputError(f"{error}{advice}") from None
+
     def _listed(self, text: str, joint: str) -> list[str]:
-        """Split "the tea and a cup", and not "something sweet and sour" or "all but tea and milk"."""
+        """Split "the tea and a cup", but not "something sweet and sour"."""
         is_name, parts = self._references.spellings.is_name, split(text, f" {joint} ")
         are_phrases = all(is_name(part) or re.match(f"{AMOUNT} ", part) for part in parts[1:])
         are_counted = re.match(r"(all|\d+) ", text) and all(map(is_name, parts[1:]))
