@@ -68,15 +68,22 @@ class LazyModel:
         with self._opened() as model:
             return model.score(request, weights)
 
-    def similarities(self, text: str, others: Sequence[str]) -> list[float]:
-        """Return how alike the texts are. A small encoder on this machine tells, for any model."""
-        return self._encoder.similarities(text, others)
+    def similarities(self, text: str, others: Sequence[str]) -> list[float] | None:
+        """Return how alike the texts are, if there is an encoder on this machine to tell."""
+        return self._encoder.similarities(text, others) if self._encoder else None
 
     @cached_property
-    def _encoder(self) -> "Encoder":
+    def _encoder(self) -> "Encoder | None":
+        """A served model needs no download, and a model's own file must work offline."""
+        if self.model_kind == "served":
+            return None
         from bt_llm.llm.embedded.encoder import Encoder  # slow to import
 
-        return Encoder(fetch_encoder(self._say))
+        try:
+            return Encoder(fetch_encoder(self._say))
+        except UnreachableError as error:
+            self._say(f"Names will take longer to look up, as bt-llm {error}")
+            return None
 
     @contextmanager
     def _opened(self) -> Iterator[OpenModel]:

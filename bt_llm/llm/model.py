@@ -91,11 +91,13 @@ class ScoringModel(Model, Protocol):
 
 
 @runtime_checkable
-class EmbeddingModel(Model, Protocol):
-    """A model that can also tell how alike short texts are, far sooner than it can reply."""
+class _Embeds(Protocol):
+    def similarities(self, text: str, others: Sequence[str]) -> Sequence[float] | None: ...
 
-    def similarities(self, text: str, others: Sequence[str]) -> Sequence[float]:
-        """Return for each of the others a number up to 1, which is greater the more alike it is."""
+
+def similarities(model: Model | None, text: str, others: Sequence[str]) -> Sequence[float] | None:
+    """Return how like a text each of the others is, up to 1, if the model comes with embeddings."""
+    return model.similarities(text, others) if isinstance(model, _Embeds) and others else None
 
 
 @runtime_checkable

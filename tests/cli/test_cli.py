@@ -50,6 +50,8 @@ def test_run_prints_one_json_object(cli, write, tree_file):
         "branches": [],
         "undone": [],
         "question": None,
+        "options": [],
+        "understood": "See to it that the robot holds the coke.",
         "may_be_moving": False,
     }
     assert "✗ do pick(coke)" in err

@@ -171,16 +171,14 @@ def test_an_invariant_binds_a_reading(store):
 
 
 def test_the_model_hears_of_numbers_and_may_compare_them(store):
-    plan = {"stop_if": "battery() < 20", "child": ["lifted(blue)"]}
-    model = ScriptedModel([plan, {"append": achieve("lifted(blue)")}])
-    commands = {"model": model, "planner_options": {"format": "commands"}}
-    assert store(settings=commands).run("Lift the blue box unless the battery is low.")
+    lines = ["lift(the blue)", "stop if battery() < 20"]
+    model = ScriptedModel([{"stop_if": "battery() < 20", "child": achieve("lifted(blue)")}, lines])
+    for name in ("whole", "commands"):
+        engine = store(settings={"model": model, "planner_options": {"format": name}})
+        assert engine.run("Lift the blue box unless the battery is low.")
     question = model.requests[0].messages[-1]["content"]
     assert "battery() == 80" in question and "pose" not in question
-    store(settings=commands).plan("And the blue box.", amend=tree(do("charge")))
-    pattern = model.requests[1].schema["$defs"]["condition"]["pattern"]
-    assert re.match(pattern, "weight(red) < weight(blue) and battery() >= 2.5")
-    assert not re.match(pattern, "label(red) == 'a'"), "nothing senses it"
+    assert re.match(model.requests[1].schema["$defs"]["lines"]["items"]["pattern"], lines[1])
 
 
 def test_random_comparisons_agree_with_python_and_a_verdict_is_never_wrong(store):

@@ -11,7 +11,7 @@ from bt_llm import Engine, PlanningError, RefusedError, draw_tree, save_tree
 from bt_llm.language.trees.tree_file import tree_data
 from bt_llm.planners.formats import tree_edits
 
-WHICH = {"ask": "Which drink?"}
+WHICH = {"ask": "Which drink?", "options": ["the coke", "the milk"]}
 COKE, APPLE, SHUT = map(achieve, ("at(coke, fridge)", "at(apple, user)", "not open(fridge)"))
 
 
@@ -20,7 +20,8 @@ def by_model(node):
 
 
 def allows(request, plan):
-    return Draft202012Validator(request.schema).is_valid({"restatement": "", "plan": plan})
+    reply = dict.fromkeys(request.schema["required"], "") | {"plan": plan}
+    return Draft202012Validator(request.schema).is_valid(reply)
 
 
 @pytest.mark.parametrize("answer", [None, lambda question: None, lambda question: " \n"])
@@ -90,16 +91,17 @@ def test_the_office_offers_its_jobs_and_its_examples_fit(scripted):
     assert all(f"\n{job}(" in system for job in ("patrol", "gather", "deliver", "tidy"))
 
 
-@pytest.mark.parametrize("goal", ["at(cup, sink)", "all(at(x, sink) for x in cup)"])
-def test_a_model_may_name_what_nobody_has_seen_and_is_told_to_look(scripted, goal):
-    scripted.replies = [
-        achieve(goal),
-        {"subtree": "gather", "args": {"things": "cup", "to": "sink"}},
-    ]
-    assert Engine("office", model=scripted).run("Cups to the sink.")
-    assert (
-        allows(scripted.requests[0], achieve(goal)) and "seen no cup yet" in scripted.questions[1]
-    )
+@pytest.mark.parametrize(
+    "plan",
+    [
+        achieve("all(at(x, sink) for x in cup)"),
+        {"each": "x", "in": "cup", "child": achieve("at(x, sink)")},
+    ],
+)
+def test_a_model_may_name_a_kind_that_nobody_has_seen(scripted, plan):
+    scripted.replies = [plan]
+    assert "at(cup_3, sink)" in Engine("office", model=scripted).run("Cups to the sink.").facts
+    assert allows(scripted.requests[0], plan) and "cup: none seen yet" in scripted.questions[0]
 
 
 def without_steps(node):
@@ -116,11 +118,11 @@ CALL = {"name": "mine", "subtree": "fetch", "args": {"item": "pie"}}
 @pytest.mark.parametrize(
     ("edit", "expected"),
     [
-        ({"append": SHUT}, [COKE, CALL, by_model(SHUT)]),
-        ({"insert": SHUT, "before": 3}, [COKE, by_model(SHUT), CALL]),
-        ({"replace": 2, "with": APPLE}, [by_model(APPLE), CALL]),
+        ({"append": ["close(the fridge)"]}, [COKE, CALL, by_model(SHUT)]),
+        ({"insert": ["close(the fridge)"], "before": 3}, [COKE, by_model(SHUT), CALL]),
+        ({"replace": 2, "with": ["place(the apple, me)"]}, [by_model(APPLE), CALL]),
         ({"remove": 2}, [CALL]),
-        ({"never": "on(lamp)"}, [COKE, CALL]),
+        ({"never": "switch_on(the lamp)"}, [COKE, CALL]),
     ],
 )
 def test_an_amendment_is_one_edit(kitchen, scripted, edit, expected):
@@ -197,20 +199,11 @@ def test_edits_keep_every_other_step_in_its_order():
         assert all(goals(edited) == expected for edited, expected in results), seed
 
 
-def test_a_loop_over_what_nobody_has_seen_must_look_for_it(scripted):
-    args = {"things": "cup", "to": "sink"}
-    blind = {"subtree": "tidy", "args": {**args, "never_enter": "workshop"}}
-    scripted.replies = [blind, {"subtree": "gather", "args": args}]
-    assert "at(cup_3, sink)" in Engine("office", model=scripted).run("Cups to the sink.").facts
-    assert (
-        "cup: none seen yet" in scripted.questions[0] and "seen no cup yet" in scripted.questions[1]
-    )
-
-
 def test_the_command_line_without_a_terminal_prints_the_question(cli, server):
     server.replies = [WHICH]
     code, out, _ = cli("run", "Bring the drink.", "--json", *server.flags)
     assert (code, json.loads(out)["question"]) == (1, "Which drink?")
+    assert json.loads(out)["options"] == WHICH["options"]
 
 
 def test_amend_shows_the_difference_and_keeps_the_file(cli, server, tmp_path):

@@ -3,12 +3,22 @@
 import re
 
 import pytest
-from helpers import EXAMPLES, LOST_MILK, THINGS, achieve, do, fallback, go, sequence, steps, tree
+from helpers import (
+    EXAMPLES,
+    LOCKED_FRIDGE,
+    LOST_MILK,
+    THINGS,
+    achieve,
+    do,
+    fallback,
+    go,
+    sequence,
+    steps,
+    tree,
+)
 from jsonschema import Draft202012Validator
 
 from bt_llm import Engine, InvalidInputError, draw_tree
-
-TO_AMEND = {"amend": tree(go("user"))}
 
 
 def test_an_instruction_becomes_actions(kitchen, scripted):
@@ -108,14 +118,15 @@ def test_the_model_is_not_told_what_is_hidden(kitchen, scripted):
     assert "at(milk, ?)" in scripted.requests[0].messages[-1]["content"]
 
 
-def test_the_schema_of_an_amendment_allows_this_scene_and_no_other(kitchen, scripted):
-    scripted.replies = [{"append": go("table")}]
+def test_the_schema_of_a_replacement_allows_this_scene_and_no_other(kitchen, scripted):
+    scripted.replies = [{"refuse": "No."}]
     things = {**THINGS, "7up": "item", "水杯": "item", "a.b (c)": "item"}
-    kitchen({"things": things}, model=scripted).plan("go", **TO_AMEND)
-    validator = Draft202012Validator(scripted.requests[0].schema)
-
-    def allowed(plan):
-        return validator.is_valid({"restatement": "", "plan": {"append": plan}})
+    engine = kitchen({"things": things, "faults": [LOCKED_FRIDGE]}, model=scripted, replan="model")
+    engine.run(tree(achieve("at(milk, user)")))
+    schema = scripted.requests[0].schema
+    allowed = Draft202012Validator(
+        {**schema["properties"]["plan"], "$defs": schema["$defs"]}
+    ).is_valid
 
     look = do("detect", place="table")
     assert allowed(achieve("at(7up, user)"))

@@ -4,7 +4,7 @@ import ast
 import json
 
 import pytest
-from helpers import EXAMPLES, fault, steps
+from helpers import EXAMPLES, achieve, fault, steps
 
 from bt_llm import Engine, InvalidInputError, PlanningError, draw_tree, load_tree, save_tree
 
@@ -24,7 +24,7 @@ SLIP = {"faults": [fault("pick", "slipped", call=1)]}
 @pytest.fixture
 def robot(kitchen, scripted):
     def robot(*replies, world=None, replan=None, **options):
-        scripted.replies = list(replies)
+        scripted.replies, scripted.goal = list(replies), achieve("at(coke, user)")
         settings = {"planner": "progprompt", "planner_options": options, "replan": replan}
         return kitchen(world, **settings, model=scripted)
 
@@ -42,6 +42,15 @@ def test_the_prompt_is_a_python_program_that_ends_with_the_header(robot, scripte
     assert len(functions) > 3 and functions[-1] == "bring_me_the_coke"
     assert "switch_on" in [alias.name for alias in module.body[0].names]
     assert scripted.requests[0].schema is None
+    assert "# Known: at(coke, table)\ndef bring_me" in scripted.questions[0]
+
+
+def test_the_example_that_is_most_like_the_task_stands_beside_it(robot, scripted):
+    scripted.similarities = lambda text, others: [other == "hold the pen" for other in others]
+    robot(PROGRAM).plan("Milk.")
+    example, task = scripted.questions[0].split("# Known: ")[-2:]
+    assert "def hold_the_pen():" in example and "pick('pen')" in example
+    assert task == "at(milk, fridge), not open(fridge)\ndef milk():"
 
 
 def test_a_draft_in_the_thoughts_is_not_run(robot):
@@ -101,7 +110,7 @@ def test_comments_can_be_switched_off(robot, scripted):
 def test_the_model_answers_assertions_from_the_state(robot, scripted, answer, status):
     engine = robot(PROGRAM, f'{{"is_true": {answer}}}', world=SLIP, assertions="model")
     result = engine.run("Coke.")
-    assert (result.status, result.model_calls) == (status, 2)
+    assert result.status == status and not scripted.replies
     assert "at table: coke" in scripted.questions[1] and "holding(coke)" in scripted.questions[1]
 
 
@@ -116,6 +125,7 @@ def test_the_engine_adds_no_step_unless_it_is_asked_to(robot):
     "reply",
     [
         PROGRAM.lstrip(),
+        PROGRAM.replace("'coke')\n", "'Coke')\n").replace("'table'", "'Tables'"),
         PROGRAM.replace("\n", "\r\n").replace("    ", "\t"),
         f"```python\ndef coke():\n{PROGRAM}```",
         f"from actions import pick\ndef coke():\n    '''Fetch.'''\n{PROGRAM}    return\n",

@@ -81,6 +81,7 @@ def test_llm_pop_runs_no_draft_and_passes_on_none_of_its_evaluator(run, scripted
         return f"```json\n{draft}\n```\n</think>{answer}"
 
     first, last = thinking(["navigate(lamp)"], ["navigate(table)"]), thinking("give up", "done")
+    scripted.goal = {"achieve": "robot_at(table)"}
     result = run(first, "Fly next? No.</think>It went well.", last, planner="pop")
     assert result and steps(result) == ["navigate table"]
     assert "It went well." in scripted.questions[-1] and "Fly" not in scripted.questions[-1]

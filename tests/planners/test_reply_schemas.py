@@ -47,4 +47,4 @@ def test_the_schema_keeps_to_openais_strict_mode(run, scripted, settings):
         inner = [schema["items"]] if "items" in schema else schema.get("anyOf", [])
         return max(map(depth, inner), default=0)
 
-    assert root["type"] == "object" and 3 < depth(root) <= 10
+    assert root["type"] == "object" and 1 < depth(root) <= 10

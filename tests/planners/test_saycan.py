@@ -4,7 +4,7 @@ import math
 import re
 
 import pytest
-from helpers import FACTS, LOST_MILK, believing, fault, steps
+from helpers import FACTS, LOST_MILK, achieve, believing, fault, steps
 
 from bt_llm import InvalidInputError, UnreachableError, draw_tree, load_log
 
@@ -15,7 +15,8 @@ FETCH = ["navigate table", "pick coke", "navigate user", "place coke user"]
 @pytest.fixture
 def robot(kitchen, server):
     def robot(*likely, world=None, options=None, **settings):
-        server.replies = [believing(server, each) for each in likely]
+        goals = [achieve("at(coke, user)")] * 2 if "done" in str(likely) else []
+        server.replies = [*(believing(server, each) for each in likely), *goals]
         settings = {"planner": "saycan", "planner_options": options, "replan": None, **settings}
         return kitchen(world, **settings, **server.settings)
 
@@ -25,8 +26,8 @@ def robot(kitchen, server):
 def test_each_step_is_the_best_by_say_times_can_and_joins_the_prompt(robot, server):
     events = []
     result = robot(*COKE, "done", on_event=events.append).run("Bring the coke.")
-    assert result and steps(result) == FETCH and result.model_calls == 5
-    assert server.requests[-1]["prompt"][-1].endswith(
+    assert result and steps(result) == FETCH and result.model_calls == 6
+    assert server.requests[-2]["prompt"][-1].endswith(
         "Human: Bring the coke.\nRobot:\n1. go to table\n2. pick up coke\n3. go to user\n"
         "4. put coke at user\n5. done\n"
     )
@@ -143,6 +144,7 @@ def test_a_model_that_goes_away_mid_task_gives_a_result(robot, server):
 
 def test_the_bars_in_the_terminal_the_log_and_its_replay(cli, server, tmp_path):
     server.replies = [believing(server, each) for each in [*COKE, "done"]]
+    server.replies.append(achieve("at(coke, user)"))
     log = tmp_path / "run.jsonl"
     code, out, _ = cli("run", "Coke.", "--planner", "saycan", "--log", log, *server.flags)
     row = r"pick up coke +█{8} 0\.8 +·{8} 0 +·{8} 0 "

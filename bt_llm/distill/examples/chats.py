@@ -6,7 +6,6 @@ from bt_llm.language.domains import Example
 from bt_llm.llm.model import Message
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.formats import distilled
-from bt_llm.planners.understanding.unseen import scene_with_advice
 from bt_llm.reasoning.situation import Situation
 
 Chat = list[Message]
@@ -14,7 +13,7 @@ Chat = list[Message]
 
 def task_chat(situation: Situation, example: Example) -> Chat:
     """Return the chat in which the example's instruction is answered by its plan."""
-    asked = scene_with_advice(situation) + prompt.question(example.instruction)
+    asked = distilled.learnt_scene_text(situation) + prompt.question(example.instruction)
     return [*distilled.FOR_TASKS, *prompt.as_messages([(asked, prompt.answer(example))])]
 
 

@@ -107,7 +107,7 @@ class Examples:
     facts: tuple[str, ...]
     tasks: tuple[Example, ...]
     repairs: tuple[RepairExample, ...]
-    commands: Mapping[str, Sequence[str]]  # by instruction; they need no scene
+    commands: tuple[Example, ...]  # each plan is a list of commands, which needs no scene
     wordings: Mapping[str, Sequence[str]]  # by goal; for distilling, and for the baselines
 
 

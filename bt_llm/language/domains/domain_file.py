@@ -249,7 +249,11 @@ class _DomainReader:
             with self._document.at(*here, "wordings", goal):
                 wordings.setdefault(str(vocabulary.condition(goal)), []).extend(texts)
         facts = tuple(map(normalize_name, entry.get("facts", ())))
-        return Examples(things, facts, tasks, repairs, entry.get("commands", {}), wordings)
+        commands = tuple(
+            Example(each["instruction"], each.get("restatement", each["instruction"]), each["plan"])
+            for each in entry.get("commands", ())
+        )
+        return Examples(things, facts, tasks, repairs, commands, wordings)
 
     def _example(
         self, location: Location, entry: dict[str, Any], vocabulary: Vocabulary

@@ -11,8 +11,8 @@ from bt_llm.language.conditions.facts import Comparison, Fact, Reading
 from bt_llm.language.conditions.readings import Value
 from bt_llm.language.domains import Example
 from bt_llm.language.trees import Achieve, Do, Node, Sequence
-from bt_llm.llm.model import EmbeddingModel, Model
-from bt_llm.planners.chat.prompt import example_situation, state_of
+from bt_llm.llm.model import Model, similarities
+from bt_llm.planners.chat.prompt import example_situation
 from bt_llm.planners.formats.reading import read_plan
 from bt_llm.planners.rounds import Attempt
 from bt_llm.planners.understanding.resolver import spellings_of
@@ -82,9 +82,9 @@ def nearest_demonstration(instruction: str, scene: Scene, model: Model) -> Demon
         for goal, texts in examples.wordings.items()
         for text in texts
     ]
-    if not (isinstance(model, EmbeddingModel) and (pool := [*examples.tasks, *worded])):
+    pool = [*examples.tasks, *worded]
+    if not (alike := similarities(model, instruction, [each.instruction for each in pool])):
         return None
-    alike = model.similarities(instruction, [example.instruction for example in pool])
     situation = example_situation(scene.domain)
     ranked = sorted(zip(alike, pool, strict=True), key=lambda pair: -pair[0])
     worked = (_demonstrate(example, situation, _made_up_values()) for _, example in ranked)
@@ -100,11 +100,16 @@ def facts_for(instruction: str, situation: Situation) -> str:
 
 def _facts_about(things: set[str], situation: Situation) -> str:
     """List where the things are, and the states of those places, such as a shut door."""
-    where = [each for each in state_of(things, situation) if len(each.fact.args) == 2]
-    states = state_of(things.union(each.fact.args[1] for each in where), situation)
-    restored = {atom.predicate for atom, _ in situation.scene.domain.restore}
-    shown = (each for each in states if each.value or each.fact.predicate in restored)
-    return ", ".join(map(str, shown)) or "nothing"
+    scene, belief = situation.scene, situation.belief
+    where = sorted(f for f in filter(is_plain_fact, belief.true) if {*f.args[:-1]} & things)
+    states = (
+        Fact(atom.predicate, (place,))
+        for place in sorted(things.union(fact.args[-1] for fact in where))
+        for atom, _ in scene.domain.restore
+        if place in scene.vocabulary.members.get(str(atom.args[0] if atom.args else ""), ())
+    )
+    known = (Literal(fact, fact in belief.true) for fact in states if fact not in belief.unknown)
+    return ", ".join(map(str, [*where, *known])) or "nothing"
 
 
 def _made_up_values() -> dict[Fact, Value]:

@@ -1,6 +1,7 @@
 """Whether a run of steps did what was asked, by the goals that the language step reads."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 
 from bt_llm.language import trees
 from bt_llm.language.conditions.facts import is_plain_fact
@@ -33,8 +34,10 @@ def faults(task: Tree, start: Situation, rounds: Sequence[Feedback]) -> Iterator
         return [f"steps alone cannot show that a {trees.keyword(node)} was carried out"]
 
     yield from unmet(task.root)
+    states = list(accumulate(done, lambda was, step: step.after_success(was), initial=start.belief))
     for rule in task.keep:
-        if any(each.situation.belief.value(scene.formula(rule)) is False for each in rounds):
+        values = [state.value(scene.formula(rule)) for state in states]
+        if any(was is not False and now is False for was, now in pairwise(values)):
             yield f"the rule {rule} was broken"
     goals = (scene.formula(node.condition) for node in task.root.walk() if node.condition)
     asked = {thing for goal in goals for fact, _ in literals(goal) for thing in fact.args[:1]}

@@ -96,8 +96,8 @@ def _named(statement: ast.stmt, scene: Scene) -> ast.stmt:
         skill = scene.domain.skills.get(getattr(call.func, "id", ""))
         kinds = skill.params.values() if skill else ["thing"] * len(call.args)
         for arg, kind in zip(call.args, kinds, strict=False):
-            if isinstance(kind, str) and isinstance(arg, ast.Constant):
-                things = spellings_of(scene).things(str(arg.value))
+            if isinstance(kind, str) and isinstance(arg, ast.Constant) and type(arg.value) is str:
+                things = spellings_of(scene).things(arg.value)
                 arg.value = things[0] if len(things) == 1 else arg.value
     return statement
 

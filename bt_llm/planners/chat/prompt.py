@@ -182,19 +182,6 @@ def state_text(scene: Scene, belief: Belief, hints: Iterable[str] = ()) -> str:
     return "\n".join(lines)
 
 
-def state_of(things: Set[str], situation: Situation) -> list[Literal]:
-    """Return what is known of some things, such as where they are and whether they are open."""
-    vocabulary, belief = situation.scene.vocabulary, situation.belief
-    facts = {fact for fact in belief.true if is_plain_fact(fact) and things & {*fact.args[:1]}}
-    for name, params in vocabulary.predicates.items():
-        for kind in params.values() if len(params) == 1 else ():
-            states = (Fact(name, (thing,)) for thing in things if thing in vocabulary.members[kind])
-            facts.update(fact for fact in states if not belief.excluded_by(fact))
-    known = sorted(facts - belief.unknown)
-    is_position = situation.scene.exclusion.is_robot_position
-    return [Literal(fact, fact in belief.true) for fact in known if not is_position(fact)]
-
-
 def comparable(scene: Scene, belief: Belief) -> dict[str, Quantity]:
     """Return the numbers and texts that the robot has a reading of, or can get one of."""
     skills = scene.domain.skills.values()

@@ -70,7 +70,10 @@ class Amendment(ReplyFormat[Tree]):
             request,
             preamble=(*request.preamble, *prompt.as_messages(_examples(scene.domain), _JOB)),
             question=_question(_step_texts(self._tree.root, scene), self._task.instruction),
-            schema={**record(plan={"anyOf": edits}), "$defs": self._commands.definitions()},
+            schema={
+                **record(restatement=TEXT, plan={"anyOf": edits}),
+                "$defs": self._commands.definitions(),
+            },
         )
 
     def read(self, plan: PlanData) -> Tree:
@@ -169,4 +172,7 @@ def _examples(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
         f"You must not {c}.": {"never": new},
     }
     for words, edit in edits.items():
-        yield _question(["sequence", f"  {a}.", f"  {b}."], words), {"plan": edit}
+        yield (
+            _question(["sequence", f"  {a}.", f"  {b}."], words),
+            {"restatement": words, "plan": edit},
+        )

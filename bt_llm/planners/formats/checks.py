@@ -3,7 +3,6 @@
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.language.trees import Tree, has_unreachable_step
 from bt_llm.planners.understanding.counting import shortages
-from bt_llm.planners.understanding.unseen import reject_blind_loops
 from bt_llm.reasoning.gate.verdict import UNREACHABLE_STEP, Report
 from bt_llm.reasoning.situation import Situation
 
@@ -24,5 +23,4 @@ def verify_or_raise(tree: Tree, situation: Situation) -> Report:
         raise InvalidInputError(report.reason)
     if has_unreachable_step(report.tree.root):
         raise InvalidInputError(UNREACHABLE_STEP)
-    reject_blind_loops(report.tree.root, situation)
     return report

@@ -5,14 +5,17 @@ from dataclasses import replace
 
 from bt_llm.errors import RefusedError
 from bt_llm.events import Events
+from bt_llm.language.conditions.vocabulary import is_kind
 from bt_llm.llm.model import Message
+from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.replies import PlanData
 from bt_llm.planners.chat.reply_schema import TEXT, Schema, record
 from bt_llm.planners.formats.replacement import Replacement
-from bt_llm.planners.formats.task import SceneFormat
+from bt_llm.planners.formats.task import SceneFormat, offered_subtrees
 from bt_llm.planners.interface import PlanRequest
 from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.gate.verdict import Report
+from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.scene import Scene
 
 FOR_TASKS = (Message(role="system", content="Plan for the robot."),)
@@ -41,6 +44,9 @@ class DistilledCommands(SceneFormat):
     def schema(self) -> Schema:
         return SCHEMA
 
+    def scene_text(self) -> str:
+        return learnt_scene_text(self.task.situation)
+
     def read(self, plan: PlanData) -> Report:
         _require_numbers(self.task.instruction, plan, self.scene)
         return super().read(plan)
@@ -53,6 +59,20 @@ class DistilledReplacement(Replacement):
 
     def preamble(self) -> tuple[Message, ...]:
         return FOR_REPAIRS
+
+
+def learnt_scene_text(situation: Situation) -> str:
+    """Describe the scene, with a line for each unseen kind that some subtree takes."""
+    vocabulary = situation.scene.vocabulary
+    unseen = {name for kind in vocabulary.members for name in vocabulary.unseen(kind)}
+    params = (
+        each for tree in offered_subtrees(situation).values() for each in tree.params.values()
+    )
+    taken = {
+        kind for each in params if is_kind(each) for kind in vocabulary.kinds_of(each["kind_of"])
+    }
+    advice = (f"Only a subtree can look for every {kind}.\n\n" for kind in sorted(unseen & taken))
+    return prompt.scene_text(situation.scene, situation.belief) + "".join(advice)
 
 
 def has_non_latin_letters(instruction: str, scene: Scene) -> bool:

@@ -19,6 +19,7 @@ from bt_llm.planners.formats.commands.translation import from_commands, has_comm
 from bt_llm.planners.understanding.references import References
 from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.planners.understanding.selection import with_things_selected
+from bt_llm.reasoning.expansion.discovery import open_kinds
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.formulas import TRUE, literals
 
@@ -64,9 +65,9 @@ def _reject_repetition(root: Node) -> None:
 
 
 def _reject_empty_goals(root: Node, situation: Situation) -> None:
-    for node in root.walk():
-        if isinstance(node, Achieve) and situation.scene.formula(node.condition) is TRUE:
-            raise InvalidInputError(f"{node.condition!s:.200} is always true, so it asks nothing")
+    for goal in (node.condition for node in root.walk() if isinstance(node, Achieve)):
+        if situation.scene.formula(goal) is TRUE and not open_kinds(goal, situation.scene):
+            raise InvalidInputError(f"{goal!s:.200} is always true, so it asks nothing")
 
 
 def _reject_waits_for_itself(root: Node, situation: Situation) -> None:

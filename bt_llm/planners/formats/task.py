@@ -23,7 +23,6 @@ from bt_llm.planners.understanding.focus import narrowed, things_about
 from bt_llm.planners.understanding.objections import IDLE, is_idle, strays
 from bt_llm.planners.understanding.references import References
 from bt_llm.planners.understanding.resolver import SURE, Resolver
-from bt_llm.planners.understanding.unseen import scene_with_advice
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.situation import Situation
@@ -92,10 +91,13 @@ class SceneFormat(TaskFormat):
     def schema(self) -> Schema:
         """Return the JSON Schema of the reply."""
 
+    def scene_text(self) -> str:
+        """Describe the things, and what the robot knows of them."""
+        return prompt.scene_text(self.scene, self.task.situation.belief)
+
     def request(self) -> ModelRequest:
         situation = self.task.situation
-        scene = scene_with_advice(situation)
-        request = ModelRequest(self.preamble(), scene, self.question, self.schema())
+        request = ModelRequest(self.preamble(), self.scene_text(), self.question, self.schema())
         if not self.narrows:
             return request
         self.shown = things_about(self.question, situation, self.resolver)

@@ -17,7 +17,6 @@ from bt_llm.reasoning.situation import Situation
 # What a phrase stands for. In a rule, it is about every thing that fits.
 Use = Literal["subject", "destination", "trip", "rule"]
 
-_ANY_TYPE = ""
 _MAX_OPTIONS = 6
 _CLEAR_LEAD = 8  # a thing is passed over if the best is so many times less likely to be wrong
 _ANY_THING = ("", "thing", "things", "object", "objects", "item", "items")
@@ -41,10 +40,7 @@ class References:
         self.notes: dict[str, None] = {}
         self._resolver, self._choices = resolver, choices or {}
         self._scene, self._belief = situation.scene, situation.belief
-        self._members = {
-            **self._scene.vocabulary.members,
-            _ANY_TYPE: dict.fromkeys(self._scene.things),
-        }
+        self._members = situation.scene.vocabulary.members
         self.spellings = spellings_of(situation.scene)
         self._located = {name: set(places) for name, _, places in self._location_predicates()}
 
@@ -54,7 +50,7 @@ class References:
         states = [name for name, params in predicates.items() if len(params) == 1]
         return parse_phrase(text, self.spellings.is_name, states, self._located)
 
-    def find(self, text: str, role: str = _ANY_TYPE, use: Use = "subject") -> Reference:
+    def find(self, text: str, role: str, use: Use = "subject") -> Reference:
         """Return what a phrase means among the things of type `role`, or raise RefusedError."""
         if text in self._members[role]:
             return Reference((text,))
@@ -175,7 +171,8 @@ class References:
 
     def _every(self, text: str, among: Collection[str], least: float) -> set[str]:
         """Return all that the phrase may mean. If nothing is sure, those as likely as `least`."""
-        noun = self.phrase(text).noun
+        if (noun := self.phrase(text).noun) in _ANY_THING:
+            return set(among)
         if kind := self.spellings.kind(noun):
             return set(self._members[kind])
         if named := self.spellings.things(noun):

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from bt_llm.events import Events
 from bt_llm.language.names import spoken, words_of
-from bt_llm.llm.model import EmbeddingModel, Message, Model, ModelReply, ModelRequest
+from bt_llm.llm.model import Message, Model, ModelReply, ModelRequest, similarities
 from bt_llm.llm.thoughts import answer_in
 from bt_llm.planners.chat.replies import ask
 from bt_llm.planners.understanding.spellings import Spellings, unnumbered
@@ -24,9 +24,11 @@ DOUBTFUL = 0.05  # and one at least so likely is offered in a question
 _MISSES_AFTER_A_MATCH = 3  # in a row, after which the rest of the ranking is not asked about
 _MISSES_FOR_A_NAME = 8
 _MISSES_FOR_A_NEED = 24  # embeddings rank poorly for "something to tie plants up with"
+_MISSES_UNRANKED = 60  # with no embeddings, any thing may be the one
 _TYPO = 0.75  # a spelling at least so alike may be a slip of the finger
 _SHARED_NAME = 5  # the factor on the odds if one name is a part of the other, as in "red cloth"
 _ALIKE = 0.5  # of embeddings; where nothing fits, a thing so alike is still offered
+_VOWELS = tuple("aeiou")
 _JOB = """\
 Answer yes or no. People name things loosely, but a thing that is only related is not the same."""
 _EXAMPLES = (
@@ -73,13 +75,11 @@ class Resolver:
         likeness, described = self.likeness(words, among, scene), set()
         misses, has_match = 0, False
         patience = _MISSES_FOR_A_NEED if words.startswith("some") else _MISSES_FOR_A_NAME
+        is_ranked = similarities(self._model, words, [words]) is not None
         for thing in likeness:
             is_new = (description := _description(thing, words, scene)) not in described
-            limit = (
-                (_MISSES_FOR_A_NAME if wants_all else _MISSES_AFTER_A_MATCH)
-                if has_match
-                else patience
-            )
+            limit = _MISSES_FOR_A_NAME if wants_all else _MISSES_AFTER_A_MATCH
+            limit = (limit if has_match else patience) if is_ranked else _MISSES_UNRANKED
             if is_new and misses >= limit:
                 break
             described.add(description)
@@ -94,9 +94,7 @@ class Resolver:
     def likeness(self, words: str, among: Iterable[str], scene: Scene) -> dict[str, float]:
         """Return how like the words each thing is, with the likest first. No model replies."""
         texts = {thing: _description(thing, words, scene) for thing in among}
-        alike = [0.0] * len(texts)
-        if isinstance(self._model, EmbeddingModel) and texts:
-            alike = list(self._model.similarities(words, list(texts.values())))
+        alike = similarities(self._model, words, list(texts.values())) or [0.0] * len(texts)
         scores = {}
         for thing, meaning in zip(texts, alike, strict=True):
             spelt = SequenceMatcher(None, words.casefold(), spoken(thing).casefold()).ratio()
@@ -149,7 +147,11 @@ def _question(words: str, thing: str) -> str:
     """Asked whether the words can refer to the thing, a model takes a novel for something warm."""
 
     def a(noun: str) -> str:
-        return noun if noun.startswith("some") else f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+        return (
+            noun
+            if noun.startswith("some")
+            else f"{'an' if noun.startswith(_VOWELS) else 'a'} {noun}"
+        )
 
     return f"Is {a(thing)} {a(words)}?"
 

@@ -10,6 +10,7 @@ from bt_llm.reasoning.state.scene import Scene
 _COUNTING = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 NUMBERS = {word: number for number, word in enumerate(_COUNTING, 1)}
 
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "fe"), ("ves", "f"))
 _LONGEST_NAME = 6  # words
 _SPEAKER = "user"
@@ -80,5 +81,7 @@ def _keys(text: str) -> list[str]:
 
 def _key(words: Sequence[str]) -> str:
     """Spaces count only around numbers, since box_11_2 is not box_1_12."""
+    if words[1:] and words[0] in _ORDINALS:  # the second table is table 2
+        words = [*words[1:], str(_ORDINALS.index(words[0]) + 1)]
     figures = (str(NUMBERS.get(word, word)) for word in words)
     return "".join(f" {word} " if word.isdigit() else word for word in figures)

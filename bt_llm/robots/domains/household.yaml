@@ -197,140 +197,174 @@ examples:
     - at(tape, desk)
     - on(radio)
   commands:
-    Hand me the pen, throw the plum away and open the oven.:
-      - place(the pen, me)
-      - place(the plum, the trash)
-      - open(the oven)
-    put a cooked beetroot on a tray:
-      - place(a heated beetroot, a tray)
-    Paint the bench.:
-      - cannot(paint the bench)
-    Pick up the stapler and bring it over to the nurse.:
-      - place(the stapler, the nurse)
-    Move two tins of polish from the stool to the far side of the piano.:
-      - place(2 polish tins, the piano)
-    Look for cocoa in the locker, and if the locker is locked, get lemonade.:
-      - place(the cocoa, me)
-      - "failing that: place(the lemonade, me)"
-    I'd like the stew, nice and hot.:
-      - place(the heated stew, me)
-    Can you lift the stew?:
-      - pick(the stew)
-    Give that folder to the doctor.:
-      - place(that folder, the doctor)
-    Any drink will do for the nurse, but no cider and no cocoa.:
-      - place(any drink except the cider and the cocoa, the nurse)
-    Open the oven, but give me the cocoa beforehand.:
-      - place(the cocoa, me)
-      - open(the oven)
-    It is too noisy in here.:
-      - switch_off(something that makes noise)
-    could u get me teh stapelr:
-      - place(the stapler, me)
-    Take the ruler or the chalk to the desk, and keep away from the oven.:
-      - place(the ruler or the chalk, the desk)
-      - never navigate(the oven)
-    Should the bin be open, the pear goes in it, and if not, on the desk.:
-      - "if open(the bin): place(the pear, the bin)"
-      - "else: place(the pear, the desk)"
-    Empty the locker onto the bench, apart from the stew, and shut the hatch.:
-      - place(all things from the locker except the stew, the bench)
-      - close(the hatch)
-    My poster has come off the wall, get me something to fix it.:
-      - place(something to stick up a poster, me)
-    swich on teh projecter:
-      - switch_on(the projector)
-    The vegetables all go in the basket.:
-      - place(all vegetables, the basket)
-    Put the crayons on the bench, but stop if the oven comes on.:
-      - place(all crayons, the bench)
-      - stop if on(the oven)
-    Throw the pear away after you've given the nurse the tape.:
-      - place(the tape, the nurse)
-      - place(the pear, the trash)
-    把笔放进储物柜，再把收音机关掉。:
-      - place(the pen, the locker)
-      - switch_off(the radio)
-    Slice the melon, and bring me three straws.:
-      - cannot(slice the melon)
-      - place(3 straws, me)
-    microwave a bun and stick it in the top shelf of the locker:
-      - place(a heated bun, the locker)
-    Either start the heater or shut the hatch, and wait by the piano.:
-      - switch_on(the heater) or close(the hatch)
-      - navigate(the piano)
-    Before you go to the nurse, get the radio going.:
-      - switch_on(the radio)
-      - navigate(the nurse)
-    Plums give me a rash, but I fancy a juicy fruit.:
-      - place(a juicy fruit except the plum, me)
-    Take a scarf out of the basket, warm it up, and leave it under the stairs.:
-      - place(a heated scarf from the basket, the stairs)
-    The chalk goes in the locker, or on the stool if you can't get in.:
-      - place(the chalk, the locker)
-      - "failing that: place(the chalk, the stool)"
-    Could I have a mint-flavoured sweet?:
-      - place(a mint-flavoured sweet, me)
-    Leave the projector alone. I want the ruler, not the pen, and the hatch shouldn't be open.:
-      - never touch(the projector)
-      - place(the ruler, me)
-      - never touch(the pen)
-      - close(the hatch)
-    Open the hatch, unless the heater is on. Then switch that off.:
-      - "if on(the heater): switch_off(the heater)"
-      - "else: open(the hatch)"
-    医生想吃炖菜，加热后送过去。:
-      - place(the heated stew, the doctor)
-    Get all four things off the stool and onto the piano.:
-      - place(all things from the stool, the piano)
-    Swap the stew and the tape.:
-      - place(the stew, where the tape is)
-      - place(the tape, where the stew is)
-    Carry the easel to the stage. If the projector goes off, drop everything.:
-      - place(the easel, the stage)
-      - stop if not on(the projector)
-    Fetch me that marker.:
-      - place(that marker, me)
-    I want a sandwich with no meat in it.:
-      - place(a sandwich without meat, me)
-    Give the doctor the folder, though only once the hatch is shut, so do that.:
-      - close(the hatch)
-      - place(the folder, the doctor)
-    "Just done: Put the pen in the bin.\nBefore that: at(pen, desk)\nNow: at(pen, bin)\nInstruction: Undo that.":
-      - place(the pen, the desk)
-    Is the ruler on the stool? If so, I'll have it. Otherwise put the chalk there.:
-      - "if at(the ruler, the stool): place(the ruler, me)"
-      - "else: place(the chalk, the stool)"
-    Without opening the locker, find the nurse a crayon, and leave the radio on.:
-      - place(a crayon, the nurse)
-      - never open(the locker)
-      - never touch(the radio)
-    "Take the whatsit to the rack.\nQuestion: What do you mean by \"the whatsit\"?\nAnswer: One ruler, any will do, on the stool.":
-      - place(any ruler, the stool)
-    我要写字，给我拿支铅笔吧。:
-      - place(a pencil, me)
-    Put the flute somewhere that it can't get wet.:
-      - place(the flute, somewhere dry)
-    Put the kiln on once you've loaded the vase and shut the door.:
-      - place(the vase, the kiln)
-      - close(the kiln)
-      - switch_on(the kiln)
-    Neither the kiln nor the projector should be running.:
-      - switch_off(the kiln)
-      - switch_off(the projector)
-    Everybody gets a straw.:
-      - place(a straw, every person)
-    "I'd like the ruler, but the doctor comes first: he's waiting for the folder.":
-      - place(the folder, the doctor)
-      - place(the ruler, me)
-    打开暖气，然后拿着尺子等我。:
-      - switch_on(the heater)
-      - pick(the ruler)
-    When you've finished taking the easel to the stage, come here.:
-      - place(the easel, the stage)
-      - navigate(me)
-    I could do with some vitamins.:
-      - place(something with vitamins, me)
+    - instruction: Hand me the pen, throw the plum away and open the oven.
+      restatement: Bring me the pen. Put the plum in the trash. Open the oven.
+      plan: ["place(the pen, me)", "place(the plum, the trash)", "open(the oven)"]
+    - instruction: put a cooked beetroot on a tray
+      restatement: Put a heated beetroot on a tray.
+      plan: ["place(a heated beetroot, a tray)"]
+    - instruction: Paint the bench.
+      restatement: No command paints.
+      plan: ["cannot(paint the bench)"]
+    - instruction: Pick up the stapler and bring it over to the nurse.
+      restatement: Bring the stapler to the nurse.
+      plan: ["place(the stapler, the nurse)"]
+    - instruction: Move two tins of polish from the stool to the far side of the piano.
+      restatement: Put 2 polish tins at the piano.
+      plan: ["place(2 polish tins, the piano)"]
+    - instruction: Look for cocoa in the locker, and if the locker is locked, get lemonade.
+      restatement: Bring me the cocoa. Failing that, bring me the lemonade.
+      plan: ["place(the cocoa, me)", "failing that: place(the lemonade, me)"]
+    - instruction: I'd like the stew, nice and hot.
+      restatement: Bring me the heated stew.
+      plan: ["place(the heated stew, me)"]
+    - instruction: Can you lift the stew?
+      restatement: Pick up the stew.
+      plan: ["pick(the stew)"]
+    - instruction: Give that folder to the doctor.
+      restatement: Bring that folder to the doctor.
+      plan: ["place(that folder, the doctor)"]
+    - instruction: Any drink will do for the nurse, but no cider and no cocoa.
+      restatement: Bring the nurse any drink except the cider and the cocoa.
+      plan: ["place(any drink except the cider and the cocoa, the nurse)"]
+    - instruction: Open the oven, but give me the cocoa beforehand.
+      restatement: First bring me the cocoa. Then open the oven.
+      plan: ["place(the cocoa, me)", "open(the oven)"]
+    - instruction: It is too noisy in here.
+      restatement: Turn off something that makes noise.
+      plan: ["switch_off(something that makes noise)"]
+    - instruction: could u get me teh stapelr
+      restatement: Bring me the stapler.
+      plan: ["place(the stapler, me)"]
+    - instruction: Take the ruler or the chalk to the desk, and keep away from the oven.
+      restatement: Put the ruler or the chalk on the desk. Never go to the oven.
+      plan: ["place(the ruler or the chalk, the desk)", "never navigate(the oven)"]
+    - instruction: Should the bin be open, the pear goes in it, and if not, on the desk.
+      restatement: If the bin is open, put the pear in the bin. Else put the pear on the desk.
+      plan: ["if open(the bin): place(the pear, the bin)", "else: place(the pear, the desk)"]
+    - instruction: Empty the locker onto the bench, apart from the stew, and shut the hatch.
+      restatement: Put all things from the locker except the stew on the bench. Close the hatch.
+      plan: ["place(all things from the locker except the stew, the bench)", "close(the hatch)"]
+    - instruction: My poster has come off the wall, get me something to fix it.
+      restatement: Bring me something to stick up a poster.
+      plan: ["place(something to stick up a poster, me)"]
+    - instruction: swich on teh projecter
+      restatement: Turn on the projector.
+      plan: ["switch_on(the projector)"]
+    - instruction: The vegetables all go in the basket.
+      restatement: Put all vegetables in the basket.
+      plan: ["place(all vegetables, the basket)"]
+    - instruction: Put the crayons on the bench, but stop if the oven comes on.
+      restatement: Put all crayons on the bench. Stop if the oven is on.
+      plan: ["place(all crayons, the bench)", "stop if on(the oven)"]
+    - instruction: Throw the pear away after you've given the nurse the tape.
+      restatement: First bring the tape to the nurse. Then put the pear in the trash.
+      plan: ["place(the tape, the nurse)", "place(the pear, the trash)"]
+    - instruction: 把笔放进储物柜，再把收音机关掉。
+      restatement: Put the pen in the locker. Turn off the radio.
+      plan: ["place(the pen, the locker)", "switch_off(the radio)"]
+    - instruction: Slice the melon, and bring me three straws.
+      restatement: No command slices the melon. Bring me 3 straws.
+      plan: ["cannot(slice the melon)", "place(3 straws, me)"]
+    - instruction: microwave a bun and stick it in the top shelf of the locker
+      restatement: Put a heated bun in the locker.
+      plan: ["place(a heated bun, the locker)"]
+    - instruction: Either start the heater or shut the hatch, and wait by the piano.
+      restatement: Turn on the heater or close the hatch. Go to the piano.
+      plan: ["switch_on(the heater) or close(the hatch)", "navigate(the piano)"]
+    - instruction: Before you go to the nurse, get the radio going.
+      restatement: First turn on the radio. Then go to the nurse.
+      plan: ["switch_on(the radio)", "navigate(the nurse)"]
+    - instruction: Plums give me a rash, but I fancy a juicy fruit.
+      restatement: Bring me a juicy fruit except the plum.
+      plan: ["place(a juicy fruit except the plum, me)"]
+    - instruction: Take a scarf out of the basket, warm it up, and leave it under the stairs.
+      restatement: Put a heated scarf from the basket at the stairs.
+      plan: ["place(a heated scarf from the basket, the stairs)"]
+    - instruction: The chalk goes in the locker, or on the stool if you can't get in.
+      restatement: Put the chalk in the locker. Failing that, put the chalk on the stool.
+      plan: ["place(the chalk, the locker)", "failing that: place(the chalk, the stool)"]
+    - instruction: Could I have a mint-flavoured sweet?
+      restatement: Bring me a mint-flavoured sweet.
+      plan: ["place(a mint-flavoured sweet, me)"]
+    - instruction: Polish my shoes for tonight.
+      restatement: No command polishes.
+      plan: ["cannot(polish the shoes)"]
+    - instruction: Leave the projector alone. I want the ruler, not the pen, and the hatch shouldn't be open.
+      restatement: Bring me the ruler. Close the hatch.
+      plan: ["place(the ruler, me)", "close(the hatch)"]
+    - instruction: Open the hatch, unless the heater is on. Then switch that off.
+      restatement: If the heater is on, turn it off. Else open the hatch.
+      plan: ["if on(the heater): switch_off(the heater)", "else: open(the hatch)"]
+    - instruction: 医生想吃炖菜，加热后送过去。
+      restatement: Bring the heated stew to the doctor.
+      plan: ["place(the heated stew, the doctor)"]
+    - instruction: Get all four things off the stool and onto the piano.
+      restatement: Put all things from the stool on the piano.
+      plan: ["place(all things from the stool, the piano)"]
+    - instruction: Swap the stew and the tape.
+      restatement: Put the stew where the tape is, and the tape where the stew is.
+      plan: ["place(the stew, where the tape is)", "place(the tape, where the stew is)"]
+    - instruction: The hatch shouldn't be open, and I don't want the kiln going any more.
+      restatement: Close the hatch. Turn off the kiln.
+      plan: ["close(the hatch)", "switch_off(the kiln)"]
+    - instruction: Carry the easel to the stage. If the projector goes off, drop everything.
+      restatement: Put the easel on the stage. Stop if the projector is off.
+      plan: ["place(the easel, the stage)", "stop if not on(the projector)"]
+    - instruction: Fetch me that marker.
+      restatement: Bring me that marker.
+      plan: ["place(that marker, me)"]
+    - instruction: This picture has to be nailed up. Put the right tool on the stool.
+      restatement: Put something to drive nails on the stool.
+      plan: ["place(something to drive nails, the stool)"]
+    - instruction: Don't touch the radio, but kill the projector and put the heater on.
+      restatement: Turn off the projector. Turn on the heater.
+      plan: ["switch_off(the projector)", "switch_on(the heater)"]
+    - instruction: I want a sandwich with no meat in it.
+      restatement: Bring me a sandwich without meat.
+      plan: ["place(a sandwich without meat, me)"]
+    - instruction: Give the doctor the folder, though only once the hatch is shut, so do that.
+      restatement: First close the hatch. Then bring the folder to the doctor.
+      plan: ["close(the hatch)", "place(the folder, the doctor)"]
+    - instruction: "Just done: Put the pen in the bin.\nBefore that: at(pen, desk)\nNow: at(pen, bin)\nInstruction: Undo that."
+      restatement: The pen was on the desk. Put the pen on the desk.
+      plan: ["place(the pen, the desk)"]
+    - instruction: Is the ruler on the stool? If so, I'll have it. Otherwise put the chalk there.
+      restatement: If the ruler is on the stool, bring me the ruler. Else put the chalk on the stool.
+      plan: ["if at(the ruler, the stool): place(the ruler, me)", "else: place(the chalk, the stool)"]
+    - instruction: Without opening the locker, find the nurse a crayon, and leave the radio on.
+      restatement: Bring the nurse a crayon. Never open the locker.
+      plan: ["place(a crayon, the nurse)", "never open(the locker)"]
+    - instruction: "Take the whatsit to the rack.\nQuestion: What do you mean by \"the whatsit\"?\nAnswer: One ruler, any will do, on the stool."
+      restatement: Put any ruler on the stool.
+      plan: ["place(any ruler, the stool)"]
+    - instruction: 我要写字，给我拿支铅笔吧。
+      restatement: Bring me a pencil.
+      plan: ["place(a pencil, me)"]
+    - instruction: Put the flute somewhere that it can't get wet.
+      restatement: Put the flute somewhere dry.
+      plan: ["place(the flute, somewhere dry)"]
+    - instruction: Put the kiln on once you've loaded the vase and shut the door.
+      restatement: First put the vase in the kiln. Then close the kiln. Then turn on the kiln.
+      plan: ["place(the vase, the kiln)", "close(the kiln)", "switch_on(the kiln)"]
+    - instruction: Neither the kiln nor the projector should be running.
+      restatement: Turn off the kiln. Turn off the projector.
+      plan: ["switch_off(the kiln)", "switch_off(the projector)"]
+    - instruction: Everybody gets a straw.
+      restatement: Bring a straw to every person.
+      plan: ["place(a straw, every person)"]
+    - instruction: "I'd like the ruler, but the doctor comes first: he's waiting for the folder."
+      restatement: First bring the folder to the doctor. Then bring me the ruler.
+      plan: ["place(the folder, the doctor)", "place(the ruler, me)"]
+    - instruction: 打开暖气，然后拿着尺子等我。
+      restatement: Turn on the heater. Pick up the ruler.
+      plan: ["switch_on(the heater)", "pick(the ruler)"]
+    - instruction: When you've finished taking the easel to the stage, come here.
+      restatement: First put the easel on the stage. Then come to me.
+      plan: ["place(the easel, the stage)", "navigate(me)"]
+    - instruction: I could do with some vitamins.
+      restatement: Bring me something with vitamins.
+      plan: ["place(something with vitamins, me)"]
   tasks:
     - instruction: Hand me the pen, throw the plum away and open the oven.
       restatement: Bring the pen to the user. Put the plum in the bin. Open the oven.

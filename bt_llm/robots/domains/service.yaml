@@ -142,33 +142,45 @@ examples:
     - at(form, ward)
     - at(sample, store)
   commands:
-    Take the chart to the ward.:
-      - place(the chart, the ward)
-    Keep doing rounds of the rooms, and recharge when you drop below 35 percent.:
-      - patrol(places=all rooms, low=35)
-    Find all the paper that is lying on tables and stack it on the rack.:
-      - gather(things=all paper, to=the rack)
-    Mop the hall.:
-      - cannot(mop the hall)
-    Run the sample to the nurses' station. If nobody rings within five minutes, return it.:
-      - deliver(item=the sample, to=the nurses' station, button=the button, seconds=300, back_to=where the sample is)
-    Clear everything away, and stay out of the boiler room.:
-      - tidy(things=all clutter, to=somewhere to store things, never_enter=the boiler room)
-    Fetch that form or the chart to the rack without going through the ward.:
-      - place(that form or the chart, the rack)
-      - never navigate(the ward)
-    The night shift left its cups about. The nurses want them back.:
-      - gather(things=all cups, to=the nurses' station)
-    Guard the ward, the hall and the store all night, and charge at a quarter of the battery.:
-      - patrol(places=all rooms, low=25)
-    The ward is closed to you today. Put the paperwork in the archive.:
-      - tidy(things=all paper, to=the archive, never_enter=the ward)
-    Stand at the counter holding the form until they confirm, a minute at most, then put it back on the trolley.:
-      - deliver(item=the form, to=the counter, button=the button, seconds=60, back_to=the trolley)
-    Go and charge.:
-      - battery() >= 95
-    Don't go into the lab while you get this place in order.:
-      - tidy(things=all clutter, to=somewhere to store things, never_enter=the lab)
+    - instruction: Take the chart to the ward.
+      restatement: Bring the chart to the ward.
+      plan: ["place(the chart, the ward)"]
+    - instruction: Keep doing rounds of the rooms, and recharge when you drop below 35 percent.
+      restatement: Patrol all rooms. Charge below 35.
+      plan: ["patrol(places=all rooms, low=35)"]
+    - instruction: Find all the paper that is lying on tables and stack it on the rack.
+      restatement: Gather all paper to the rack.
+      plan: ["gather(things=all paper, to=the rack)"]
+    - instruction: Mop the hall.
+      restatement: No command mops.
+      plan: ["cannot(mop the hall)"]
+    - instruction: Run the sample to the nurses' station. If nobody rings within five minutes, return it.
+      restatement: Deliver the sample to the nurses' station. Wait 300 seconds for the button. Else take it back where it is.
+      plan: ["deliver(item=the sample, to=the nurses' station, button=the button, seconds=300, back_to=where the sample is)"]
+    - instruction: Clear everything away, and stay out of the boiler room.
+      restatement: Tidy all clutter into storage. Never enter the boiler room.
+      plan: ["tidy(things=all clutter, to=somewhere to store things, never_enter=the boiler room)"]
+    - instruction: Fetch that form or the chart to the rack without going through the ward.
+      restatement: Bring that form or the chart to the rack. Never go to the ward.
+      plan: ["place(that form or the chart, the rack)", "never navigate(the ward)"]
+    - instruction: The night shift left its cups about. The nurses want them back.
+      restatement: Gather all cups to the nurses' station.
+      plan: ["gather(things=all cups, to=the nurses' station)"]
+    - instruction: Guard the ward, the hall and the store all night, and charge at a quarter of the battery.
+      restatement: Patrol all rooms. Charge below 25.
+      plan: ["patrol(places=all rooms, low=25)"]
+    - instruction: The ward is closed to you today. Put the paperwork in the archive.
+      restatement: Tidy all paper to the archive. Never enter the ward.
+      plan: ["tidy(things=all paper, to=the archive, never_enter=the ward)"]
+    - instruction: Stand at the counter holding the form until they confirm, a minute at most, then put it back on the trolley.
+      restatement: Deliver the form to the counter. Wait 60 seconds for the button. Else take it back to the trolley.
+      plan: ["deliver(item=the form, to=the counter, button=the button, seconds=60, back_to=the trolley)"]
+    - instruction: Go and charge.
+      restatement: Charge the battery.
+      plan: ["battery() >= 95"]
+    - instruction: Don't go into the lab while you get this place in order.
+      restatement: Tidy all clutter into storage. Never enter the lab.
+      plan: ["tidy(things=all clutter, to=somewhere to store things, never_enter=the lab)"]
   tasks:
     - instruction: Take the chart to the ward.
       restatement: Take the chart to the ward.

@@ -118,29 +118,39 @@ examples:
     - from_left(mug) == 0.65
     - from_left(beaker) == 0.35
   commands:
-    Set the pine block on top of the oak one.:
-      - place(the pine block, the oak block)
-    Lift whichever block weighs least.:
-      - pick(min(block, key=weight))
-    Pour the mug out.:
-      - cannot(pour the mug out)
-    The mug is rubbish.:
-      - place(the mug, the bin)
-    Bin the rightmost cup.:
-      - place(max(cup, key=from_left), the bin)
-    One cup has water in it. Stand that one on the oak block.:
-      - place(max(cup, key=weight), the oak block)
-    Build a tower with the heavy block over the light one.:
-      - place(max(block, key=weight), min(block, key=weight))
-    Take hold of the block that is furthest left.:
-      - pick(min(block, key=from_left))
-    Hover over the beaker, then go back.:
-      - reach(the beaker)
-      - reset()
-    Hold up the cup that somebody has drained.:
-      - pick(min(cup, key=weight))
-    Put the left-hand block in the bin.:
-      - place(min(block, key=from_left), the bin)
+    - instruction: Set the pine block on top of the oak one.
+      restatement: Put the pine block on the oak block.
+      plan: ["place(the pine block, the oak block)"]
+    - instruction: Lift whichever block weighs least.
+      restatement: Pick up the block with the least weight.
+      plan: ["pick(min(block, key=weight))"]
+    - instruction: Pour the mug out.
+      restatement: No command pours.
+      plan: ["cannot(pour the mug out)"]
+    - instruction: The mug is rubbish.
+      restatement: Put the mug in the bin.
+      plan: ["place(the mug, the bin)"]
+    - instruction: Bin the rightmost cup.
+      restatement: The rightmost is the most from the left. Put that cup in the bin.
+      plan: ["place(max(cup, key=from_left), the bin)"]
+    - instruction: One cup has water in it. Stand that one on the oak block.
+      restatement: Water adds weight. Put the cup with the most weight on the oak block.
+      plan: ["place(max(cup, key=weight), the oak block)"]
+    - instruction: Build a tower with the heavy block over the light one.
+      restatement: Put the block with the most weight on the block with the least weight.
+      plan: ["place(max(block, key=weight), min(block, key=weight))"]
+    - instruction: Take hold of the block that is furthest left.
+      restatement: Furthest left is the least from the left. Pick up that block.
+      plan: ["pick(min(block, key=from_left))"]
+    - instruction: Hover over the beaker, then go back.
+      restatement: Reach over the beaker. Then reset.
+      plan: ["reach(the beaker)", "reset()"]
+    - instruction: Hold up the cup that somebody has drained.
+      restatement: An empty cup has the least weight. Pick up that cup.
+      plan: ["pick(min(cup, key=weight))"]
+    - instruction: Put the left-hand block in the bin.
+      restatement: On the left is the least from the left. Put that block in the bin.
+      plan: ["place(min(block, key=from_left), the bin)"]
   tasks:
     - instruction: Set the pine on top of the oak.
       restatement: Put the pine on the oak.

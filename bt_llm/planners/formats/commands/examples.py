@@ -1,64 +1,31 @@
 """The worked examples of the prompt for commands. A domain with few gets more from its skills."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, cycle, islice
+from pathlib import Path
 
-from bt_llm.language.domains import Domain
+from bt_llm.language.domains import Domain, Example
+from bt_llm.language.files.documents import read_document
 from bt_llm.language.names import spoken, the, words_of
-from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.replies import is_refusal
-from bt_llm.planners.formats.commands.lines import ON_FAILURE
-from bt_llm.planners.formats.commands.verbs import CANNOT, TOUCH, offered_commands, verbs
+from bt_llm.planners.formats.commands.verbs import offered_commands, verbs
 from bt_llm.planners.formats.commands.writing import as_commands
 from bt_llm.planners.understanding.spellings import unnumbered
 
-Examples = list[tuple[str, Sequence[str]]]
-
 _ENOUGH = 25
 _ADJECTIVES = ("small", "new", "big", "old", "spare")
-# {a}, {b} and {c} are orders, and {A}, {B} and {C} their commands.
-_JOINED = {
-    "{a}, but first {b}.": ["{B}", "{A}"],
-    "Sing me a song.": [f"{CANNOT}(sing a song)"],
-    "Could you {b} or {c}? And {a} too, please.": ["{B} or {C}", "{A}"],
-    "{c}, and don't {a}.": ["{C}", "never {A}"],
-    "{a}. If that doesn't work, {c}.": ["{A}", f"{ON_FAILURE}: {{C}}"],
-    "{b} and paint the wall.": ["{B}", f"{CANNOT}(paint the wall)"],
-    "{c} and then either {a} or {b}.": ["{C}", "{A} or {B}"],
-    "{c} or {a}, and {b}.": ["{C} or {A}", "{B}"],
-    "Leave the easel alone, but {a} and {c}.": [f"never {TOUCH}(the easel)", "{A}", "{C}"],
-}
-# {x} and {y} are the types of a thing and its place, and {V} is the verb that puts it there.
-_MOVES = {
-    "Pick up that {x} and bring it to the far {y}.": ["{V}(that {x}, the far {y})"],
-    "We need two {x}s in {y} four.": ["{V}(2 {x}s, {y} 4)"],
-    "Get a {x} from the far {y} over to {y} 7.": ["{V}(a {x} from the far {y}, {y} 7)"],
-    "Everything in {y} 2 goes to {y} 3, apart from the old {x}.": [
-        "{V}(all things from {y} 2 except the old {x}, {y} 3)"
-    ],
-    "Leave the ninth {x} and the old {x} in the far {y}.": [
-        "{V}({x} 9 and the old {x}, the far {y})"
-    ],
-    "{x} 7 to {y} 6 or {y} 8, please": ["{V}({x} 7, {y} 6 or {y} 8)"],
-    "Send {x}s 6 and 8 to the third {y}.": ["{V}({x} 6 and {x} 8, {y} 3)"],
-    'Move it to {y} 1.\nQuestion: What do you mean by "it"?\nAnswer: the big {x}': [
-        "{V}(the big {x}, {y} 1)"
-    ],
-}
 
 
-def examples(domain: Domain) -> Examples:
-    """Return questions, each with the lines of its plan."""
-    own: Examples = list(domain.examples.commands.items()) or list(_from_tasks(domain))
-    made_up = [] if len(own) >= _ENOUGH else _made_up(domain)
-    return [
-        (said if said.startswith(prompt.JUST_DONE) else prompt.question(said), lines)
-        for said, lines in (*made_up, *own)
-    ]
+def examples(domain: Domain) -> list[Example]:
+    """Return instructions, each with the lines of its plan."""
+    own = list(domain.examples.commands or _from_tasks(domain))
+    made_up = [] if len(own) >= _ENOUGH else list(_made_up(domain))
+    return [*made_up, *_two_readings(domain), *own]
 
 
-def _from_tasks(domain: Domain) -> Iterator[tuple[str, list[str]]]:
+def _from_tasks(domain: Domain) -> Iterator[Example]:
     """Yield the example tasks as commands. A refusal is left out, as it may rest on the scene."""
     things = {**domain.things, **domain.examples.things}
 
@@ -71,7 +38,7 @@ def _from_tasks(domain: Domain) -> Iterator[tuple[str, list[str]]]:
         lines = as_commands(task.plan, verbs(domain))
         is_flat = isinstance(lines, list) and all(isinstance(line, str) for line in lines)
         if is_flat and " for " not in str(lines):
-            yield task.instruction, list(map(with_articles, lines))
+            yield replace(task, plan=list(map(with_articles, lines)))
 
 
 def _in_words(name: str) -> str:
@@ -92,25 +59,40 @@ def orders(domain: Domain) -> list[tuple[str, str]]:
     return found
 
 
-def _made_up(domain: Domain) -> Examples:
-    """Return the orders, and sentences that join orders or count things."""
-    plain = orders(domain)
-    found: Examples = [(f"{said}.", [command]) for said, command in plain]
-    for name, skill in domain.skills.items():
-        kinds = [kind for kind in skill.params.values() if isinstance(kind, str)]
-        if skill.effects and name not in verbs(domain) and len(kinds) == len(skill.params) == 1:
-            found.append((f"Time to {spoken(name)}.", [f"{name}(any {spoken(kinds[0])})"]))
+def _made_up(domain: Domain) -> Iterator[Example]:
+    """Yield the orders, and sentences that join orders or move things."""
+    known, plain = verbs(domain), orders(domain)
+    for said, command in plain:
+        yield _example(f"{said}.", f"{said}.", command)
+        skill = domain.skills[name := command.partition("(")[0]]
+        if skill.effects and name not in known and len(skill.params) == 1:  # such as charge(dock)
+            (kind,) = map(str, skill.params.values())
+            order = f"{spoken(name)} at any {spoken(kind)}."
+            yield _example(f"Go and {spoken(name)}.", order, f"{name}(any {spoken(kind)})")
+    templates = read_document(Path(__file__).with_name("templates.yaml"), default=".yaml").data
     words: dict[str, str] = {}
     for key, (said, command) in zip("abc", islice(cycle(plain), 1, None), strict=False):
         words |= {key: said, key.upper(): command}
-    templates = dict(_JOINED) if plain else {}
-    for name, verb in verbs(domain).items():
+    chosen = templates["joined"] if plain else []
+    for name, verb in known.items():
         if len(verb.params) == 2 and verb.value and verb.params == verb.args and "V" not in words:
             x, y = (_noun(str(domain.skills[name].params[key]), domain) for key in verb.params)
-            words, templates = {**words, "V": name, "x": x, "y": y}, templates | _MOVES
-    for said, lines in templates.items():
-        found.append((said.format(**words), [line.format(**words) for line in lines]))
-    return [(said[0].upper() + said[1:], lines) for said, lines in found]
+            words, chosen = {**words, "V": name, "x": x, "y": y}, chosen + templates["moves"]
+    for texts in chosen:
+        yield _example(*(text.format(**words) for text in texts))
+
+
+def _two_readings(domain: Domain) -> Iterator[Example]:
+    if plain := orders(domain):
+        (a, first), (b, second), (c, third) = islice(cycle(plain), 3)
+        plans = [[first, f"{second} or {third}"], [f"({first} and {second}) or {third}"]]
+        restatement = 'It is unclear how far the "or" reaches.'
+        yield Example(f"{a} and {b} or {c}", restatement, {"readings": plans})
+
+
+def _example(instruction: str, restatement: str, *lines: str) -> Example:
+    said, restated = (text[0].upper() + text[1:] for text in (instruction, restatement))
+    return Example(said, restated, list(lines))
 
 
 def _noun(kind: str, domain: Domain) -> str:

@@ -1,6 +1,6 @@
 """The format `commands`: its prompt, and its reply schema."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,11 +10,11 @@ from bt_llm.llm.model import Message, ModelRequest
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.extremes import rankable_quantities
 from bt_llm.planners.chat.replies import PlanData
-from bt_llm.planners.chat.reply_schema import Schema, array_of, matching, record, ref
+from bt_llm.planners.chat.reply_schema import TEXT, Schema, array_of, matching, record, ref
 from bt_llm.planners.formats.commands.examples import examples
 from bt_llm.planners.formats.commands.grammar import line_pattern
 from bt_llm.planners.formats.commands.lines import ON_FAILURE
-from bt_llm.planners.formats.commands.verbs import CANNOT, TOUCH, offered_commands
+from bt_llm.planners.formats.commands.verbs import CANNOT, offered_commands
 from bt_llm.planners.formats.task import TaskFormat, offered_subtrees
 from bt_llm.planners.understanding.objections import broken_rule, omissions
 from bt_llm.reasoning.gate.verdict import Report
@@ -25,7 +25,8 @@ _EXTREMES = (
 )
 _JOB = """\
 You translate what a user says into commands for a robot. {description}
-Reply in JSON: {{"plan": [COMMAND, ...]}}. Give all that the user wants and nothing else, in the \
+Reply in JSON: {{"restatement": TEXT, "plan": [COMMAND, ...]}}. The restatement says in short \
+English orders what the user wants done. Give all that the user wants and nothing else, in the \
 order in which it must happen. The robot works out the other steps by itself.
 
 Commands:
@@ -41,7 +42,6 @@ COMMAND or COMMAND
 if FACT: COMMAND
 else: COMMAND
 never COMMAND
-never {touch}(THING) for what is to be left as it is
 stop if FACT
 wait until FACT, wait N seconds
 whenever FACT: COMMAND, finally: COMMAND
@@ -52,8 +52,6 @@ Facts: {facts}"""
 class Commands(TaskFormat):
     """The plan is a list of commands."""
 
-    _omitted: Sequence[str] = ()  # what the last plan had no word of
-
     def request(self) -> ModelRequest:
         """All that depends on the world comes last, so the examples are read once for a domain."""
         domain = self.scene.domain
@@ -61,33 +59,30 @@ class Commands(TaskFormat):
             offered_subtrees(prompt.example_situation(domain, self.task.situation.library))
         )
         own = {name: tree for name, tree in self._routines.items() if name not in shared}
-        tasks = ((asked, {"plan": lines}) for asked, lines in examples(domain))
+        tasks = ((_asked(each.instruction), prompt.answer(each)) for each in examples(domain))
         preamble = Message(role="system", content=_job(domain, shared)), *prompt.as_messages(tasks)
         more = "".join(f"Another command: {line}\n" for line in prompt.subtree_lines(own))
         return ModelRequest(preamble, more, self.question, self.schema())
 
     def read(self, plan: PlanData) -> Report:
         """Return the gate's report, with a note on what the plan has no word of."""
-        report = super().read(plan)
-        self._omitted = omissions(
-            self.task.instruction, str(plan), report.tree, self.task.situation
-        )
-        notes = [f"Nothing is done about {thing}." for thing in self._omitted]
-        return replace(report, tree=replace(report.tree, notes=(*report.tree.notes, *notes)))
+        tree = (report := super().read(plan)).tree
+        # A model that is told of these makes up something to do with them, so the person is told.
+        omitted = omissions(self.task.instruction, str(plan), tree, self.task.situation)
+        notes = [f"Nothing is done about {thing}." for thing in omitted]
+        return replace(report, tree=replace(tree, notes=(*tree.notes, *notes)))
 
     def objection(self, accepted: Report, restatement: str) -> str | None:
-        for thing in self._omitted:
-            return (
-                f"it says nothing of {thing}. Add what the user wants done with that or, if they "
-                f"want nothing, never {TOUCH}({thing})"
-            )
         return broken_rule(accepted.tree, self.task.situation) or super().objection(accepted, "")
 
     def schema(self) -> Schema:
         """Return the JSON Schema of the reply."""
         lines = ref("lines")
         readings = record(readings=array_of(lines, minItems=2, maxItems=2))
-        return {**record(plan={"anyOf": [lines, readings]}), "$defs": self.definitions()}
+        return {
+            **record(restatement=TEXT, plan={"anyOf": [lines, readings]}),
+            "$defs": self.definitions(),
+        }
 
     def definitions(self) -> Schema:
         """Define `lines` as a list of commands."""
@@ -100,6 +95,11 @@ class Commands(TaskFormat):
         return routines(offered_subtrees(self.task.situation, self.events))
 
 
+def _asked(instruction: str) -> str:
+    """An example may show the whole question that follows an earlier task."""
+    return instruction if instruction.startswith(prompt.JUST_DONE) else prompt.question(instruction)
+
+
 def _job(domain: Domain, subtrees: Mapping[str, Tree]) -> str:
     keys = " or ".join(rankable_quantities(domain))
     numbers = {name: each for name, each in domain.quantities.items() if each.value == "number"}
@@ -109,7 +109,6 @@ def _job(domain: Domain, subtrees: Mapping[str, Tree]) -> str:
         description=domain.description,
         commands="\n".join([*command_lines(domain), *prompt.subtree_lines(subtrees)]),
         cannot=CANNOT,
-        touch=TOUCH,
         extremes=_EXTREMES.format(keys) if keys else "",
         on_failure=ON_FAILURE,
         facts=", ".join(facts),

@@ -11,7 +11,7 @@ from bt_llm.language.domains import Domain
 from bt_llm.planners.chat.extremes import rankable_quantities
 from bt_llm.planners.chat.patterns import NUMBER, either
 from bt_llm.planners.formats.commands.lines import ON_FAILURE
-from bt_llm.planners.formats.commands.verbs import CANNOT, TOUCH, offered_commands
+from bt_llm.planners.formats.commands.verbs import CANNOT, offered_commands
 
 # These have no greatest length, since llama.cpp rejects a grammar with so many counted repeats.
 _WORDS = r'[^,()";:\\\n]+'
@@ -42,7 +42,7 @@ def line_pattern(domain: Domain, subtrees: Mapping[str, Parameters]) -> str:
     forms = [
         f"({head}: ({step}; )*)?{step}",
         f"(never|stop if|wait until) {fact}( or {fact})*",
-        rf"wait {_COUNT} seconds|({CANNOT}|never {TOUCH})\({_WORDS}\)",
+        rf"wait {_COUNT} seconds|{CANNOT}\({_WORDS}\)",
     ]
     return f"^{either(forms)}$"
 

@@ -42,6 +42,10 @@ def nested(lines: list[Any], failure_codes: Collection[str] = ()) -> Any:
                 steps.append({"if": ON_FAILURE, "then": body})
             case _:
                 steps.append(_timed(head, body) or _plain(line))
+    if not steps:
+        raise InvalidInputError(
+            '"never" changes nothing by itself. Give a command for what must change'
+        )
     plan: Any = _with_fallbacks(steps, failure_codes)
     for node in sorted(around, key=lambda node: "never" in node):
         plan = {**node, "child": plan}

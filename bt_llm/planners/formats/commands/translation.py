@@ -11,10 +11,8 @@ from bt_llm.language.conditions.vocabulary import Parameters, is_kind
 from bt_llm.language.names import format_name, in_words, unknown_name
 from bt_llm.language.trees.shorthand import EXTREME
 from bt_llm.planners.chat.calls import parse_value
-from bt_llm.planners.chat.prompt import state_of
 from bt_llm.planners.formats.commands.lines import nested, split
-from bt_llm.planners.formats.commands.verbs import CANNOT, TOUCH, verbs
-from bt_llm.planners.interface import Doubt
+from bt_llm.planners.formats.commands.verbs import CANNOT, verbs
 from bt_llm.planners.understanding.mentions import Mentions
 from bt_llm.planners.understanding.phrases import AMOUNT
 from bt_llm.planners.understanding.references import Reference, References, Use
@@ -47,7 +45,7 @@ def has_commands(plan: Any) -> bool:
 class _Translator:
     def __init__(self, situation: Situation, references: References, mentions: Mentions) -> None:
         self._scene, self._library = situation.scene, situation.library
-        self._situation, self._domain = situation, situation.scene.domain
+        self._domain = situation.scene.domain
         self._verbs = verbs(self._domain)
         self._references, self._mentions = references, mentions
 
@@ -115,22 +113,7 @@ class _Translator:
             return self._condition(text[1:-1], is_rule=is_rule)
         if not (call := _CALL.fullmatch(text)):
             raise InvalidInputError(f"{text[:200]!r} is no command. Write VERB(THING, ...)")
-        if is_rule and call[1] == TOUCH and TOUCH not in self._verbs:
-            return self._any_change(call[2])
         return text if call[1] in RESERVED else self._fact(call[1], call[2], call[3], is_rule)
-
-    def _any_change(self, text: str) -> str:
-        """Return the condition that something known of a phrase's things is no longer so."""
-        things: set[str] = set()
-        for phrase in (p for part in self._listed(text, "and") for p in self._listed(part, "or")):
-            try:
-                things.update(self._references.find(phrase, use="rule").things)
-            except Doubt:
-                raise
-            except RefusedError as missing:  # no step can be about a thing that is not known
-                self._references.notes[str(missing)] = None
-        facts = " and ".join(map(str, state_of(things, self._situation)))
-        return f"not ({facts or True})"
 
     def _any_of(self, parts: list[str], is_rule: bool) -> str:
         """Join alternatives. A goal may do without those that are in doubt, and a rule may not."""
@@ -202,8 +185,8 @@ class _Translator:
                 for key in verb.params[:1]
                 if self._references.fit(named, str(skills[name].params[key]))
             ]
-            fitting += [f"never {TOUCH}"] if use == "rule" else []
-            advice = f". These take it: {', '.join(fitting)}" if fitting else ""
+            # For a rule, that advice would have the model do what is forbidden.
+            advice = f". These take it: {', '.join(fitting)}" if fitting and use != "rule" else ""
             raise InvalidInputError(f"{error}{advice}") from None
 
     def _listed(self, text: str, joint: str) -> list[str]:

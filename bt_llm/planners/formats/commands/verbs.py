@@ -8,7 +8,6 @@ from bt_llm.language.domains import Domain
 from bt_llm.planners.chat.prompt import direct_skills
 
 CANNOT = "cannot"  # the command for a wish that no skill fulfils
-TOUCH = "touch"  # after "never", any change to a thing
 
 
 class Verb(NamedTuple):
