@@ -8,6 +8,7 @@ from helpers import world_data
 
 from bt_llm import Engine
 from bt_llm.cli.main import execute
+from bt_llm.llm.choice import LazyModel
 from bt_llm.llm.embedded.store import fetch
 
 
@@ -23,6 +24,13 @@ def no_outside_server(monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(autouse=True)
+def no_encoder_without_a_model(request, monkeypatch):
+    """A stand-in that passes for an embedded model must download nothing."""
+    if not request.node.get_closest_marker("model"):
+        monkeypatch.setattr(LazyModel, "_encoder", None)
 
 
 @pytest.fixture(scope="session")

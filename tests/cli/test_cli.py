@@ -330,3 +330,15 @@ def test_an_option_that_would_go_unheeded_is_refused(cli, argv, message):
 def test_a_command_refuses_an_option_that_it_would_ignore(cli, command, flag):
     code, _, err = cli(command, EXAMPLES / "cold_drink.json", flag)
     assert code == 2 and f"is no option of {command}, but of run" in err
+
+
+def test_the_terminal_lists_the_options_and_takes_a_number(server):
+    which = {"ask": "Which?", "options": ["the coke", "the tea"]}
+    server.replies = [which, achieve("at(tea, user)")]
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"2\n")
+    command = [*BT_LLM, "run", "Bring that drink.", *server.flags]
+    done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, check=True)
+    assert "Which?\n  1. the coke\n  2. the tea\n" in done.stderr
+    assert server.questions[-1].endswith("Answer: the tea")
+    assert "Understood: See to it that the tea is at the user." in done.stdout

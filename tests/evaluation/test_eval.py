@@ -4,12 +4,15 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from helpers import BT_LLM, LOST_MILK, ROOT, achieve, fallback, fault, go, sequence, world_data
 
 from bt_llm import load_log
 from bt_llm.evaluation.report import wilson
+from bt_llm.evaluation.suites import household
+from bt_llm.evaluation.suites.case import Selection
 from bt_llm.llm.choice import LazyModel
 from bt_llm.llm.model import ModelReply
 
@@ -81,6 +84,38 @@ def test_the_order_counts_where_it_is_given(evaluate):
     }
     plans = sequence(*goals), sequence(*reversed(goals))
     assert evaluate([case] * 2, *plans) == ["right", "wrong_move"]
+
+
+def test_the_person_answers_one_question(evaluate, server, tmp_path):
+    which = {"ask": "Which?", "options": ["the milk", "the coke"]}
+    cases = [COKE | {"ambiguous": True, "answer": "The fizzy one."}, COKE, {"say": "Fly."}]
+    right = achieve("at(coke, user)")
+    assert evaluate(cases, which, right, which, right, which, REFUSE) == ["right"] * 3
+    answers = [question.rpartition("Answer: ")[2] for question in server.questions[1::2]]
+    assert answers == ["The fizzy one.", "the coke", "no"]
+    rows = json.loads((tmp_path / "out/results.json").read_text())["scores"]["rows"]
+    asked = {row["name"]: row["asked"] for row in rows}
+    assert (asked["all that are ambiguous"], asked["all that are not ambiguous"]) == (1, 2)
+
+
+def test_a_case_may_hold_its_world_and_a_doubted_label_is_counted_apart(evaluate, write, tmp_path):
+    world = world_data(facts=["robot_at(user)", "at(coke, fridge)"])
+    doubts = write("doubts.json", {"version": 1, "doubts": {"2": "It names another drink."}})
+    cases, plans = [COKE | {"world": world}, COKE], (achieve("at(coke, user)"), REFUSE)
+    assert evaluate(cases, *plans, flags=["--doubts", doubts]) == ["right", "refused"]
+    assert "open(fridge)" in (tmp_path / "out/case-1.log.jsonl").read_text()
+    table = " ".join((tmp_path / "out/table.md").read_text().split())
+    assert "| all with a sound label | 1 of 1, 100% |" in table
+
+
+def test_the_halves_of_a_file_share_no_wording(write):
+    entries = [{"say": say.format(n)} for n in range(10) for say in ("Fly {}.", "FLY {}!")]
+    file = Path(write("cases.json", {"version": 1, "cases": entries}))
+    development, test = (
+        [case.instruction[4] for case in household.cases(Selection(file, split, range(0)))]
+        for split in ("development", "test")
+    )
+    assert len(development) == len(test) == 10 and set(development).isdisjoint(test)
 
 
 def test_a_tree_stands_in_for_the_instruction(evaluate, server):

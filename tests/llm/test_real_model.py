@@ -5,9 +5,18 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
-from helpers import BT_LLM, LOCKED_FRIDGE, ROOT, THINGS, achieve, tree
+from helpers import BT_LLM, EXAMPLES, LOCKED_FRIDGE, ROOT, THINGS, achieve, tree
+from jsonschema import Draft202012Validator
+
+from bt_llm import Engine, ModelRequest
+from bt_llm.llm.embedded.encoder import Encoder
+from bt_llm.llm.embedded.model import EmbeddedModel
+from bt_llm.llm.embedded.store import fetch_encoder
+from bt_llm.testing import ScriptedModel
 
 pytestmark = pytest.mark.model
 
@@ -38,6 +47,41 @@ def test_an_instruction_runs_and_a_second_command_reads_no_prompt_again(model, f
         "print(model_seconds('Hand me the sponge.', sys.argv[1]).tokens_read)"
     )
     assert 0 < int(subprocess.check_output([sys.executable, "-c", count, model], env=env)) < 30
+
+
+@pytest.mark.parametrize("world", ["kitchen", "office", "tabletop", EXAMPLES / "depot.yaml"])
+def test_llama_cpp_holds_a_reply_to_the_grammar_of_commands(model, world):
+    scripted, notices = ScriptedModel([{"refuse": "No."}]), []
+    Engine(world, model=scripted, planner_options={"format": "commands"}).run("Go.")
+    schema = scripted.requests[0].schema
+    schema["properties"]["restatement"] = {"const": ""}
+    schema["$defs"]["lines"]["maxItems"] = 1
+    with closing(EmbeddedModel(model, notices.append, 600)) as embedded:
+        reply = embedded.reply(ModelRequest.of("Reply in JSON.", "Peel the orange.", schema))
+    Draft202012Validator(schema).validate(json.loads(reply.text))
+    assert "rejects" not in str(notices)
+
+
+def test_the_embedded_model_tells_how_likely_its_first_word_is(model):
+    request = replace(ModelRequest.of("Say yes or no.", "Is a pear a fruit?"), wants_one_word=True)
+    with closing(EmbeddedModel(model, print, 600)) as embedded:
+        reply = embedded.reply(request)
+    assert reply.tokens[1] == 1 and 0.5 < sum(reply.first_tokens.values()) <= 1
+    assert max(reply.first_tokens, key=reply.first_tokens.get) == reply.text
+
+
+def test_the_encoder_agrees_with_transformers():
+    import torch
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+    folder = fetch_encoder(print)
+    size = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
+    bert = BertModel.from_pretrained(folder, config=BertConfig(**size)).eval()
+    tokenizer = PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
+    texts = ["couch", "sofa", "something to drive nails", "水杯", "r201 (room, Mrs Lee's room)"]
+    means = [bert(torch.tensor([tokenizer.encode(text)]))[0][0].mean(0) for text in texts]
+    expected = [torch.cosine_similarity(means[0], each, 0).item() for each in means]
+    assert Encoder(folder).similarities(texts[0], texts) == pytest.approx(expected, abs=2e-3)
 
 
 def test_the_grammar_of_a_replacement_takes_odd_names(model, kitchen):

@@ -98,6 +98,17 @@ def test_an_instruction_then_a_tree_with_the_belief_kept_between(start, client, 
     assert [action["skill"] for action in second.actions] == ["navigate", "place"]
 
 
+def test_a_question_ends_the_task_and_carries_its_options(start, client, server):
+    start()
+    server.replies.append({"ask": "Which?", "options": ["the coke", "the milk"]})
+    end = client.end(client.send(instruction="Bring that drink."))
+    assert (end.status, end.question, end.options) == (
+        "refused",
+        "Which?",
+        ["the coke", "the milk"],
+    )
+
+
 def test_bad_goals_are_named_and_the_node_goes_on(start, client):
     robot, _ = start()
     for fields, cause in [

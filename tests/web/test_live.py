@@ -80,11 +80,21 @@ def test_instruct_approve_step_upset_recover_and_scrub_back(page, ui, server, ac
     expect(place(page, "Whereabouts unknown")).to_contain_text("coke")
 
 
+def test_an_option_is_a_button_and_the_read_back_is_what_is_approved(page, ui, server):
+    which = {"ask": "Which?", "options": ["the coke", "<b>the milk</b>"]}
+    server.replies = [which, achieve("at(milk, user)")]
+    page.goto(ui().url)
+    instruct(page, "bring that drink")
+    press(page, "<b>the milk</b>")
+    expect(page.locator("#proposal")).to_contain_text("See to it that the milk is at the user.")
+    assert server.questions[-1].endswith("Answer: <b>the milk</b>")
+
+
 def test_a_replacement_shows_the_models_request_and_reply(page, ui, server):
     server.replies = [{"ask": "Which drink?"}, achieve("at(milk, user)"), achieve("at(coke, user)")]
     page.goto(ui().url)
     instruct(page, "bring a drink")
-    page.get_by_label("The model asks: Which drink?").fill("the milk")
+    page.get_by_label("Which drink?").fill("the milk")
     press(page, "Answer")
     press(page, "Approve and step")
     press(page, "Step")

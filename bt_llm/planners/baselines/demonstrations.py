@@ -7,7 +7,7 @@ from itertools import cycle, islice
 from typing import NamedTuple
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions.facts import Comparison, Fact, Reading
+from bt_llm.language.conditions.facts import Comparison, Fact, Reading, is_plain_fact
 from bt_llm.language.conditions.readings import Value
 from bt_llm.language.domains import Example
 from bt_llm.language.trees import Achieve, Do, Node, Sequence

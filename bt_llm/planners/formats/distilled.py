@@ -65,12 +65,11 @@ def learnt_scene_text(situation: Situation) -> str:
     """Describe the scene, with a line for each unseen kind that some subtree takes."""
     vocabulary = situation.scene.vocabulary
     unseen = {name for kind in vocabulary.members for name in vocabulary.unseen(kind)}
-    params = (
-        each for tree in offered_subtrees(situation).values() for each in tree.params.values()
-    )
-    taken = {
-        kind for each in params if is_kind(each) for kind in vocabulary.kinds_of(each["kind_of"])
-    }
+    taken: set[str] = set()
+    for tree in offered_subtrees(situation).values():
+        for kind in tree.params.values():
+            if not isinstance(kind, str) and is_kind(kind):
+                taken.update(vocabulary.kinds_of(kind["kind_of"]))
     advice = (f"Only a subtree can look for every {kind}.\n\n" for kind in sorted(unseen & taken))
     return prompt.scene_text(situation.scene, situation.belief) + "".join(advice)
 
