@@ -10,20 +10,20 @@ names:
   bottle of cleaning spray: {means: [spray bottle], not: [soap bottle]}
   cupboard: {means: [cabinet], not: [sink]}
   couch: {means: [sofa], not: [arm chair]}
-  clocks: {means: [alarm clock], not: [watch]}
-  sets of keys: {means: [key chain], not: [credit card]}
+  clock: {means: [alarm clock], not: [watch]}
+  set of keys: {means: [key chain], not: [credit card]}
   rag: {means: [cloth], not: [plunger]}
   trash can: {means: [garbage can], not: [toilet]}
   toilet tank: {means: [toilet], not: [toilet paper hanger]}
   metal cart: {means: [cart], not: [shelf]}
-  remotes: {means: [remote control], not: [cell phone]}
+  remote: {means: [remote control], not: [cell phone]}
   chair: {means: [arm chair], not: [sofa]}
   coffee mug: {means: [mug], not: [coffee machine]}
   soda: {means: [sprite, pepsi], not: [bottled water]}
   cola: {means: [coke, pepsi], not: [sprite, redbull]}
   sweet drink: {means: [coke, orange soda], not: [bottled unsweetened tea]}
   fruit: {means: [orange], not: [orange soda, energy bar]}
-  tools: {means: [hammer, wrench], not: [carrot, red mug]}
+  tool: {means: [hammer, wrench], not: [carrot, red mug]}
   vegetable: {means: [broccoli], not: [pretzels]}
   beer: {means: [lager], not: [espresso]}
   something to eat: {means: [rice chips], not: [sponge]}

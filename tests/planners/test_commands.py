@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 import pytest
-from helpers import EXAMPLES, LOCKED_FRIDGE, LOST_MILK, ROOT, THINGS, seeds, steps
+from helpers import EXAMPLES, LOCKED_FRIDGE, LOST_MILK, ROOT, THINGS, fault, seeds, steps
 from jsonschema import Draft202012Validator
 
 from bt_llm import Engine, PlanningError, draw_tree
@@ -19,6 +19,10 @@ WARD = ROOT / "benchmarks/language/ward.yaml"
 COMMANDS = {"planner_options": {"format": "commands"}}
 
 
+def say_yes(question):
+    return "yes"
+
+
 @pytest.mark.parametrize(
     ("command", "goal"),
     [
@@ -30,6 +34,7 @@ COMMANDS = {"planner_options": {"format": "commands"}}
         ("place(the coke, where the pie is)", "at(coke, counter)"),
         ("place(the two drinks, me)", "count(at(x, user) for x in drink) >= 2"),
         ("place(all two things from the counter, me)", "all(at(x, user) for x in [apple, pie])"),
+        ("place(both things lying on the counter, me)", "count(at(x, user) for x in [apple, pie])"),
         ("place(a piece of fruit, me)", "any(at(x, user) for x in fruit)"),
         ("place(7up, user)", 'at("7up", user)'),
         ("heated(pie)", "heated(pie)"),
@@ -117,7 +122,37 @@ def test_all_places_are_visited_in_turn(commanded, scripted, plan):
     ],
 )
 def test_the_model_hears_what_it_may_have_meant(commanded, scripted, command, advice):
-    assert commanded([command], ["pick(pie)"]).run("do it") and advice in scripted.questions[1]
+    assert commanded([command], ["pick(pie)"], answer=say_yes).run("do it")
+    assert advice in scripted.questions[1]
+
+
+def test_a_corrected_plan_is_put_to_the_person(commanded):
+    result = commanded(["open(the lamp)"], ["switch_on(the lamp)"]).run("do it")
+    assert (result.status, result.actions) == ("refused", ())
+    assert result.question == "Is this what you mean? See to it that the lamp is switched on."
+
+
+@pytest.mark.parametrize(
+    ("said", "restatement", "objection"),
+    [
+        ("do it", "Pick up the pie, but not the milk.", "restatement speaks of the milk"),
+        ("do it", "No command peels. Pick up the pie.", "a wish is left out"),
+        ("get the pipee", "", '"pipee" is more like pipe'),
+    ],
+)
+def test_a_plan_at_odds_with_the_words_goes_back_once(
+    commanded, scripted, said, restatement, objection
+):
+    reply = {"restatement": restatement, "plan": ["pick(the pie)"]}
+    assert commanded(reply, reply, world={"things": {**THINGS, "pipe": "item"}}).run(said)
+    assert objection in scripted.questions[1]
+
+
+def test_an_if_about_a_try_is_a_fallback(commanded):
+    plan = ["if not pick(the pie): place(the apple, me)", "else: place(the pie, me)"]
+    assert "at(pie, user)" in commanded(plan).run("do it").facts
+    heavy = {"faults": [fault("pick", "too_heavy", item="pie")]}
+    assert "at(apple, user)" in commanded(plan, world=heavy).run("do it").facts
 
 
 def test_a_subtree_and_a_step_with_a_value(commanded, scripted):
@@ -221,14 +256,14 @@ def test_nor_that_of_a_subtree(scripted):
 
 def test_a_rule_outlasts_a_reply_that_could_not_be_read(commanded):
     first = ["place(one drink)", "never holding(coke)"]
-    result = commanded(first, ["place(one drink, user)"]).run("do it")
+    result = commanded(first, ["place(one drink, user)"], answer=say_yes).run("do it")
     assert "at(milk, user)" in result.facts
 
 
 def test_a_rule_against_what_is_so_already_goes_back(commanded, scripted):
     lit = {"facts": ["robot_at(user)", "on(lamp)"]}
     first, second = ["navigate(table)", "never switch_on(lamp)"], ["switch_off(the lamp)"]
-    result = commanded(first, second, world=lit).run("do it")
+    result = commanded(first, second, world=lit, answer=say_yes).run("do it")
     assert "changes nothing that is so already" in scripted.questions[1]
     assert result and "on(lamp)" not in result.facts
 

@@ -48,6 +48,7 @@ def delivered(result):
     [
         ("place(the Hammer, mrs lee’s room)", "at(hammer, r201)"),  # noqa: RUF001
         ("place(the hammer, surface 201)", "at(hammer, r201)"),
+        ("place(the hammer, on top of the shelf by the door)", "at(hammer, shelf)"),
         ("place(the usb cable, me)", "at(USBCable, user)"),
         ("place(the second battery, me)", "at(battery_2, user)"),
         ("place(battery two, me)", "at(battery_2, user)"),
@@ -134,6 +135,11 @@ def test_a_refusal_says_what_is_missing_and_what_is_nearest(garage, phrase, reas
     assert result.reason.startswith(reason) and not result.actions and not result.question
 
 
+def test_an_unknown_destination_is_a_question(garage):
+    result = garage(["place(the hammer, the shed)"])
+    assert (result.options[0], len(result.options), result.actions) == ("the shelf", 3, ())
+
+
 def test_a_thing_is_not_taken_from_another_place_than_was_said(garage):
     result = garage(["place(the hammer from the shelf, me)"])
     assert (result.options, result.actions) == (("the hammer",), ())
@@ -150,6 +156,11 @@ def test_a_rule_is_about_every_thing_that_fits_and_is_never_dropped(garage):
     assert delivered(garage(plan, believes=TOOLS)) == ["red_mug"]
     result = garage(["place(the hammer, me)", "never navigate(the attic)"])
     assert (result.status, result.actions) == ("refused", ())
+
+
+def test_another_word_for_a_state_is_not_dropped(commanded, scripted):
+    scripted.believes = {"a heated pie a cooked pie": 0.9, "a pie a cooked pie": 0.2}
+    assert "heated(pie)" in commanded(["place(the cooked pie, me)"]).run("do it").facts
 
 
 def test_a_thing_that_is_spoken_of_twice_is_the_same_one(commanded):

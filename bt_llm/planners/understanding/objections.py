@@ -1,8 +1,9 @@
 """Signs that a plan which passes the gate is not what was asked for."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 
-from bt_llm.language.conditions import Atom, Not, parts_of
+from bt_llm.language.conditions import Atom, Not, Quantified, parts_of
 from bt_llm.language.names import the, words_of
 from bt_llm.language.trees import Achieve, Check, Do, Iteration, Node, Pause, Tree
 from bt_llm.planners.understanding.resolver import spellings_of
@@ -10,7 +11,9 @@ from bt_llm.planners.understanding.spellings import unnumbered
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.formulas import literals
+from bt_llm.reasoning.state.scene import Scene
 
+_TYPO = 0.75
 IDLE = (
     "all that it asks for is true already, so the robot would do nothing. Name what must change, "
     "or give the same plan again if nothing has to"
@@ -37,18 +40,29 @@ def omissions(instruction: str, plan: str, tree: Tree, situation: Situation) -> 
     scene, spellings = situation.scene, spellings_of(situation.scene)
     tests = [*tree.keep, *(node.condition for node in tree.root.walk() if node.condition)]
     facts = (fact for test in tests for fact, _ in literals(scene.formula(test)))
-    covered = {
-        *spellings.within(plan),
-        *spellings.things("me"),
-        *(t for f in facts for t in f.args),
+    about = {thing for fact in facts for thing in fact.args}
+    places = {
+        fact.args[1] for fact in situation.belief.true if fact.args[1:] and fact.args[0] in about
     }
-    covered |= {
-        t for fact in situation.belief.true if covered & {*fact.args[:1]} for t in fact.args
-    }
+    # What a loop merely ranges over does not count, since "but not the tea" may be what is missing.
+    atoms = (part for test in tests for part in parts_of(test) if not isinstance(part, Quantified))
+    covered = {*places, *spellings.things("me"), *spellings.within(f"{plan} {[*map(str, atoms)]}")}
     words = {word for name in covered for word in words_of(name)}.union(words_of(plan))
     said = instruction.rpartition("\nAnswer: ")[2]  # an answer may take back the words before it
     named = (unnumbered(name) for name in spellings.within(said) if name in scene.things)
     return [the(name) for name in dict.fromkeys(named) if not words >= set(words_of(name))]
+
+
+def misspelling(instruction: str, plan: str, scene: Scene) -> str | None:
+    """Object if the model has mended a typo into one name, and it is more like another."""
+    spellings, names = spellings_of(scene), {word for t in scene.things for word in words_of(t)}
+    typos = [word for word in words_of(instruction) if not spellings.is_name(word)]
+    for written in sorted(names.intersection(words_of(plan)) - set(words_of(instruction))):
+        for typo in get_close_matches(written, typos, 1, _TYPO):
+            (nearest,) = get_close_matches(typo, sorted(names), 1, 0)
+            if nearest not in words_of(plan):
+                return f'"{typo}" is more like {nearest}, which is here too, than like {written}'
+    return None
 
 
 def broken_rule(tree: Tree, situation: Situation) -> str | None:

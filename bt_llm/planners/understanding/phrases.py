@@ -15,7 +15,8 @@ _AMOUNTS: dict[str, Amount] = {
     **dict.fromkeys(("that", "this", "these", "those"), "that"),
     **dict.fromkeys(("a", "an"), "a"),
     **dict.fromkeys(("any", "one", "some"), "any"),
-    **dict.fromkeys(("all", "every", "each", "both"), "all"),
+    **dict.fromkeys(("all", "every", "each"), "all"),
+    "both": 2,
 }
 _NUMBER = rf"{'|'.join(NUMBERS)}|\d+(?= )"
 AMOUNT = rf"(?:{'|'.join(_AMOUNTS)}|\d{{1,9}})"
@@ -24,7 +25,9 @@ _OPENING = re.compile(
     rf"(?: of)?(?: the\b| my\b)?(?:(?<=all) (?:{_NUMBER})\b)?(?: different)?(?: |$)",
     re.IGNORECASE,
 )
-_PREPOSITION = re.compile("^(?:out |over )?(?:on|onto|in|into|inside|to|at) ")
+_PREPOSITION = re.compile("^(?:out |over )?(?:on top of|on|onto|in|into|inside|to|at) ")
+LANDMARK = re.compile(" (?:to the (?:left|right) of|next to|beside|by|near|under|above|behind) .*")
+_LYING = re.compile("(?: (?:that|which) (?:is|are))?(?: lying| standing| sitting)?$")
 _PIECES = re.compile("^(?:piece|bit|item|kind|sort)s? of ")
 _PRONOUNS = {"it": "that", "them": "that", "something": "any", "anything": "any"}
 _PRONOUNS |= {"somewhere": "any", "anywhere": "any", "everything": "all"}
@@ -56,7 +59,7 @@ def parse_phrase(
     for cut in re.finditer(rf"(?<!not) (?:{'|'.join(['at', 'on', 'in', 'from', *places])}) ", rest):
         tail = rest[cut.end() :]
         if not (place or is_name(rest)) and (is_name(tail) or _OPENING.match(tail)):
-            rest, place = rest[: cut.start()], tail
+            rest, place = _LYING.sub("", rest[: cut.start()]), tail
     first, _, others = rest.partition(" ")
     if first in states and others and not is_name(rest):
         state, rest = first, others

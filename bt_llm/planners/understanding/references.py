@@ -9,7 +9,7 @@ from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.language.conditions.facts import Fact
 from bt_llm.language.names import in_words, spoken, the
 from bt_llm.planners.interface import Doubt
-from bt_llm.planners.understanding.phrases import Phrase, parse_phrase
+from bt_llm.planners.understanding.phrases import LANDMARK, Phrase, parse_phrase
 from bt_llm.planners.understanding.resolver import DOUBTFUL, SURE, Resolver, spellings_of
 from bt_llm.planners.understanding.spellings import singular, unnumbered
 from bt_llm.reasoning.situation import Situation
@@ -18,6 +18,7 @@ from bt_llm.reasoning.situation import Situation
 Use = Literal["subject", "destination", "trip", "rule"]
 
 _MAX_OPTIONS = 6
+_NEAREST_OFFERED = 3
 _CLEAR_LEAD = 8  # a thing is passed over if the best is so many times less likely to be wrong
 _ANY_THING = ("", "thing", "things", "object", "objects", "item", "items")
 
@@ -60,6 +61,9 @@ class References:
         if phrase.amount in ("named", "the") and self.spellings.is_plural(phrase.noun):
             phrase = phrase._replace(amount="all")
         named = self.spellings.things(phrase.noun)
+        if not named and len(self.spellings.things(head := LANDMARK.sub("", phrase.noun))) == 1:
+            phrase = phrase._replace(noun=head)  # there is no other that it could tell this from
+        phrase = self._with_state(phrase) if use == "subject" and not named else phrase
         if use in ("destination", "trip") and named and not self.fit(Reference(tuple(named)), role):
             with suppress(InvalidInputError):
                 return self._beside(phrase, role)
@@ -114,6 +118,19 @@ class References:
             if things is not places
         ]
 
+    def _with_state(self, phrase: Phrase) -> Phrase:
+        """Take "a cooked potato" for a heated one. Taken for the potato, it would be left raw."""
+        _, _, head = phrase.noun.partition(" ")
+        things, chance = self.spellings.things(head), self._resolver.chance
+        things = [] if phrase.state or self.spellings.is_name(phrase.noun) else things
+        for name, params in self._scene.vocabulary.predicates.items() if things else ():
+            if len(params) == 1 and things[0] in self._members[next(iter(params.values()))]:
+                is_state = not self._belief.excluded_by(Fact(name, (things[0],)))
+                made = chance(phrase.noun, f"{spoken(name)} {head}") if is_state else 0
+                if made >= SURE > chance(phrase.noun, head):
+                    return phrase._replace(noun=head, state=name)
+        return phrase
+
     def _odds(self, phrase: Phrase, role: str, kind: str | None, use: Use) -> dict[str, float]:
         """Return the probability of each thing that the noun may mean."""
         among = self._members[role]
@@ -135,7 +152,10 @@ class References:
         others = [thing for thing in fitting or among if thing not in odds]
         wants_all = wants_all or bool(phrase.place or phrase.exceptions)
         words = phrase.noun if need == 1 and phrase.amount != "all" else singular(phrase.noun)
-        return odds | self._resolver.meanings(words, others, self._scene, wants_all=wants_all)
+        more = self._resolver.meanings(words, others, self._scene, wants_all=wants_all)
+        return odds | {
+            thing: chance for thing, chance in more.items() if chance >= SURE or not odds
+        }
 
     def _is_category(self, name: str) -> bool:
         return name in self._members and name not in self._scene.domain.types
@@ -186,6 +206,8 @@ class References:
         """Return the things that are meant and how many of them, after a question if need be."""
         need, sure = _need(phrase, use), _sure(odds)
         likely = [thing for thing, chance in odds.items() if chance >= DOUBTFUL]
+        if not likely and odds and (use, need) == ("destination", 1):  # the person knows where
+            return self._ask(phrase, self._alike(list(odds))[:_NEAREST_OFFERED]), 1
         if not likely:
             nearest = f" The nearest is {the(next(iter(odds)))}." if odds else ""
             raise RefusedError(f"{_missing(phrase)}{nearest}")

@@ -198,8 +198,8 @@ examples:
     - on(radio)
   commands:
     - instruction: Hand me the pen, throw the plum away and open the oven.
-      restatement: Bring me the pen. Put the plum in the trash. Open the oven.
-      plan: ["place(the pen, me)", "place(the plum, the trash)", "open(the oven)"]
+      restatement: Bring me the pen. Put the plum in the trash can. Open the oven.
+      plan: ["place(the pen, me)", "place(the plum, the trash can)", "open(the oven)"]
     - instruction: put a cooked beetroot on a tray
       restatement: Put a heated beetroot on a tray.
       plan: ["place(a heated beetroot, a tray)"]
@@ -258,8 +258,8 @@ examples:
       restatement: Put all crayons on the bench. Stop if the oven is on.
       plan: ["place(all crayons, the bench)", "stop if on(the oven)"]
     - instruction: Throw the pear away after you've given the nurse the tape.
-      restatement: First bring the tape to the nurse. Then put the pear in the trash.
-      plan: ["place(the tape, the nurse)", "place(the pear, the trash)"]
+      restatement: First bring the tape to the nurse. Then put the pear in the trash can.
+      plan: ["place(the tape, the nurse)", "place(the pear, the trash can)"]
     - instruction: 把笔放进储物柜，再把收音机关掉。
       restatement: Put the pen in the locker. Turn off the radio.
       plan: ["place(the pen, the locker)", "switch_off(the radio)"]

@@ -16,10 +16,12 @@ from bt_llm.planners.formats.commands.grammar import line_pattern
 from bt_llm.planners.formats.commands.lines import ON_FAILURE
 from bt_llm.planners.formats.commands.verbs import CANNOT, offered_commands
 from bt_llm.planners.formats.task import TaskFormat, offered_subtrees
-from bt_llm.planners.understanding.objections import broken_rule, omissions
+from bt_llm.planners.understanding.objections import broken_rule, misspelling, omissions
 from bt_llm.reasoning.gate.verdict import Report
+from bt_llm.reasoning.read_back import read_back
 
 _MAX_LINES = 12
+_NO_COMMAND = "No command"  # how the examples restate what cannot be done
 _EXTREMES = (
     " The one with the least or most is min(KIND, key=K) or max(KIND, key=K), where K is {}."
 )
@@ -52,6 +54,8 @@ Facts: {facts}"""
 class Commands(TaskFormat):
     """The plan is a list of commands."""
 
+    _plans: tuple[str, ...] = ()  # of the replies so far
+
     def request(self) -> ModelRequest:
         """All that depends on the world comes last, so the examples are read once for a domain."""
         domain = self.scene.domain
@@ -66,14 +70,34 @@ class Commands(TaskFormat):
 
     def read(self, plan: PlanData) -> Report:
         """Return the gate's report, with a note on what the plan has no word of."""
+        self._plans = (*self._plans, str(plan))
         tree = (report := super().read(plan)).tree
         # A model that is told of these makes up something to do with them, so the person is told.
         omitted = omissions(self.task.instruction, str(plan), tree, self.task.situation)
         notes = [f"Nothing is done about {thing}." for thing in omitted]
-        return replace(report, tree=replace(tree, notes=(*tree.notes, *notes)))
+        tree = replace(tree, notes=(*tree.notes, *notes))
+        if self._plans[0] != str(plan):
+            self._confirm(tree)
+        return replace(report, tree=tree)
+
+    def _confirm(self, tree: Tree) -> None:
+        """Put a corrected plan to the person: a model that is corrected takes any that passes."""
+        text, reason = read_back(tree, self.scene), "The model is unsure of the instruction."
+        self.references().choose(reason, f"Is this what you mean? {text}", [text], "that")
 
     def objection(self, accepted: Report, restatement: str) -> str | None:
-        return broken_rule(accepted.tree, self.task.situation) or super().objection(accepted, "")
+        plan, situation = self._plans[-1], self.task.situation
+        for thing in omissions(restatement, plan, accepted.tree, situation):
+            return f"the restatement speaks of {thing}, and the plan does not"
+        if _NO_COMMAND in restatement and f"{CANNOT}(" not in plan:
+            return (
+                f"a wish is left out. Give the command for it or, if there is none, {CANNOT}(...)"
+            )
+        return (
+            misspelling(self.task.instruction, plan, self.scene)
+            or broken_rule(accepted.tree, situation)
+            or super().objection(accepted, restatement)
+        )
 
     def schema(self) -> Schema:
         """Return the JSON Schema of the reply."""

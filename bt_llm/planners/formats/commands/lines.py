@@ -17,8 +17,11 @@ _OPENERS, _CLOSERS = "([", ")]"
 _TOKEN = re.compile(r""""[^"]*"|(?<!\w)'.*?'(?!\w)|.""", re.DOTALL)
 
 
-def nested(lines: list[Any], failure_codes: Collection[str] = ()) -> Any:
-    """Return a list of plain commands, or the nodes around such lists."""
+def nested(lines: list[Any], failures: Collection[str] = ()) -> Any:
+    """Return a list of plain commands, or the nodes around such lists.
+
+    An `if` that starts with one of the `failures`, such as locked, is about how a try ends.
+    """
     steps: list[Any] = []
     around: list[dict[str, Any]] = []
     for line in lines:
@@ -46,7 +49,7 @@ def nested(lines: list[Any], failure_codes: Collection[str] = ()) -> Any:
         raise InvalidInputError(
             '"never" changes nothing by itself. Give a command for what must change'
         )
-    plan: Any = _with_fallbacks(steps, failure_codes)
+    plan: Any = _with_fallbacks(steps, failures)
     for node in sorted(around, key=lambda node: "never" in node):
         plan = {**node, "child": plan}
     return plan
@@ -85,12 +88,12 @@ def _timed(head: str, body: list[str]) -> dict[str, Any] | None:
     return None
 
 
-def _with_fallbacks(steps: list[Any], failure_codes: Collection[str]) -> list[Any]:
+def _with_fallbacks(steps: list[Any], failures: Collection[str]) -> list[Any]:
     """Turn each `if` that is about a failure into a fallback: only trying can tell."""
     done: list[Any] = []
     for step in steps:
         test = str(step.get("if")).partition("(")[0] if isinstance(step, dict) else None
-        if test == ON_FAILURE or test in failure_codes:
+        if test == ON_FAILURE or test in failures:
             if not (done or "else" in step):
                 raise InvalidInputError(f"write the command to try, and then '{ON_FAILURE}: ...'")
             step = {"try": step.get("else") or [done.pop()], "else": step["then"]}

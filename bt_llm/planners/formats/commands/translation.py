@@ -48,6 +48,8 @@ class _Translator:
         self._domain = situation.scene.domain
         self._verbs = verbs(self._domain)
         self._references, self._mentions = references, mentions
+        actions = self._verbs.keys() - self._domain.predicates.keys()
+        self._failures = [*self._domain.failure_codes, *(f"not {verb}" for verb in actions)]
 
     def without_the_impossible(self, lines: list[Any]) -> list[Any]:
         """Leave out what no command can do, if the person agrees."""
@@ -66,7 +68,7 @@ class _Translator:
             case str():
                 return self._command(plan.strip())
             case list():
-                match nested(plan, self._domain.failure_codes):
+                match nested(plan, self._failures):
                     case [only]:
                         return self.node(only)
                     case list(steps):
