@@ -61,7 +61,9 @@ class Evaluation:
         files = [domain_file(Document("its world", case.world)) for case in cases]
         self._inputs = {file: file_digest(file) for file in {*files, *self._subtrees.values()}}
         loaded = {file: load_domain_file(file) for file in set(files)}
-        domains = {file: _digest([d.digest, d.examples.commands]) for file, d in loaded.items()}
+        domains = {
+            file: _digest([d.digest, repr(d.examples.commands)]) for file, d in loaded.items()
+        }
         digests = list(map(_case_digest, cases, (domains[file] for file in files)))
         saved = list(map(_saved, (self._file(case, "result.json") for case in cases), digests))
         self._claim_folder(is_complete=all(saved))

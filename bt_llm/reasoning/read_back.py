@@ -160,18 +160,16 @@ class _Writer:
         if not (predicate := self._domain.predicates.get(atom.predicate)):
             return self._value(atom, bound)
         name, words = spoken(atom.predicate), dict(zip(predicate.params, terms, strict=True))
+        if not words:
+            return predicate.description or f"the robot is {name}"
         slots = rf"\bthe ({'|'.join(words)})\b" + (r"|^it\b|\bit$" if len(words) == 1 else "")
         description = re.sub(r"\bthere$", "at it", predicate.description)
         text, filled = re.subn(slots, lambda m: words[m[1] or next(iter(words))], description)
         # One with a comma lists cases, such as "on or in the place, or with the person".
         if text and filled == len(words) and "," not in predicate.description:
             return text
-        match terms:
-            case [subject]:
-                return f"{subject} is {name}"
-            case [subject, *objects]:
-                return f"{subject} is {name} {in_words(objects)}"
-        return f"the robot is {name}"
+        subject, *objects = terms
+        return f"{subject} is {name}" + (f" {in_words(objects)}" if objects else "")
 
     def _step(self, name: str, args: Mapping[str, Any], bound: _Bound) -> str:
         text = self._domain.skills[name].description or spoken(name)

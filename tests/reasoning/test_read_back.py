@@ -1,7 +1,7 @@
 """A tree in plain sentences, before the robot moves."""
 
 import pytest
-from helpers import ROOT, achieve, check, fallback, go, guard, seeds, sequence, tree
+from helpers import EXAMPLES, ROOT, achieve, check, fallback, go, guard, seeds, sequence, tree
 from random_trees import random_tree
 
 from bt_llm import Engine
@@ -55,6 +55,17 @@ def test_another_domain_speaks_its_own_words():
     assert said(achieve("clean(table_2) and robot_at(patio)"), bistro) == (
         "See to it that table 2 is clean and tidy and the robot is at the patio."
     )
+
+
+@pytest.mark.parametrize("world", ["apartment", "office", "tabletop", EXAMPLES / "depot.yaml"])
+def test_every_fact_names_its_things_and_differs_from_its_opposite(world):
+    loaded = load_world(world)
+    vocabulary = Scene(loaded.domain, loaded.things).vocabulary
+    for name, params in vocabulary.predicates.items():
+        things = [next(iter(vocabulary.members[kind])) for kind in params.values()]
+        fact = f"{name}({', '.join(things)})"
+        yes, no = said(achieve(fact), world), said(achieve(f"not {fact}"), world)
+        assert yes != no and all(thing.replace("_", " ") in yes for thing in things), fact
 
 
 def test_every_step_of_any_tree_is_said_in_its_order():

@@ -198,6 +198,7 @@ def test_another_sites_page_moves_nothing_even_with_the_token(browser, ui, tmp_p
 def test_saycan_shows_its_bars_and_is_approved_once(page, ui, server):
     first = {"pick up coke": 0.8, "go to table": 0.1}
     server.replies = [believing(server, each) for each in (first, "pick up coke", "done")]
+    server.replies.append(achieve("holding(coke)"))
     page.goto(ui("--planner", "saycan").url)
     instruct(page, "take the coke")
     rows = page.locator("#rounds table").last.locator("tbody tr")
