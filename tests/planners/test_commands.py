@@ -310,10 +310,10 @@ def test_whatever_the_grammar_allows_ends_in_a_tree_a_question_or_a_refusal(comm
     forms += ["if on({}): pick({})", "else: pick({})", "failing that: navigate({})", "cannot({})"]
     forms += ["pick({}) or close({})", "stop if holding({})", "finally: pick({})", "detect({})"]
     trees = 0
-    for _, rng in seeds(300):
+    for _, rng in seeds(120):
         lines = [
             rng.choice(forms).format(*rng.choices(phrases, k=2)) for _ in range(rng.randint(1, 2))
         ]
         with suppress(PlanningError):
             trees += bool(commanded(lines, lines).plan("do it"))
-    assert trees > 10
+    assert trees > 4

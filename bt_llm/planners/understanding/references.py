@@ -127,7 +127,7 @@ class References:
             if len(params) == 1 and things[0] in self._members[next(iter(params.values()))]:
                 is_state = not self._belief.excluded_by(Fact(name, (things[0],)))
                 made = chance(phrase.noun, f"{spoken(name)} {head}") if is_state else 0
-                if made >= SURE > chance(phrase.noun, head):
+                if made >= SURE and made > chance(phrase.noun, head):
                     return phrase._replace(noun=head, state=name)
         return phrase
 
