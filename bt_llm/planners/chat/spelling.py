@@ -12,8 +12,6 @@ from typing import Any
 from bt_llm.language.names import is_plain, quoted
 from bt_llm.language.trees.shorthand import with_conditions_rewritten
 
-SAME_WORD_SIMILARITY = 0.85  # as alike as yoghurt and yogurt, and more than headphone and phone
-
 _CONDITION_KEYS = ("achieve", "check", "guard", "wait", "interrupt", "where", "until")
 _SHORTHAND_KEYS = ("if", "stop_if", "never")  # these hold conditions too
 

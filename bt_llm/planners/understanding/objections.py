@@ -6,14 +6,13 @@ from difflib import get_close_matches
 from bt_llm.language.conditions import Atom, Not, Quantified, parts_of
 from bt_llm.language.names import the, words_of
 from bt_llm.language.trees import Achieve, Check, Do, Iteration, Node, Pause, Tree
-from bt_llm.planners.understanding.resolver import spellings_of
+from bt_llm.planners.understanding.resolver import TYPO, spellings_of
 from bt_llm.planners.understanding.spellings import unnumbered
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.formulas import literals
 from bt_llm.reasoning.state.scene import Scene
 
-_TYPO = 0.75
 IDLE = (
     "all that it asks for is true already, so the robot would do nothing. Name what must change, "
     "or give the same plan again if nothing has to"
@@ -58,7 +57,7 @@ def misspelling(instruction: str, plan: str, scene: Scene) -> str | None:
     spellings, names = spellings_of(scene), {word for t in scene.things for word in words_of(t)}
     typos = [word for word in words_of(instruction) if not spellings.is_name(word)]
     for written in sorted(names.intersection(words_of(plan)) - set(words_of(instruction))):
-        for typo in get_close_matches(written, typos, 1, _TYPO):
+        for typo in get_close_matches(written, typos, 1, TYPO):
             (nearest,) = get_close_matches(typo, sorted(names), 1, 0)
             if nearest not in words_of(plan):
                 return f'"{typo}" is more like {nearest}, which is here too, than like {written}'

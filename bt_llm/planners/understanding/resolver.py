@@ -25,7 +25,7 @@ _MISSES_AFTER_A_MATCH = 3  # in a row, after which the rest of the ranking is no
 _MISSES_FOR_A_NAME = 8
 _MISSES_FOR_A_NEED = 24  # embeddings rank poorly for "something to tie plants up with"
 _MISSES_UNRANKED = 60  # with no embeddings, any thing may be the one
-_TYPO = 0.75  # a spelling at least so alike may be a slip of the finger
+TYPO = 0.75  # a spelling at least so alike may be a slip of the finger
 _SHARED_NAME = 10  # the factor on the odds if one name is a part of the other, as in "red cloth"
 _ALIKE = 0.5  # of embeddings; where nothing fits, a thing so alike is still offered
 _VOWELS = tuple("aeiou")
@@ -98,7 +98,7 @@ class Resolver:
         scores = {}
         for thing, meaning in zip(texts, alike, strict=True):
             spelt = SequenceMatcher(None, words.casefold(), spoken(thing).casefold()).ratio()
-            scores[thing] = meaning + (spelt if spelt >= _TYPO else spelt / 100)
+            scores[thing] = meaning + (spelt if spelt >= TYPO else spelt / 100)
         return dict(sorted(scores.items(), key=lambda each: -each[1]))
 
     def probability(self, words: str, thing: str, scene: Scene) -> float:
