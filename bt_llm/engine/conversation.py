@@ -63,7 +63,7 @@ def _answered(
     if isinstance(refusal, Doubt):
         if option:
             return replace(task, choices={**task.choices, question: option})
-        if _essence(answer) <= _NO:
+        if (said := _essence(answer)) and said <= _NO:
             raise RefusedError(str(refusal))
         # Shown the things that were offered, a model takes one whatever the person has said.
         question = f'What do you mean by "{refusal.words}"?'

@@ -254,8 +254,9 @@ def test_nor_that_of_a_subtree(scripted):
     assert not in_the_office(scripted, plan, plan[:1], plan[:1]).actions
 
 
-def test_a_rule_outlasts_a_reply_that_could_not_be_read(commanded):
-    first = ["place(one drink)", "never holding(coke)"]
+@pytest.mark.parametrize("steps", [["place(one drink)"], []])
+def test_a_rule_outlasts_a_reply_that_could_not_be_read(commanded, steps):
+    first = [*steps, "never holding(coke)"]
     result = commanded(first, ["place(one drink, user)"], answer=say_yes).run("do it")
     assert "at(milk, user)" in result.facts
 
@@ -303,7 +304,7 @@ def test_lines_about_time(commanded, scripted, lines, drawn):
 
 
 def test_whatever_the_grammar_allows_ends_in_a_tree_a_question_or_a_refusal(commanded):
-    phrases = ["the coke", "a drink", "2 drinks", "all things", "me", "it", "that", "the fridge"]
+    phrases = ["the coke", "a drink", "2 drinks", "all things", "me", "it", "that", "the fridge"] * 3
     phrases += ["0 pies", "except", "any", "a heated pie", "where it is", "  ", "the pie or", "水"]
     phrases += ["all fruit from the table except", "something", "the", "' or '", "a a", "-1", "."]
     forms = ["place({}, {})", "pick({})", "never pick({})", "never at({}, {})", "open({})"]
@@ -316,4 +317,4 @@ def test_whatever_the_grammar_allows_ends_in_a_tree_a_question_or_a_refusal(comm
         ]
         with suppress(PlanningError):
             trees += bool(commanded(lines, lines).plan("do it"))
-    assert trees > 4
+    assert trees > 5

@@ -103,7 +103,7 @@ def test_an_option_is_taken_by_its_number_or_its_words_with_no_new_reply(garage,
     assert len(scripted.looked_up) == len(set(scripted.looked_up))
 
 
-@pytest.mark.parametrize("answer", ["not the blue one", "the hammer", "mug", "3", "yes"])
+@pytest.mark.parametrize("answer", ["not the blue one", "the hammer", "mug", "3", "yes", "the one"])
 def test_any_other_answer_is_parsed_with_the_instruction(garage, scripted, answer):
     plans = ["place(that mug, me)"], ["place(the wrench, me)"], ["place(the wrench, me)"]
     assert delivered(garage(*plans, believes=MUGS, answers=[answer])) == ["wrench"]

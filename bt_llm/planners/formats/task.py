@@ -132,10 +132,11 @@ def offered_subtrees(situation: Situation, events: Events | None = None) -> dict
 
 def _only_rules(plan: PlanData) -> PlanData:
     """Return the plan's outermost rules, around a step that asks nothing."""
-    match nested(plan) if isinstance(plan, list) else plan:
+    nothing = {"check": "True"}
+    match nested([*plan, nothing]) if isinstance(plan, list) else plan:
         case {"never": rule, "child": child}:
             return {"never": rule, "child": [_only_rules(child)]}
-    return {"check": "True"}
+    return nothing
 
 
 def _rules_that_hold(tree: Tree, situation: Situation) -> Iterator[Condition]:

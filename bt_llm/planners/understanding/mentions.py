@@ -1,6 +1,7 @@
 """Things that are spoken of twice: in "heat an apple, and bring it", both are the same apple."""
 
-from bt_llm.planners.understanding.references import Reference, References, Use
+from bt_llm.planners.understanding.phrases import Use
+from bt_llm.planners.understanding.references import Reference, References
 
 
 class Mentions:
@@ -29,7 +30,7 @@ class Mentions:
                 return meant._replace(state=phrase.state)
         meant = references.find(text, role, use)
         if meant.things in self._repeated and meant.need and use != "rule":
-            seen_first = sorted(meant.things, key=lambda thing: not references.place_of(thing))
+            seen_first = sorted(meant.things, key=lambda thing: not references.places.of(thing))
             meant = Reference(tuple(seen_first[: meant.need]), None, state=meant.state)
         if use not in ("destination", "rule"):
             self._earlier.append((phrase.noun, predicate, meant))

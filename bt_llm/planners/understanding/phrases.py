@@ -4,10 +4,13 @@ import re
 from collections.abc import Callable, Collection
 from typing import Literal, NamedTuple
 
+from bt_llm.language.names import spoken
 from bt_llm.planners.understanding.spellings import NUMBERS
 
 # "named" is a name with no word before it. "a" and "any" differ only for a destination.
 Amount = Literal["named", "the", "that", "a", "any", "all"] | int
+# What a phrase stands for. In a rule, it is about every thing that fits.
+Use = Literal["subject", "destination", "trip", "rule"]
 
 _AMOUNTS: dict[str, Amount] = {
     **NUMBERS,
@@ -42,6 +45,17 @@ class Phrase(NamedTuple):
     state: str | None = None  # a predicate that stood before the noun, such as heated
     place: str | None = None  # a phrase for where the things are now
     exceptions: tuple[str, ...] = ()
+
+    def need(self, use: Use) -> int | None:
+        """Return how many things it takes, or None for all. One is enough to break a rule."""
+        if self.amount == "all":
+            return 1 if use == "rule" else None
+        return self.amount if isinstance(self.amount, int) else 1
+
+    @property
+    def unknown(self) -> str:
+        """What the person is told if the phrase fits nothing."""
+        return f'Nothing here is known as "{spoken(self.text):.120}".'
 
 
 def parse_phrase(

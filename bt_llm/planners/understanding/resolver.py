@@ -5,7 +5,7 @@ and the model is asked about one at a time. Offered several at once, it takes on
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
 
@@ -21,6 +21,7 @@ from bt_llm.reasoning.state.scene import Scene
 SURE = 0.5  # a thing at least so likely is taken
 DOUBTFUL = 0.05  # and one at least so likely is offered in a question
 
+_CLEAR_LEAD = 8  # a thing is passed over if the best is so many times less likely to be wrong
 _MISSES_AFTER_A_MATCH = 3  # in a row, after which the rest of the ranking is not asked about
 _MISSES_FOR_A_NAME = 8
 _MISSES_FOR_A_NEED = 24  # embeddings rank poorly for "something to tie plants up with"
@@ -116,6 +117,17 @@ class Resolver:
         if self._model and (pair := (words, description)) not in self._answers:
             self._answers[pair] = _chance_of_yes(ask(self._model, self._events, _request(*pair)))
         return self._answers.get((words, description), 0)
+
+
+def at_least(least: float, odds: Mapping[str, float]) -> list[str]:
+    """Return the things that are so likely."""
+    return [thing for thing, chance in odds.items() if chance >= least]
+
+
+def favourites(odds: Mapping[str, float]) -> list[str]:
+    """Return the things that are likely enough, and not far behind the best."""
+    doubt = max(1 - max(odds.values(), default=0), 0.02)
+    return [thing for thing in at_least(SURE, odds) if 1 - odds[thing] <= _CLEAR_LEAD * doubt]
 
 
 def _has_other_number(words: str, thing: str) -> bool:

@@ -365,6 +365,18 @@ examples:
     - instruction: I could do with some vitamins.
       restatement: Bring me something with vitamins.
       plan: ["place(something with vitamins, me)"]
+    - instruction: The cocoa or the lemonade for the doctor, and switch the projector on.
+      restatement: Bring the cocoa or the lemonade to the doctor. Turn on the projector.
+      plan: ["place(the cocoa or the lemonade, the doctor)", "switch_on(the projector)"]
+    - instruction: Find the nurse a sweet but don't open the basket, and shut the oven.
+      restatement: Bring the nurse a sweet. Never open the basket. Close the oven.
+      plan: ["place(a sweet, the nurse)", "never open(the basket)", "close(the oven)"]
+    - instruction: Open the locker or start the kiln, and then go to the stage or come over to me.
+      restatement: Open the locker or turn on the kiln. Then go to the stage or to me.
+      plan: ["open(the locker) or switch_on(the kiln)", "navigate(the stage or me)"]
+    - instruction: A warm bun for the nurse. The doctor will take the tape, or the chalk.
+      restatement: Bring a heated bun to the nurse. Bring the tape or the chalk to the doctor.
+      plan: ["place(a heated bun, the nurse)", "place(the tape or the chalk, the doctor)"]
   tasks:
     - instruction: Hand me the pen, throw the plum away and open the oven.
       restatement: Bring the pen to the user. Put the plum in the bin. Open the oven.

@@ -14,8 +14,8 @@ from bt_llm.planners.chat.calls import parse_value
 from bt_llm.planners.formats.commands.lines import nested, split
 from bt_llm.planners.formats.commands.verbs import CANNOT, verbs
 from bt_llm.planners.understanding.mentions import Mentions
-from bt_llm.planners.understanding.phrases import AMOUNT
-from bt_llm.planners.understanding.references import Reference, References, Use
+from bt_llm.planners.understanding.phrases import AMOUNT, Use
+from bt_llm.planners.understanding.references import Reference, References
 from bt_llm.reasoning.situation import Situation
 
 CHILD_KEYS = ("child", "then", "else", "try", "handler", "finally")
