@@ -59,12 +59,16 @@ def run_case(case: Case, world: Path, **settings: Any) -> CaseRecord:
 def _answer(case: Case, questions: Sequence[Mapping[str, Any]]) -> str | None:
     """Return what the person says to the last question. They answer only the first.
 
-    Without an answer of their own, they take the option that names the goal's things, or say no.
+    Without an answer of their own, they take an option that names only things of the goal, or a
+    read-back that names all of them. Otherwise they say no.
     """
     if len(questions) > 1:
         return None
-    wanted = {word for thing in case.wanted for word in words_of(thing)} | {"the", "and"}
-    fitting = (each for each in questions[0]["options"] if wanted >= set(words_of(each)))
+    wanted = {word for thing in case.wanted for word in words_of(thing)}
+    said = {option: set(words_of(option)) - {"the", "and"} for option in questions[0]["options"]}
+    fitting = (
+        option for option, words in said.items() if words <= wanted or words > wanted > set()
+    )
     return case.answer or max(fitting, key=len, default="no")
 
 

@@ -98,6 +98,14 @@ def test_the_person_answers_one_question(evaluate, server, tmp_path):
     assert (asked["all that are ambiguous"], asked["all that are not ambiguous"]) == (1, 2)
 
 
+@pytest.mark.parametrize(("thing", "outcome"), [("coke", "right"), ("milk", "refused")])
+def test_the_person_agrees_to_a_read_back_of_the_goals_things(evaluate, server, thing, outcome):
+    offer = {"ask": "So?", "options": [f"See to it that the {thing} is at the user."]}
+    then = achieve("at(coke, user)") if outcome == "right" else REFUSE
+    assert evaluate([COKE], offer, then) == [outcome]
+    assert server.questions[1].endswith("Answer: no") == (outcome == "refused")
+
+
 def test_a_case_may_hold_its_world_and_a_doubted_label_is_counted_apart(evaluate, write, tmp_path):
     world = world_data(facts=["robot_at(user)", "at(coke, fridge)"])
     doubts = write("doubts.json", {"version": 1, "doubts": {"2": "It names another drink."}})

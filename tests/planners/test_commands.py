@@ -144,7 +144,8 @@ def test_a_plan_at_odds_with_the_words_goes_back_once(
     commanded, scripted, said, restatement, objection
 ):
     reply = {"restatement": restatement, "plan": ["pick(the pie)"]}
-    assert commanded(reply, reply, world={"things": {**THINGS, "pipe": "item"}}).run(said)
+    result = commanded(reply, reply, world={"things": {**THINGS, "pipe": "item"}}).run(said)
+    assert result.question.startswith("Is this what you mean?") and not result.actions
     assert objection in scripted.questions[1]
 
 
@@ -304,7 +305,16 @@ def test_lines_about_time(commanded, scripted, lines, drawn):
 
 
 def test_whatever_the_grammar_allows_ends_in_a_tree_a_question_or_a_refusal(commanded):
-    phrases = ["the coke", "a drink", "2 drinks", "all things", "me", "it", "that", "the fridge"] * 3
+    phrases = [
+        "the coke",
+        "a drink",
+        "2 drinks",
+        "all things",
+        "me",
+        "it",
+        "that",
+        "the fridge",
+    ] * 3
     phrases += ["0 pies", "except", "any", "a heated pie", "where it is", "  ", "the pie or", "水"]
     phrases += ["all fruit from the table except", "something", "the", "' or '", "a a", "-1", "."]
     forms = ["place({}, {})", "pick({})", "never pick({})", "never at({}, {})", "open({})"]
@@ -318,3 +328,13 @@ def test_whatever_the_grammar_allows_ends_in_a_tree_a_question_or_a_refusal(comm
         with suppress(PlanningError):
             trees += bool(commanded(lines, lines).plan("do it"))
     assert trees > 5
+
+
+@pytest.mark.parametrize(
+    "plan", [["pick(the pie) or open(the fridge)"], ["pick(the pie)", "failing that: open(fridge)"]]
+)
+@pytest.mark.parametrize(("joint", "calls"), [("and", 2), ("or", 1)])
+def test_a_choice_that_the_restatement_lacks_goes_back(commanded, scripted, plan, joint, calls):
+    reply = {"restatement": f"Pick up the pie {joint} open the fridge.", "plan": plan}
+    commanded(reply, reply, answer=say_yes).plan("do it")
+    assert len(scripted.requests) == calls

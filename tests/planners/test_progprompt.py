@@ -45,12 +45,17 @@ def test_the_prompt_is_a_python_program_that_ends_with_the_header(robot, scripte
     assert "# Known: at(coke, table)\ndef bring_me" in scripted.questions[0]
 
 
-def test_the_example_that_is_most_like_the_task_stands_beside_it(robot, scripted):
-    scripted.similarities = lambda text, others: [other == "hold the pen" for other in others]
-    robot(PROGRAM).plan("Milk.")
+@pytest.mark.parametrize(
+    ("said", "known", "shown"),
+    [("Milk", "at(milk, fridge), not open(fridge)", "cocoa"), ("Coke", "at(coke, table)", "pen")],
+)
+def test_the_example_most_like_the_task_stands_beside_it(robot, scripted, said, known, shown):
+    scripted.similarities = lambda text, others: [other == "hold the item" for other in others]
+    robot(PROGRAM).plan(said)
     example, task = scripted.questions[0].split("# Known: ")[-2:]
-    assert "def hold_the_pen():" in example and "pick('pen')" in example
-    assert task == "at(milk, fridge), not open(fridge)\ndef milk():"
+    assert f"def hold_the_{shown}():" in example and f"pick('{shown}')" in example
+    assert ("open('locker')" in example) == (said == "Milk")
+    assert task == f"{known}\ndef {said.lower()}():"
 
 
 def test_a_draft_in_the_thoughts_is_not_run(robot):

@@ -1,7 +1,10 @@
 """A domain's example goals worked out into steps, for prompts that teach by steps."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import astuple
 from functools import lru_cache
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -10,6 +13,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions.facts import Comparison, Fact, Reading, is_plain_fact
 from bt_llm.language.conditions.readings import Value
 from bt_llm.language.domains import Example
+from bt_llm.language.names import spoken
 from bt_llm.language.trees import Achieve, Do, Node, Sequence
 from bt_llm.llm.model import Model, similarities
 from bt_llm.planners.chat.prompt import example_situation
@@ -74,21 +78,54 @@ def demonstrations(scene: Scene, count: int, *, measuring: bool) -> list[Demonst
     return [each for each in usable if each in chosen]
 
 
-def nearest_demonstration(instruction: str, scene: Scene, model: Model) -> Demonstration | None:
-    """Return the example or wording that is most like the instruction, if the model can tell."""
-    examples = scene.domain.examples
+def nearest_demonstration(instruction: str, now: Situation, model: Model) -> Demonstration | None:
+    """Return the example or wording that is most like the instruction, if the model can tell.
+
+    It is told of a thing that lies as the task's does: behind a shut door, or in the open.
+    """
+    examples = now.scene.domain.examples
     worded = [
         Example(text, text, {"achieve": goal})
         for goal, texts in examples.wordings.items()
         for text in texts
     ]
     pool = [*examples.tasks, *worded]
-    if not (alike := similarities(model, instruction, [each.instruction for each in pool])):
+    staged, states = example_situation(now.scene.domain), _predicates(facts_for(instruction, now))
+    patterns = [_with_types(each.instruction, staged.scene) for each in pool]
+    if not (alike := similarities(model, _with_types(instruction, now.scene), patterns)):
         return None
-    situation = example_situation(scene.domain)
-    ranked = sorted(zip(alike, pool, strict=True), key=lambda pair: -pair[0])
-    worked = (_demonstrate(example, situation, _made_up_values()) for _, example in ranked)
-    return next((each for each in worked if each and not each.measuring), None)
+    for _, example in sorted(zip(alike, pool, strict=True), key=lambda pair: -pair[0]):
+        retold = min(
+            _retellings(example, staged.scene),
+            key=lambda each: len(states ^ _predicates(facts_for(each.instruction, staged))),
+        )
+        for each in (retold, example):
+            if (worked := _demonstrate(each, staged, _made_up_values())) and not worked.measuring:
+                return worked
+    return None
+
+
+def _with_types(text: str, scene: Scene) -> str:
+    """Put each thing's type for its name. Embeddings go by the nouns, and the steps do not."""
+    for thing in filter(scene.things.__contains__, spellings_of(scene).within(text)):
+        kind = next(kind for kind in scene.things[thing] if kind in scene.domain.types)
+        text = re.sub(rf"(?i)\b{re.escape(spoken(thing))}\b", spoken(kind), text)
+    return text
+
+
+def _retellings(example: Example, scene: Scene) -> Iterator[Example]:
+    """Yield the example, and then the same about each thing of its first thing's type."""
+    yield example
+    text, types = json.dumps(astuple(example)), scene.domain.types.keys()
+    named = (word for word in re.findall(r"\w+", json.dumps(example.plan)) if word in scene.things)
+    for first in islice(named, 1):
+        for other, kinds in scene.things.items():
+            if types & set(kinds) == types & set(scene.things[first]) and other not in text:
+                yield Example(*json.loads(re.sub(rf"\b{first}\b", other, text)))
+
+
+def _predicates(facts: str) -> set[str]:
+    return set(re.sub(r"\(.*?\)", "", facts).split(", "))
 
 
 def facts_for(instruction: str, situation: Situation) -> str:

@@ -43,7 +43,7 @@ class Pop(BaselinePlanner):
         scene = prompt.scene_text(situation.scene, situation.belief)
         preambles = pop_prompts.preambles(situation.scene, has_evaluator=self._has_evaluator)
         planning, evaluating = (ModelRequest(preamble, scene, task) for preamble in preambles)
-        near = nearest_demonstration(instruction, situation.scene, self._model)
+        near = nearest_demonstration(instruction, situation, self._model)
         planning = replace(planning, question=pop_prompts.example_text(near) + task)
         evaluation: ModelReply | None = None
         problem: str | None = None  # with the last round

@@ -86,7 +86,7 @@ class ProgPrompt(BaselinePlanner):
     ) -> tuple[list[Section], Tree]:
         """Return the program and its verified tree. As in the paper, there is one attempt."""
         scene = situation.scene
-        near = nearest_demonstration(instruction, scene, self._model)
+        near = nearest_demonstration(instruction, situation, self._model)
         lines = [_header(near.instruction, near.facts), *self._body(near), ""] if near else []
         request = ModelRequest(
             preamble=tuple(self._preamble(scene)),

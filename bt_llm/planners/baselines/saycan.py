@@ -130,7 +130,7 @@ def _request(instruction: str, situation: Situation, model: Model) -> ModelReque
     text = _JOB.format(description=scene.domain.description)
     if examples := demonstrations(scene, _EXAMPLES, measuring=False):
         text += _scene_text(*prompt.example_scene(scene.domain)) + _worked(examples, scene)
-    near = filter(None, [nearest_demonstration(instruction, scene, model)])
+    near = filter(None, [nearest_demonstration(instruction, situation, model)])
     return ModelRequest(
         preamble=(Message(role="user", content=text),),
         scene=_scene_text(scene, situation.belief),

@@ -17,6 +17,7 @@ IDLE = (
     "all that it asks for is true already, so the robot would do nothing. Name what must change, "
     "or give the same plan again if nothing has to"
 )
+_BRANCHING = {"or", "either", "if", "else", "otherwise", "unless", "failing"}
 
 
 def is_idle(report: Report) -> bool:
@@ -61,6 +62,14 @@ def misspelling(instruction: str, plan: str, scene: Scene) -> str | None:
             (nearest,) = get_close_matches(typo, sorted(names), 1, 0)
             if nearest not in words_of(plan):
                 return f'"{typo}" is more like {nearest}, which is here too, than like {written}'
+    return None
+
+
+def stray_choice(restatement: str, plan: str) -> str | None:
+    """Object to a plan that may skip a command, if the model's own restatement allows no choice."""
+    if restatement and _BRANCHING.isdisjoint(words_of(restatement)):
+        for word in sorted(_BRANCHING.intersection(words_of(plan))):
+            return f'the restatement wants all of it done, and the plan has "{word}"'
     return None
 
 

@@ -181,6 +181,12 @@ examples:
     - instruction: Don't go into the lab while you get this place in order.
       restatement: Tidy all clutter into storage. Never enter the lab.
       plan: ["tidy(things=all clutter, to=somewhere to store things, never_enter=the lab)"]
+    - instruction: go round lab, hall and ward again and again; dock under 30
+      restatement: Patrol all rooms. Charge below 30.
+      plan: ["patrol(places=all rooms, low=30)"]
+    - instruction: The chart is for the archive. No press of the button in 3 min, and it goes back to whoever sent it.
+      restatement: Deliver the chart to the archive. Wait 180 seconds for the button. Else take it back where it is.
+      plan: ["deliver(item=the chart, to=the archive, button=the button, seconds=180, back_to=where the chart is)"]
   tasks:
     - instruction: Take the chart to the ward.
       restatement: Take the chart to the ward.

@@ -1,8 +1,7 @@
 """The worked examples of the prompt for commands. A domain with few gets more from its skills."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import chain, cycle, islice
 from pathlib import Path
 
@@ -29,20 +28,17 @@ def _from_tasks(domain: Domain) -> Iterator[Example]:
     """Yield the example tasks as commands. A refusal is left out, as it may rest on the scene."""
     things = {**domain.things, **domain.examples.things}
 
-    def with_articles(line: str) -> str:
+    def in_words(text: str, pattern: str, article: Callable[[str], str] = str) -> str:
         return re.sub(
-            r"(?<=[(= ])\w+(?=[,)])", lambda w: _in_words(w[0]) if w[0] in things else w[0], line
+            pattern, lambda w: article(" ".join(words_of(w[0]))) if w[0] in things else w[0], text
         )
 
     for task in (task for task in domain.examples.tasks if not is_refusal(task.plan)):
         lines = as_commands(task.plan, verbs(domain))
         is_flat = isinstance(lines, list) and all(isinstance(line, str) for line in lines)
         if is_flat and " for " not in str(lines):
-            yield replace(task, plan=list(map(with_articles, lines)))
-
-
-def _in_words(name: str) -> str:
-    return the(" ".join(words_of(name)))
+            plan = [in_words(line, r"(?<=[(= ])\w+(?=[,)])", the) for line in lines]
+            yield Example(task.instruction, in_words(task.restatement, r"\w+"), plan)
 
 
 def orders(domain: Domain) -> list[tuple[str, str]]:
@@ -70,16 +66,17 @@ def _made_up(domain: Domain) -> Iterator[Example]:
             order = f"{spoken(name)} at any {spoken(kind)}."
             yield _example(f"Go and {spoken(name)}.", order, f"{name}(any {spoken(kind)})")
     templates = read_document(Path(__file__).with_name("templates.yaml"), default=".yaml").data
-    words: dict[str, str] = {}
-    for key, (said, command) in zip("abc", islice(cycle(plain), 1, None), strict=False):
-        words |= {key: said, key.upper(): command}
-    chosen = templates["joined"] if plain else []
-    for name, verb in known.items():
-        if len(verb.params) == 2 and verb.value and verb.params == verb.args and "V" not in words:
-            x, y = (_noun(str(domain.skills[name].params[key]), domain) for key in verb.params)
-            words, chosen = {**words, "V": name, "x": x, "y": y}, chosen + templates["moves"]
-    for texts in chosen:
+    turns = cycle(plain)  # each sentence has other skills, or the model would favour a few
+    for texts in templates["joined"] if plain else ():
+        words: dict[str, str] = {}
+        for key, (said, command) in zip("abc", turns, strict=False):
+            words |= {key: said, key.upper(): command}
         yield _example(*(text.format(**words) for text in texts))
+    moves = (n for n, v in known.items() if len(v.params) == 2 and v.value and v.params == v.args)
+    for name in islice(moves, 1):
+        x, y = (_noun(str(domain.skills[name].params[key]), domain) for key in known[name].params)
+        for texts in templates["moves"]:
+            yield _example(*(text.format(V=name, x=x, y=y) for text in texts))
 
 
 def _two_readings(domain: Domain) -> Iterator[Example]:

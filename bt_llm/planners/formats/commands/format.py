@@ -16,7 +16,13 @@ from bt_llm.planners.formats.commands.grammar import line_pattern
 from bt_llm.planners.formats.commands.lines import ON_FAILURE
 from bt_llm.planners.formats.commands.verbs import CANNOT, offered_commands
 from bt_llm.planners.formats.task import TaskFormat, offered_subtrees
-from bt_llm.planners.understanding.objections import broken_rule, misspelling, omissions
+from bt_llm.planners.understanding.objections import (
+    broken_rule,
+    is_idle,
+    misspelling,
+    omissions,
+    stray_choice,
+)
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.read_back import read_back
 
@@ -76,12 +82,12 @@ class Commands(TaskFormat):
         omitted = omissions(self.task.instruction, str(plan), tree, self.task.situation)
         notes = [f"Nothing is done about {thing}." for thing in omitted]
         tree = replace(tree, notes=(*tree.notes, *notes))
-        if self._plans[0] != str(plan):
+        if self._plans[1:] and not (is_idle(report) and self._plans[0] == str(plan)):
             self._confirm(tree)
         return replace(report, tree=tree)
 
     def _confirm(self, tree: Tree) -> None:
-        """Put a corrected plan to the person: a model that is corrected takes any that passes."""
+        """Put a second try to the person: a corrected model insists, or takes any that passes."""
         text, reason = read_back(tree, self.scene), "The model is unsure of the instruction."
         self.references().choose(reason, f"Is this what you mean? {text}", [text], "that")
 
@@ -95,6 +101,7 @@ class Commands(TaskFormat):
             )
         return (
             misspelling(self.task.instruction, plan, self.scene)
+            or stray_choice(restatement, plan)
             or broken_rule(accepted.tree, situation)
             or super().objection(accepted, restatement)
         )

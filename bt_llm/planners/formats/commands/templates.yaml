@@ -10,6 +10,8 @@ joined:
   - ["{b} and paint the wall.", "{b}. No command paints.", "{B}", cannot(paint the wall)]
   - ["{c} and then either {a} or {b}.", "{c}. Then either {a} or {b}.", "{C}", "{A} or {B}"]
   - ["{c} or {a}, and {b}.", "Either {c} or {a}. Also {b}.", "{C} or {A}", "{B}"]
+  - ["{a} and {b}, or else just {c}.", "Either {a} and {b}, or {c}.", "({A} and {B}) or {C}"]
+  - ["Would you {a}, {b} and then {c}?", "{a}. Also {b}. Then {c}.", "{A}", "{B}", "{C}"]
   - ["Leave the easel alone, but {a} and {c}.", "{a}. Also {c}.", "{A}", "{C}"]
 
 # {V} is the verb that puts a thing {x} in a place {y}.
@@ -35,6 +37,16 @@ moves:
   - - Send {x}s 6 and 8 to the third {y}.
     - Bring {x} 6 and {x} 8 to {y} 3.
     - "{V}({x} 6 and {x} 8, {y} 3)"
+  - - A big {x} for {y} 5, and the old {x} for {y} 9.
+    - Bring a big {x} to {y} 5. Bring the old {x} to {y} 9.
+    - "{V}(a big {x}, {y} 5)"
+    - "{V}(the old {x}, {y} 9)"
+  - - The far {y} is waiting for the new {x}, not the old one, and for {x} 2.
+    - Bring the new {x} and {x} 2 to the far {y}.
+    - "{V}(the new {x} and {x} 2, the far {y})"
+  - - Get {y} 3 a small {x}.
+    - Bring a small {x} to {y} 3.
+    - "{V}(a small {x}, {y} 3)"
   - - "Move it to {y} 1.\nQuestion: What do you mean by \"it\"?\nAnswer: the big {x}"
     - Bring the big {x} to {y} 1.
     - "{V}(the big {x}, {y} 1)"
