@@ -1,6 +1,6 @@
 """What passes between a person and a planner: an instruction, a question, and the last task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -9,6 +9,7 @@ from bt_llm.events import Events
 from bt_llm.language.names import normalize_name, words_of
 from bt_llm.language.trees import Tree
 from bt_llm.planners.interface import Doubt, PastTask, PlanRequest
+from bt_llm.planners.understanding.questions import Questions
 from bt_llm.reasoning.situation import Situation
 
 MAX_INSTRUCTION_CHARACTERS = 2_000
@@ -32,13 +33,17 @@ class Conversation:
         """Return the planner's tree, once the person has answered its questions."""
         task = PlanRequest(instruction.strip(), self.situation(), self.previous)
         said = task.instruction  # with every question and answer
+        has_objected = False
         for number in count(1):
             try:
                 tree = planner(task)
+                if has_objected:  # a model that is told no may well write the same plan again
+                    Questions(task.situation, task.choices).confirm(tree)
             except RefusedError as refusal:
                 if number > MAX_QUESTIONS or not (answer := self._ask(refusal)):
                     raise
-                option = _option_meant(answer, refusal.options)
+                option = _option_meant(answer, refusal)
+                has_objected |= not option and _is_objection(answer, refusal)
                 said += f"\nQuestion: {refusal.question}\nAnswer: {option or answer}"
                 task = replace(_answered(task, refusal, answer, option), situation=self.situation())
             else:
@@ -63,29 +68,39 @@ def _answered(
     if isinstance(refusal, Doubt):
         if option:
             return replace(task, choices={**task.choices, question: option})
-        if (said := _essence(answer)) and said <= _NO:
+        if (said := _essence(answer)) and _NO.issuperset(said):
             raise RefusedError(str(refusal))
         # Shown the things that were offered, a model takes one whatever the person has said.
-        question = f'What do you mean by "{refusal.words}"?'
+        question = f'What do you mean by "{refusal.words or "that"}"?'
+        task = replace(task, rules=(*task.rules, *refusal.rules))
     words = f"{task.instruction}\nQuestion: {question}\nAnswer: {option or answer}"
-    return replace(task, instruction=words, may_ask=False, choices={})
+    return replace(task, instruction=words, may_ask=False)
 
 
-def _option_meant(answer: str, options: Sequence[str]) -> str | None:
+def _option_meant(answer: str, refusal: RefusedError) -> str | None:
     """Return the option that an answer gives by its number, by yes, or by words of it alone."""
+    options, said = refusal.options, _essence(answer)
     numbered = {str(number): option for number, option in enumerate(options, 1)}
     if option := numbered.get(normalize_name(answer).strip(".)")):
         return option
-    said = _essence(answer)
-    if len(options) == 1 and said and said <= _YES:
+    if len(options) == 1 and said and _YES.issuperset(said):
         return options[0]
     fitting = [option for option in options if said == _essence(option)]
-    fitting = fitting or [option for option in options if said and said < _essence(option)]
+    # Only for things: a plan that says "nothing is done about the saw" has "the saw" in it too.
+    if said and not fitting and isinstance(refusal, Doubt) and refusal.words:
+        part = f" {' '.join(said)} "
+        fitting = [option for option in options if part in f" {' '.join(_essence(option))} "]
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _essence(text: str) -> set[str]:
-    return set(words_of(text)) - _POLITE
+def _is_objection(answer: str, refusal: RefusedError) -> bool:
+    """Tell whether an answer that takes no option says no, or corrects a whole plan."""
+    is_about_a_plan = isinstance(refusal, Doubt) and not refusal.words
+    return is_about_a_plan or not _NO.isdisjoint(_essence(answer)[:1])
+
+
+def _essence(text: str) -> list[str]:
+    return [word for word in words_of(text) if word not in _POLITE]
 
 
 def check_instruction(instruction: str) -> None:

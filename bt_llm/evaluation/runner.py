@@ -1,5 +1,6 @@
 """Running one case of a suite, and measuring what it costs."""
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from bt_llm.language.names import words_of
 from bt_llm.result import Result, result_of_error
 
 _RUNNING_SECONDS = 60  # apart from the model's, after which a tree is taken to be endless
+_ASIDE = re.compile(r" \([^()]*\)$| Nothing is done about .*")  # a place, an alias, or a note
 
 
 def run_case(case: Case, world: Path, **settings: Any) -> CaseRecord:
@@ -65,7 +67,10 @@ def _answer(case: Case, questions: Sequence[Mapping[str, Any]]) -> str | None:
     if len(questions) > 1:
         return None
     wanted = {word for thing in case.wanted for word in words_of(thing)}
-    said = {option: set(words_of(option)) - {"the", "and"} for option in questions[0]["options"]}
+    said = {
+        option: set(words_of(_ASIDE.sub("", option))) - {"the", "and", "any"}
+        for option in questions[0]["options"]
+    }
     fitting = (
         option for option, words in said.items() if words <= wanted or words > wanted > set()
     )

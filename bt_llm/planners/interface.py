@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol, runtime_checkable
 
 from bt_llm.errors import PlanningError, RefusedError
+from bt_llm.language.conditions import Condition
 from bt_llm.language.conditions.facts import fact_texts
 from bt_llm.language.trees import Tree
 from bt_llm.language.trees.tree_file import require_tree
@@ -24,9 +25,12 @@ class PastTask:
 class Doubt(RefusedError):
     """A question of the engine's own about the person's words. No model sees the option taken."""
 
-    def __init__(self, reason: str, question: str, options: Iterable[str], words: str) -> None:
+    def __init__(
+        self, reason: str, question: str, options: Iterable[str], words: str | None
+    ) -> None:
         super().__init__(reason, question, options)
-        self.words = words  # those in doubt
+        self.words = words  # those in doubt, or None if the options are whole plans
+        self.rules: tuple[Condition, ...] = ()  # that were read from the instruction so far
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class PlanRequest:
     previous: PastTask | None = None  # to which "undo that" refers
     may_ask: bool = True  # whether a question to the person can still be answered
     choices: Mapping[str, str] = field(default_factory=dict)  # the option taken for each Doubt
+    rules: tuple[Condition, ...] = ()  # read before an answer, since a model may then drop them
 
     @property
     def things(self) -> Mapping[str, tuple[str, ...]]:

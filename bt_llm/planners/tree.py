@@ -9,7 +9,7 @@ from bt_llm.llm.model import Model, ModelReply, kind_of
 from bt_llm.planners.dialogue import ask_until_accepted
 from bt_llm.planners.formats.base import ReplyFormat
 from bt_llm.planners.formats.choice import TASK_FORMATS, formats_for
-from bt_llm.planners.interface import PlanRequest
+from bt_llm.planners.interface import Doubt, PlanRequest
 from bt_llm.planners.options import one_of
 from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.repair.request import RepairRequest
@@ -40,6 +40,9 @@ class TreePlanner:
         format_ = self._task_format(task, self._events, self._resolver, narrows=narrows)
         try:
             return self._ask(format_, task).tree
+        except Doubt as doubt:
+            doubt.rules = tuple(format_.rules)
+            raise
         except RefusedError as refusal:
             if refusal.question or format_.shown is None:
                 raise

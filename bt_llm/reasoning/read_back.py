@@ -40,6 +40,12 @@ def read_back(tree: Tree, scene: Scene) -> str:
     return " ".join([*(text[0].upper() + text[1:] for text in sentences), *tree.notes])
 
 
+def named(thing: str, scene: Scene) -> str:
+    """Return a thing's name for a sentence, with its first alias: "r201 (Mrs Lee's room)"."""
+    aliases = scene.namings[thing].aliases if thing in scene.namings else ()
+    return f"{the(thing)} ({aliases[0]})" if aliases else the(thing)
+
+
 class _Writer:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._domain = scene, scene.domain
@@ -58,6 +64,8 @@ class _Writer:
                 return self._step(skill, args, bound)
             case trees.Check():
                 return f"check that {test}"
+            case trees.Guard(condition=conditions.Not(danger)):
+                return f"{parts[0]}, but stop if {self.condition(danger, bound)}"
             case trees.Guard():
                 return f"{parts[0]}, but stop unless {test}"
             case trees.Wait():
@@ -194,7 +202,9 @@ class _Writer:
         return [self._term(term, bound) for term in terms]
 
     def _term(self, term: Term, bound: _Bound) -> str:
-        return bound.get(term.name, spoken(term.name)) if isinstance(term, Variable) else the(term)
+        if isinstance(term, Variable):
+            return bound.get(term.name, spoken(term.name))
+        return named(term, self._scene)
 
 
 def _back_reference(binder: Binder, bound: _Bound) -> str:

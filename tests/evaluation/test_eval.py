@@ -106,6 +106,13 @@ def test_the_person_agrees_to_a_read_back_of_the_goals_things(evaluate, server, 
     assert server.questions[1].endswith("Answer: no") == (outcome == "refused")
 
 
+@pytest.mark.parametrize("option", ["the coke (at the shelf)", "any coke"])
+def test_the_person_takes_an_option_for_the_goals_thing(evaluate, server, option):
+    offer = {"ask": "Which?", "options": ["the milk", option]}
+    assert evaluate([COKE], offer, achieve("at(coke, user)")) == ["right"]
+    assert server.questions[1].endswith(f"Answer: {option}")
+
+
 def test_a_case_may_hold_its_world_and_a_doubted_label_is_counted_apart(evaluate, write, tmp_path):
     world = world_data(facts=["robot_at(user)", "at(coke, fridge)"])
     doubts = write("doubts.json", {"version": 1, "doubts": {"2": "It names another drink."}})

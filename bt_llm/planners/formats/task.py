@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from bt_llm.errors import InvalidInputError
+from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.conditions import Condition
 from bt_llm.language.names import the
@@ -18,7 +18,7 @@ from bt_llm.planners.formats.base import ReplyFormat
 from bt_llm.planners.formats.checks import verify_or_refuse
 from bt_llm.planners.formats.commands.lines import nested
 from bt_llm.planners.formats.reading import read_plan
-from bt_llm.planners.interface import PlanRequest
+from bt_llm.planners.interface import Doubt, PlanRequest
 from bt_llm.planners.understanding.focus import narrowed, things_about
 from bt_llm.planners.understanding.objections import IDLE, is_idle, strays
 from bt_llm.planners.understanding.references import References
@@ -39,7 +39,7 @@ class TaskFormat(ReplyFormat[Report]):
         self.scene, self.may_ask = task.situation.scene, task.may_ask
         self.question = prompt.question(task.instruction, task.previous)
         self.shown: set[str] | None = None  # the things in the prompt, if only some are
-        self._rules: list[Condition] = []  # of earlier replies, as a corrected model drops them
+        self.rules = list(task.rules)  # of earlier replies, as a corrected model drops them
 
     def read(self, plan: PlanData) -> Report:
         match plan:
@@ -48,12 +48,12 @@ class TaskFormat(ReplyFormat[Report]):
         situation = self.task.situation
         try:
             tree = self._tree(plan)
-        except InvalidInputError:
-            with suppress(InvalidInputError):
-                self._rules += _rules_that_hold(self._tree(_only_rules(plan)), situation)
+        except (InvalidInputError, Doubt):
+            with suppress(InvalidInputError, RefusedError):
+                self.rules += _rules_that_hold(self._tree(_only_rules(plan)), situation)
             raise
-        tree = replace(tree, keep=tuple(dict.fromkeys([*self._rules, *tree.keep])))
-        self._rules += _rules_that_hold(tree, situation)
+        tree = replace(tree, keep=tuple(dict.fromkeys([*self.rules, *tree.keep])))
+        self.rules += _rules_that_hold(tree, situation)
         return verify_or_refuse(tree, situation)
 
     def objection(self, accepted: Report, restatement: str) -> str | None:
@@ -76,7 +76,7 @@ class TaskFormat(ReplyFormat[Report]):
         listed = " ".join(f"({number}) {text}" for number, text in enumerate(options, 1))
         if len(texts := list(options)) > 1:
             question = f"Which do you mean? {listed}"
-            return options[texts[self.references().choose(reason, question, texts, "that")]]
+            return options[texts[self.references().choose(reason, question, texts, None)]]
         return options[texts[0]]
 
 

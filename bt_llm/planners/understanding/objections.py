@@ -36,7 +36,7 @@ def strays(root: Node, said: str, situation: Situation) -> Iterator[str]:
 
 
 def omissions(instruction: str, plan: str, tree: Tree, situation: Situation) -> list[str]:
-    """Return the things that the instruction names, and that the plan has no word of."""
+    """Return the things and kinds that the instruction names, and that the plan has no word of."""
     scene, spellings = situation.scene, spellings_of(situation.scene)
     tests = [*tree.keep, *(node.condition for node in tree.root.walk() if node.condition)]
     facts = (fact for test in tests for fact, _ in literals(scene.formula(test)))
@@ -48,8 +48,9 @@ def omissions(instruction: str, plan: str, tree: Tree, situation: Situation) -> 
     atoms = (part for test in tests for part in parts_of(test) if not isinstance(part, Quantified))
     covered = {*places, *spellings.things("me"), *spellings.within(f"{plan} {[*map(str, atoms)]}")}
     words = {word for name in covered for word in words_of(name)}.union(words_of(plan))
-    said = instruction.rpartition("\nAnswer: ")[2]  # an answer may take back the words before it
-    named = (unnumbered(name) for name in spellings.within(said) if name in scene.things)
+    said, members = list(spellings.within(instruction)), scene.vocabulary.members
+    known = {*about, *covered, *said}  # a kind is covered by any of its things
+    named = (unnumbered(n) for n in said if n in scene.things or known.isdisjoint(members[n]))
     return [the(name) for name in dict.fromkeys(named) if not words >= set(words_of(name))]
 
 

@@ -30,6 +30,7 @@ _OPENING = re.compile(
 )
 _PREPOSITION = re.compile("^(?:out |over )?(?:on top of|on|onto|in|into|inside|to|at) ")
 LANDMARK = re.compile(" (?:to the (?:left|right) of|next to|beside|by|near|under|above|behind) .*")
+WHERE = re.compile("where (.+) (?:is|are)")
 _LYING = re.compile("(?: (?:that|which) (?:is|are))?(?: lying| standing| sitting)?$")
 _PIECES = re.compile("^(?:piece|bit|item|kind|sort)s? of ")
 _PRONOUNS = {"it": "that", "them": "that", "something": "any", "anything": "any"}
@@ -51,6 +52,16 @@ class Phrase(NamedTuple):
         if self.amount == "all":
             return 1 if use == "rule" else None
         return self.amount if isinstance(self.amount, int) else 1
+
+    @property
+    def is_definite(self) -> bool:
+        """Whether it speaks of things as known, as "the mug" does and "a mug" does not."""
+        return self.amount in ("named", "the", "that")
+
+    @property
+    def is_pointing(self) -> bool:
+        """Whether it is about particular things, as "those mugs" is."""
+        return self.text.lower().startswith(("these", "those", "both"))
 
     @property
     def unknown(self) -> str:

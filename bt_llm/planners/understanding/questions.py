@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from bt_llm.errors import RefusedError
 from bt_llm.language.names import in_words, spoken, the
+from bt_llm.language.trees import Tree
 from bt_llm.planners.interface import Doubt
 from bt_llm.planners.understanding.phrases import Phrase, Use
 from bt_llm.planners.understanding.places import Places
 from bt_llm.planners.understanding.resolver import DOUBTFUL, SURE, at_least, favourites
 from bt_llm.planners.understanding.spellings import unnumbered
+from bt_llm.reasoning.read_back import named, read_back
 from bt_llm.reasoning.situation import Situation
 
 MAX_OPTIONS = 6
@@ -25,11 +27,16 @@ class Questions:
         self._scene, self._belief, self._choices = situation.scene, situation.belief, choices
         self._places = Places(situation)
 
-    def choose(self, reason: str, question: str, options: Sequence[str], words: str) -> int:
+    def choose(self, reason: str, question: str, options: Sequence[str], words: str | None) -> int:
         """Return the index of the option that the person took, or else raise the question."""
         if (choice := self._choices.get(question)) not in options:
             raise Doubt(reason, question, options, words)
         return options.index(str(choice))
+
+    def confirm(self, tree: Tree) -> None:
+        """Return if the person has accepted the tree's read-back, or else raise that question."""
+        text, reason = read_back(tree, self._scene), "The model is unsure of the instruction."
+        self.choose(reason, f"Is this what you mean? {text}", [text], None)
 
     def decide(self, phrase: Phrase, odds: Odds, use: Use, *, is_area: bool) -> Sequence[str]:
         """Return the things that are meant. A trip to an area may end at any part of it."""
@@ -42,6 +49,8 @@ class Questions:
         if len(likely) < (need or 0):
             known = in_words(map(the, likely))
             raise RefusedError(f"That takes {need}, and the robot knows of only {known}.")
+        if need != 1 and use != "rule" and phrase.is_pointing and at_least(SURE, odds)[2:]:
+            return self._ask(phrase, [] if need else [at_least(SURE, odds)], is_sure=True)
         if need is None or use == "rule":
             return self._all(phrase, odds, use)
         is_free = phrase.amount in ("any", need) or (phrase.amount == "a" and use != "destination")
@@ -86,8 +95,8 @@ class Questions:
         if others and joint == "or" and len(_alike(things)) == 1:
             return f"any {spoken(unnumbered(first))}"
         if not others and first[-1].isdigit() and (place := self._places.of(first)):
-            return f"{the(first)} (at {the(place)})"
-        return in_words(map(the, things), joint)
+            return f"{named(first, self._scene)} (at {the(place)})"
+        return in_words((named(thing, self._scene) for thing in things), joint)
 
     def _are_twins(self, things: Sequence[str]) -> bool:
         """Tell whether only a number tells the things apart, so that no question could help."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.language.conditions.facts import Fact
 from bt_llm.language.names import in_words, spoken, the
-from bt_llm.planners.understanding.phrases import LANDMARK, Phrase, Use, parse_phrase
+from bt_llm.planners.understanding.phrases import LANDMARK, WHERE, Phrase, Use, parse_phrase
 from bt_llm.planners.understanding.places import Places
 from bt_llm.planners.understanding.questions import MAX_OPTIONS, Questions
 from bt_llm.planners.understanding.resolver import (
@@ -22,7 +22,7 @@ from bt_llm.planners.understanding.resolver import (
 from bt_llm.planners.understanding.spellings import singular
 from bt_llm.reasoning.situation import Situation
 
-_ANY_THING = ("", "thing", "things", "object", "objects", "item", "items")
+_ANY_THING = ("", "thing", "things", "object", "objects", "item", "items", "one", "ones")
 
 
 class Reference(NamedTuple):
@@ -58,7 +58,7 @@ class References:
         """Return what a phrase means among the things of type `role`, or raise RefusedError."""
         if text in self._members[role]:
             return Reference((text,))
-        if where := re.fullmatch("where (.+) (?:is|are)", text):
+        if where := WHERE.fullmatch(text):
             return self._whereabouts(where[1], role)
         phrase = self._simplified(self.phrase(text), use)
         named = self.spellings.things(phrase.noun)
@@ -100,7 +100,7 @@ class References:
 
     def _simplified(self, phrase: Phrase, use: Use) -> Phrase:
         """Take a plural for all, and leave of the noun only a name, if the rest can be placed."""
-        if phrase.amount in ("named", "the") and self.spellings.is_plural(phrase.noun):
+        if phrase.is_definite and self.spellings.is_plural(phrase.noun):
             return phrase._replace(amount="all")
         if self.spellings.things(phrase.noun):
             return phrase
@@ -124,7 +124,7 @@ class References:
     def _odds(self, phrase: Phrase, role: str, kind: str | None, use: Use) -> dict[str, float]:
         """Return the probability of each thing that the noun may mean."""
         among = self._members[role]
-        listed = re.split(" (?:and|or) ", phrase.noun)
+        listed = re.split(" (?:and|or) (?:the )?", phrase.noun)
         nouns = listed if all(map(self.spellings.things, listed)) else [phrase.noun]
         named = [thing for noun in nouns for thing in self.spellings.things(noun)]
         named += self._members[kind] if kind else ()
@@ -153,8 +153,8 @@ class References:
     def _narrowed(self, phrase: Phrase, odds: dict[str, float]) -> dict[str, float]:
         """Apply the phrase's exceptions, its place and its state."""
         likely = at_least(DOUBTFUL, odds)
-        for text in phrase.exceptions:
-            unwanted = self._every(text, likely, DOUBTFUL)
+        for text in phrase.exceptions if likely else ():
+            unwanted = self._excepted(self.phrase(text), likely)
             odds = {thing: chance for thing, chance in odds.items() if thing not in unwanted}
         if phrase.place:
             odds = self._at(phrase, odds)
@@ -162,6 +162,16 @@ class References:
         already = {t: p for t, p in odds.items() if Fact(str(phrase.state), (t,)) in true}
         is_filter = phrase.amount in ("the", "that", "all") and max(already.values(), default=0)
         return already if is_filter >= SURE else odds
+
+    def _excepted(self, phrase: Phrase, among: Collection[str]) -> Collection[str]:
+        """Return the things that an exception takes out. If it fits nothing, ask."""
+        found = dict.fromkeys(sorted(self._every(phrase.text, among, DOUBTFUL)), 1.0)
+        if not (things := at_least(SURE, self._narrowed(phrase, found))):
+            question = f"{phrase.unknown} Shall nothing be left out for it?"
+            self.choose(phrase.unknown, question, ["leave nothing out"], None)
+        elif not self.spellings.is_name(phrase.noun):
+            self.notes[f'"{phrase.text}" is taken to mean {in_words(map(the, things))}.'] = None
+        return things
 
     def _at(self, phrase: Phrase, odds: dict[str, float]) -> dict[str, float]:
         """Keep the things at the phrase's place. If none is there, all are doubtful at best."""

@@ -23,8 +23,8 @@ from bt_llm.planners.understanding.objections import (
     omissions,
     stray_choice,
 )
+from bt_llm.planners.understanding.questions import Questions
 from bt_llm.reasoning.gate.verdict import Report
-from bt_llm.reasoning.read_back import read_back
 
 _MAX_LINES = 12
 _NO_COMMAND = "No command"  # how the examples restate what cannot be done
@@ -82,14 +82,10 @@ class Commands(TaskFormat):
         omitted = omissions(self.task.instruction, str(plan), tree, self.task.situation)
         notes = [f"Nothing is done about {thing}." for thing in omitted]
         tree = replace(tree, notes=(*tree.notes, *notes))
+        # A model that is corrected insists, or writes any plan that passes.
         if self._plans[1:] and not (is_idle(report) and self._plans[0] == str(plan)):
-            self._confirm(tree)
+            Questions(self.task.situation, self.task.choices).confirm(tree)
         return replace(report, tree=tree)
-
-    def _confirm(self, tree: Tree) -> None:
-        """Put a second try to the person: a corrected model insists, or takes any that passes."""
-        text, reason = read_back(tree, self.scene), "The model is unsure of the instruction."
-        self.references().choose(reason, f"Is this what you mean? {text}", [text], "that")
 
     def objection(self, accepted: Report, restatement: str) -> str | None:
         plan, situation = self._plans[-1], self.task.situation

@@ -40,6 +40,8 @@ def nested(lines: list[Any], failures: Collection[str] = ()) -> Any:
             case ["if", condition] if rest:
                 steps.append({"if": condition, "then": body})
             case ["else"] if steps and isinstance(steps[-1], dict) and "if" in steps[-1]:
+                if "else" in steps[-1]:
+                    raise InvalidInputError('an "if" has one "else". Join its commands with ;')
                 steps[-1] = {**steps[-1], "else": body}
             case ["else"] | ["failing", "that"] if rest:
                 steps.append({"if": ON_FAILURE, "then": body})
@@ -92,9 +94,12 @@ def _with_fallbacks(steps: list[Any], failures: Collection[str]) -> list[Any]:
     """Turn each `if` that is about a failure into a fallback: only trying can tell."""
     done: list[Any] = []
     for step in steps:
-        test = str(step.get("if")).partition("(")[0] if isinstance(step, dict) else None
+        head = str(step.get("if")) if isinstance(step, dict) else ""
+        test, _, thing = head.rstrip(")").partition("(")
         if test == ON_FAILURE or test in failures:
-            if not (done or "else" in step):
+            tried = step.get("else") or done[-1:]
+            others = done if "else" in step else done[:-1]
+            if not tried or (thing not in str(tried) and thing in str(others)):
                 raise InvalidInputError(f"write the command to try, and then '{ON_FAILURE}: ...'")
             step = {"try": step.get("else") or [done.pop()], "else": step["then"]}
         done.append(step)

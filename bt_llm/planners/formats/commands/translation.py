@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.language.conditions.facts import Fact
@@ -19,8 +19,10 @@ from bt_llm.planners.understanding.references import Reference, References
 from bt_llm.reasoning.situation import Situation
 
 CHILD_KEYS = ("child", "then", "else", "try", "handler", "finally")
-_CONDITION_KEYS = ("if", "never", "stop_if", "interrupt", "wait")
+_TEST_KEYS = ("if", "stop_if", "interrupt", "wait")
 _CALL = re.compile(r"(\w+)\((.*?)\)( *[<>=!]=? *[^=].*)?", re.DOTALL)
+
+_Purpose = Literal["goal", "test", "rule"]  # of a condition
 
 
 def from_commands(plan: Any, situation: Situation, references: References) -> Any:
@@ -45,7 +47,7 @@ def has_commands(plan: Any) -> bool:
 class _Translator:
     def __init__(self, situation: Situation, references: References, mentions: Mentions) -> None:
         self._scene, self._library = situation.scene, situation.library
-        self._domain = situation.scene.domain
+        self._domain, self._belief = situation.scene.domain, situation.belief
         self._verbs = verbs(self._domain)
         self._references, self._mentions = references, mentions
         actions = self._verbs.keys() - self._domain.predicates.keys()
@@ -59,7 +61,7 @@ class _Translator:
         reason, rest = f"The robot cannot {wishes}.", [x for x in lines if not found[str(x)]]
         if not rest:
             raise RefusedError(reason)
-        self._references.choose(reason, f"{reason} Shall it do the rest?", ["do the rest"], wishes)
+        self._references.choose(reason, f"{reason} Shall it do the rest?", ["do the rest"], None)
         self._references.notes[f"Left out, as the robot cannot do it: {wishes}."] = None
         return rest
 
@@ -82,8 +84,8 @@ class _Translator:
         return plan
 
     def _part(self, key: str, value: Any) -> Any:
-        if key in _CONDITION_KEYS and isinstance(value, str):
-            return self._condition(value, is_rule=key in ("never", "stop_if"))
+        if key in (*_TEST_KEYS, "never") and isinstance(value, str):
+            return self._condition(value, "rule" if key == "never" else "test")
         return self.node(value) if key in CHILD_KEYS else value
 
     def _command(self, text: str) -> dict[str, Any]:
@@ -95,47 +97,49 @@ class _Translator:
         if call and name in skills:
             verb = self._verbs.get(name)
             if not verb or len(split(call[2], ",")) > max(len(verb.params), 1):
-                return {"do": name, "args": self._values(name, call[2], skills[name].params)}
+                return self._step("do", name, call[2], skills[name].params)
         elif call and name in self._library.files and name not in self._domain.predicates:
-            params = self._library.tree(name).params
-            return {"subtree": name, "args": self._values(name, call[2], params)}
-        return {"achieve": self._condition(text)}
+            return self._step("subtree", name, call[2], self._library.tree(name).params)
+        return {"achieve": self._condition(text, "goal")}
 
-    def _condition(self, text: str, *, is_rule: bool = False) -> str:
+    def _condition(self, text: str, purpose: _Purpose) -> str:
         if len(text := text.strip()) > MAX_CHARACTERS or text.count("(") > 4 * MAX_NESTING:
             raise InvalidInputError("a command is too long")
         if len(parts := split(text, " or ")) > 1:
-            return self._any_of(parts, is_rule)
+            with self._mentions.alternatives():
+                return self._any_of(parts, purpose)
         if len(parts := split(text, " and ")) > 1:
-            return " and ".join(f"({self._condition(part, is_rule=is_rule)})" for part in parts)
+            return " and ".join(f"({self._condition(part, purpose)})" for part in parts)
         if negation := re.match("(not +)+", text):
-            inner = self._condition(text[negation.end() :], is_rule=is_rule)
+            inner = self._condition(text[negation.end() :], purpose)
             return f"not ({inner})" if negation[0].count("not") % 2 else inner
         if text.startswith("(") and text.endswith(")"):
-            return self._condition(text[1:-1], is_rule=is_rule)
+            return self._condition(text[1:-1], purpose)
         if not (call := _CALL.fullmatch(text)):
             raise InvalidInputError(f"{text[:200]!r} is no command. Write VERB(THING, ...)")
-        return text if call[1] in RESERVED else self._fact(call[1], call[2], call[3], is_rule)
+        return text if call[1] in RESERVED else self._fact(call[1], call[2], call[3], purpose)
 
-    def _any_of(self, parts: list[str], is_rule: bool) -> str:
-        """Join alternatives. A goal may do without those that are in doubt, and a rule may not."""
+    def _any_of(self, parts: list[str], purpose: _Purpose) -> str:
+        """Join alternatives. Only a goal may do without those that are in doubt."""
         found, problems = [], []
         for part in parts:
             try:
-                found.append(f"({self._condition(part, is_rule=is_rule)})")
+                found.append(f"({self._condition(part, purpose)})")
             except RefusedError as problem:
                 problems.append(problem)
-        if problems and (is_rule or not found):
+        if problems and (purpose != "goal" or not found):
             raise max(problems, key=lambda problem: bool(problem.question))
         self._references.notes |= {
             f"{problem} That choice is left out.": None for problem in problems
         }
         return " or ".join(dict.fromkeys(found))
 
-    def _fact(self, name: str, arguments: str, comparison: str | None, is_rule: bool) -> str:
+    def _fact(self, name: str, arguments: str, comparison: str | None, purpose: _Purpose) -> str:
         verb, domain = self._verbs.get(name), self._domain
         predicate = verb.predicate if verb else name
         if not (declared := domain.predicates.get(predicate) or domain.quantities.get(predicate)):
+            if purpose == "rule" and name in domain.skills:  # asked again, a model would drop it
+                raise RefusedError(f"The robot cannot keep a rule against {name}.")
             raise InvalidInputError(
                 unknown_name("command", name, [*self._verbs, *domain.predicates])
             )
@@ -151,16 +155,16 @@ class _Translator:
                     calls = (
                         ", ".join(f"{k}={v}" for k, v in {**given, key: p}.items()) for p in parts
                     )
-                    glue = " or " if is_rule else f" {joint} "
+                    glue = " or " if purpose == "rule" else f" {joint} "
                     joined = glue.join(f"{name}({call}){comparison or ''}" for call in calls)
-                    return self._condition(joined, is_rule=is_rule)
+                    return self._condition(joined, purpose)
         terms, loops, facts = [], list[tuple[str, Reference]](), []
         for index, key in enumerate(verb.args if verb else params):
             if EXTREME.fullmatch(given[key]):
                 terms.append(given[key])
                 continue
-            use = "rule" if is_rule else self._use(predicate, index, str(params[key]))
-            meant = self._find(given[key], str(params[key]), use, predicate)
+            use = "rule" if purpose == "rule" else self._use(predicate, index, str(params[key]))
+            meant = self._find(given[key], str(params[key]), use, predicate, purpose)
             is_one = len(meant.things) == 1 and meant.need in (1, None) and not meant.kind
             terms.append(term := format_name(meant.things[0]) if is_one else "x" + "_" * len(loops))
             loops += [] if is_one else [(term, meant)]
@@ -171,13 +175,13 @@ class _Translator:
             text = _quantified(text, variable, meant)
         return text
 
-    def _find(self, text: str, role: str, use: Use, predicate: str) -> Reference:
+    def _find(self, text: str, role: str, use: Use, predicate: str, purpose: _Purpose) -> Reference:
         """Return what a phrase means. If it is of the wrong type, say which commands take it."""
         verb, _, rest = text.partition(" ")
         if verb in self._verbs and rest.startswith("the "):
             raise InvalidInputError(f"{text!r} is no thing. Give it as a command of its own")
         try:
-            return self._mentions.find(text, role, use, predicate)
+            return self._mentions.find(text, role, use, predicate, is_test=purpose == "test")
         except InvalidInputError as error:
             things = self._references.spellings.things(self._references.phrase(text).noun)
             named, skills = Reference(tuple(things)), self._domain.skills
@@ -196,7 +200,9 @@ class _Translator:
         is_name, parts = self._references.spellings.is_name, split(text, f" {joint} ")
         are_phrases = all(is_name(part) or re.match(f"{AMOUNT} ", part) for part in parts[1:])
         are_counted = re.match(r"(all|\d+) ", text) and all(map(is_name, parts[1:]))
-        is_whole = " except " in text or is_name(self._references.phrase(text).noun)
+        is_whole = re.search(r"^\d+ of .* or | except ", text) or is_name(
+            self._references.phrase(text).noun
+        )
         return parts if are_phrases and not (are_counted or is_whole) else [text]
 
     def _use(self, predicate: str, index: int, role: str) -> Use:
@@ -205,19 +211,24 @@ class _Translator:
             return "trip" if self._scene.exclusion.is_about_the_robot(example) else "subject"
         return "destination" if index else "subject"
 
-    def _values(self, name: str, arguments: str, params: Parameters) -> dict[str, Any]:
-        values = {}
+    def _step(self, node: str, name: str, arguments: str, params: Parameters) -> dict[str, Any]:
+        """Return a `do` or a `subtree` node, after a goal for each such word as "clean"."""
+        values, goals = {}, []
         for key, text in _by_parameter(name, arguments, params).items():
             if isinstance(role := params[key], str):
                 meant = self._mentions.find(text, role, "subject", name)
                 if len(meant.things) != 1 and (meant.need != 1 or not meant.things):
                     raise InvalidInputError(f"{name} takes one known thing as its {key}")
-                values[key] = meant.things[0]
+                states = {thing: Fact(str(meant.state), (thing,)) for thing in meant.things}
+                values[key] = max(states, key=lambda thing: states[thing] in self._belief.true)
+                if meant.state:
+                    goals.append({"achieve": f"{meant.state}({format_name(values[key])})"})
             elif is_kind(role):
                 values[key] = self._references.kind(text, role["kind_of"])
             else:
                 values[key] = parse_value(text)
-        return values
+        step = {node: name, "args": values}
+        return {"sequence": [*goals, step]} if goals else step
 
 
 def _by_parameter(name: str, arguments: str, params: Mapping[str, Any]) -> dict[str, str]:
