@@ -314,7 +314,8 @@ def test_saycan_asks_a_ros_service_for_its_affordances(sim, puppet, connect, wor
     }
     valuer = puppet(services={"affordances": answer})
     likely = {"go to user": 0.8, "go to table": 0.1}
-    server.replies = [believing(server, likely), believing(server, "done")]
+    goal = achieve("robot_at(table)")  # by which its ending is judged
+    server.replies = [believing(server, likely), believing(server, "done"), goal]
     result = connect(two_places, **settings, **server.settings).run("Go.")
     assert result and steps(result) == ["navigate table"]
     valuer.wait_for('"skills": ["navigate", "navigate", "detect", "detect"]')
