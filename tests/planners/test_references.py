@@ -68,12 +68,21 @@ def test_a_name_that_is_spelt_out_needs_no_model(garage, scripted, command, fact
         ("the mug on the shelf", MUGS, ["blue_mug"]),
         ("a mug", MUGS, ["red_mug"]),
         ("the spanner", {"a wrench a spanner": 0.9, "a hammer a spanner": 0.3}, ["wrench"]),
+        ("the non-slip hammer", {"a hammer a non-slip hammer": 0.9}, ["hammer"]),
         ("the big hammer", {"a hammer a big hammer": 0.3}, ["hammer"]),
     ],
 )
 def test_other_words_are_resolved_without_categories(garage, phrase, believes, things):
     result = garage([f"place({phrase}, me)"], believes=believes)
     assert delivered(result) == things and f'"{phrase}" is taken to mean' in result.understood
+
+
+@pytest.mark.parametrize(
+    "noun", ["mug that isn't the red mug", "non-red mug", "mug other than the red one"]
+)
+def test_a_thing_that_the_words_deny_is_not_taken_whatever_the_model_says(garage, noun):
+    believes = {f"a red mug a {noun}": 0.999, f"a blue mug a {noun}": 0.6}
+    assert delivered(garage([f"place(a {noun}, me)"], believes=believes)) == ["blue_mug"]
 
 
 def test_the_model_reads_a_things_description(garage, scripted):

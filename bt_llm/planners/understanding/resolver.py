@@ -29,6 +29,7 @@ _MISSES_UNRANKED = 60  # with no embeddings, any thing may be the one
 TYPO = 0.75  # a spelling at least so alike may be a slip of the finger
 _SHARED_NAME = 10  # the factor on the odds if one name is a part of the other, as in "red cloth"
 _ALIKE = 0.5  # of embeddings; where nothing fits, a thing so alike is still offered
+_DENIAL = re.compile(r"\bnon?\W+(\w+)|(?:\b(?:not|without|other than|instead of)|n\Wt)\b(.*)")
 _VOWELS = tuple("aeiou")
 _JOB = """\
 Answer yes or no. People name things loosely, but a thing that is only related is not the same."""
@@ -88,7 +89,7 @@ class Resolver:
             has_match = has_match or odds[thing] >= SURE
             misses = 0 if odds[thing] >= SURE else misses + is_new
         if self._model and max(odds.values(), default=0) < DOUBTFUL:
-            near = (t for t in odds if likeness[t] >= _ALIKE and not _has_other_number(words, t))
+            near = (t for t in odds if likeness[t] >= _ALIKE and not _is_ruled_out(t, words))
             odds |= dict.fromkeys(near, DOUBTFUL)
         return dict(sorted(odds.items(), key=lambda each: -each[1] if each[1] >= DOUBTFUL else 0))
 
@@ -104,7 +105,7 @@ class Resolver:
 
     def probability(self, words: str, thing: str, scene: Scene) -> float:
         """Return how likely it is that the words mean this thing."""
-        if _has_other_number(words, thing):
+        if _is_ruled_out(thing, words):
             return 0
         chance = self.chance(words, description := _description(thing, words, scene))
         said, name = set(words_of(words)), set(words_of(unnumbered(thing)))
@@ -130,10 +131,16 @@ def favourites(odds: Mapping[str, float]) -> list[str]:
     return [thing for thing in at_least(SURE, odds) if 1 - odds[thing] <= _CLEAR_LEAD * doubt]
 
 
-def _has_other_number(words: str, thing: str) -> bool:
-    """A small model takes booth 3 for booth 5."""
+def _is_ruled_out(thing: str, words: str) -> bool:
+    """Tell whether the words give another number than the thing's, or its name after a "not".
+
+    A small model takes booth 3 for booth 5, and the chips for "a snack that isn't chips".
+    """
     asked, own = (set(re.findall(r"\d+", text)) for text in (words, thing))
-    return bool(asked and own) and asked.isdisjoint(own)
+    name, wanted = set(words_of(unnumbered(thing))), set(words_of(_DENIAL.sub("", words)))
+    denied = {word for found in _DENIAL.findall(words) for word in words_of(" ".join(found))}
+    is_denied = name <= wanted | denied and name & (denied - wanted)
+    return bool(is_denied or (asked and own and asked.isdisjoint(own)))
 
 
 def _description(thing: str, words: str, scene: Scene) -> str:
