@@ -117,6 +117,8 @@ def test_commands(shell, write, page):
     save_files(page, write)
     write("saycan/dev.jsonl", saycan_row(1, "(:goal (at tea user))"))
     write_cafe(write, "obtea", "On_Bun_Bar")
+    for public in ("alfred.json", "introplan.json"):
+        write(public, {"version": 1, "cases": [{"say": "Fly."}, {"say": "Swim."}]})
     for line in runnable(page):
         code, printed = shell(line)
         assert printed and code == (4 if "pepsi" in line else 0), f"{line}\n{printed}"

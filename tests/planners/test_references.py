@@ -69,6 +69,7 @@ def test_a_name_that_is_spelt_out_needs_no_model(garage, scripted, command, fact
         ("a mug", MUGS, ["red_mug"]),
         ("the spanner", {"a wrench a spanner": 0.9, "a hammer a spanner": 0.3}, ["wrench"]),
         ("the non-slip hammer", {"a hammer a non-slip hammer": 0.9}, ["hammer"]),
+        ("the old batteries", {"a battery an old battery": 0.9}, ["battery", "battery_2"]),
         ("the big hammer", {"a hammer a big hammer": 0.3}, ["hammer"]),
     ],
 )
@@ -78,11 +79,23 @@ def test_other_words_are_resolved_without_categories(garage, phrase, believes, t
 
 
 @pytest.mark.parametrize(
-    "noun", ["mug that isn't the red mug", "non-red mug", "mug other than the red one"]
+    "noun",
+    [
+        "mug that isn't the red mug",
+        "non-red mug",
+        "mug other than the red one",
+        "mug different from the red mug",
+    ],
 )
 def test_a_thing_that_the_words_deny_is_not_taken_whatever_the_model_says(garage, noun):
     believes = {f"a red mug a {noun}": 0.999, f"a blue mug a {noun}": 0.6}
     assert delivered(garage([f"place(a {noun}, me)"], believes=believes)) == ["blue_mug"]
+
+
+@pytest.mark.parametrize("noun", ["mug of batteries", "mug holding the batteries"])
+def test_a_plural_after_the_noun_does_not_make_it_several(garage, noun):
+    believes = {f"a red mug a {noun}": 0.9, f"a blue mug a {noun}": 0.9}
+    assert garage([f"place(the {noun}, me)"], believes=believes).options[0] == "the red mug"
 
 
 def test_the_model_reads_a_things_description(garage, scripted):

@@ -81,7 +81,8 @@ def parse_phrase(
         word = opening[1].lower()
         amount, rest = _AMOUNTS.get(word) or int(word), rest[opening.end() :]
     rest, place, state = _PIECES.sub("", rest), None, None
-    for cut in re.finditer(rf"(?<!not) (?:{'|'.join(['at', 'on', 'in', 'from', *places])}) ", rest):
+    prepositions = "|".join(["at", "on", "in", "from", *places])
+    for cut in re.finditer(rf"(?<!not)(?<!different) (?:{prepositions}) ", rest):
         tail = rest[cut.end() :]
         if not (place or is_name(rest)) and (is_name(tail) or _OPENING.match(tail)):
             rest, place = _LYING.sub("", rest[: cut.start()]), tail

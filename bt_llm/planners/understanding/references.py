@@ -100,8 +100,9 @@ class References:
 
     def _simplified(self, phrase: Phrase, use: Use) -> Phrase:
         """Take a plural for all, and leave of the noun only a name, if the rest can be placed."""
-        if phrase.is_definite and self.spellings.is_plural(phrase.noun):
-            return phrase._replace(amount="all")
+        may_be_several = use != "destination" or self.spellings.is_name(phrase.noun)
+        if phrase.is_definite and may_be_several and self.spellings.is_plural(phrase.noun):
+            phrase = phrase._replace(amount="all")
         if self.spellings.things(phrase.noun):
             return phrase
         if len(self.spellings.things(head := LANDMARK.sub("", phrase.noun))) == 1:
@@ -110,14 +111,14 @@ class References:
 
     def _with_state(self, phrase: Phrase) -> Phrase:
         """Take "a cooked potato" for a heated one. Taken for the potato, it would be left raw."""
-        _, _, head = phrase.noun.partition(" ")
+        one, head = singular(phrase.noun), phrase.noun.partition(" ")[2]
         things, chance = self.spellings.things(head), self._resolver.chance
         things = [] if phrase.state or self.spellings.is_name(phrase.noun) else things
         for name, params in self._scene.vocabulary.predicates.items() if things else ():
             if len(params) == 1 and things[0] in self._members[next(iter(params.values()))]:
                 is_state = not self._belief.excluded_by(Fact(name, (things[0],)))
-                made = chance(phrase.noun, f"{spoken(name)} {head}") if is_state else 0
-                if made >= SURE and made > chance(phrase.noun, head):
+                made = chance(one, f"{spoken(name)} {singular(head)}") if is_state else 0
+                if made >= SURE and made > chance(one, singular(head)):
                     return phrase._replace(noun=head, state=name)
         return phrase
 

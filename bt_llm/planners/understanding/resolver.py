@@ -29,7 +29,9 @@ _MISSES_UNRANKED = 60  # with no embeddings, any thing may be the one
 TYPO = 0.75  # a spelling at least so alike may be a slip of the finger
 _SHARED_NAME = 10  # the factor on the odds if one name is a part of the other, as in "red cloth"
 _ALIKE = 0.5  # of embeddings; where nothing fits, a thing so alike is still offered
-_DENIAL = re.compile(r"\bnon?\W+(\w+)|(?:\b(?:not|without|other than|instead of)|n\Wt)\b(.*)")
+_DENIAL = re.compile(
+    r"\bnon?\W+(\w+)|(?:\b(?:not|without|other than|instead of|different from)|n\Wt)\b(.*)"
+)
 _VOWELS = tuple("aeiou")
 _JOB = """\
 Answer yes or no. People name things loosely, but a thing that is only related is not the same."""

@@ -12,6 +12,9 @@ NUMBERS = {word: number for number, word in enumerate(_COUNTING, 1)}
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "fe"), ("ves", "f"))
+_AFTER_THE_HEAD = re.compile(
+    r"(?= (?:the|an?|my|of|that|to|with|for|from|on|in|by|near|beside|under|behind|than|not) )"
+)
 _LONGEST_NAME = 6  # words
 _SPEAKER = "user"
 
@@ -47,9 +50,12 @@ class Spellings:
         return bool(self.things(text) or self.kind(text))
 
     def is_plural(self, text: str) -> bool:
-        """Tell whether the text is a name only in the singular."""
-        key = _key(words_of(text))
-        return self.is_name(text) and key not in self._things and key not in self._kinds
+        """Tell whether the text ends in the plural of a name, as "green bottles" may."""
+        words = words_of(text if self.is_name(text) else _AFTER_THE_HEAD.split(text)[0])
+        for ending in (words[start:] for start in range(len(words))):
+            if self.is_name(" ".join(ending)):
+                return _key(ending) not in self._things and _key(ending) not in self._kinds
+        return False
 
     def within(self, text: str) -> Iterator[str]:
         """Yield the things and the kinds that are named somewhere in a text."""
@@ -67,7 +73,7 @@ def unnumbered(name: str) -> str:
 
 def singular(noun: str) -> str:
     """Return what a plural most likely stands for one of: "sets of keys" gives "set of keys"."""
-    head, *rest = re.split(r"(?= (?:of|that|to|with|for) )", noun, maxsplit=1)
+    head, *rest = _AFTER_THE_HEAD.split(noun, maxsplit=1)
     head = re.sub(r"ies$", "y", head)
     return re.sub(r"(?:(?<=ch|sh|ss)|(?<=x))es$|(?<!s)s$", "", head) + "".join(rest)
 
