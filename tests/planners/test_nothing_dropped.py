@@ -3,7 +3,7 @@
 import pytest
 from helpers import achieve, steps
 
-from bt_llm import Engine
+from bt_llm import Engine, draw_tree
 
 MUGS = dict.fromkeys(("red_mug", "blue_mug", "green_mug"), ("item", "mug"))
 WORLD = {
@@ -127,6 +127,13 @@ def test_what_cannot_be_told_is_asked_before_anything_moves(shop, plan, doubt):
 def test_a_branch_that_belongs_to_no_clear_step_is_sent_back(shop, scripted, plan):
     result = shop(plan, plan)
     assert (result.status, steps(result), len(scripted.requests)) == ("failure", [], 2)
+
+
+def test_a_things_place_within_its_own_command_needs_no_question(scripted):
+    args = "to=reception, button=the button, seconds=120, back_to=where the parcel is"
+    scripted.replies = [[f"deliver(item=the parcel, {args})"]]
+    with Engine("office", model=scripted, planner_options={"format": "commands"}) as engine:
+        assert "mail_desk" in draw_tree(engine.plan("Deliver the parcel, or put it back."))
 
 
 def test_a_rule_that_no_fact_can_state_is_refused(shop):

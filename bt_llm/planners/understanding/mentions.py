@@ -23,13 +23,19 @@ class Mentions:
     def __init__(self, references: References) -> None:
         self._references = references
         self._earlier: list[_Mention] = []
+        self._touched: set[str] = set()  # the nouns of the commands before this one
         self._destinations: set[str] = set()  # their nouns
         self._repeated: set[tuple[str, ...]] = set()
 
     def start_over(self) -> None:
         """Go back to the plan's beginning."""
         self._earlier.clear()
+        self._touched.clear()
         self._destinations.clear()
+
+    def begin_command(self) -> None:
+        """Take it that the commands so far may have moved their things."""
+        self._touched = {each.phrase.noun for each in self._earlier}
 
     @contextmanager
     def alternatives(self) -> Iterator[None]:
@@ -77,7 +83,7 @@ class Mentions:
         """Places are looked up before anything moves, which may not be what the person means."""
         parse = self._references.phrase
         if where := WHERE.fullmatch(phrase.text):
-            is_moved = any(each.phrase.noun == parse(where[1]).noun for each in self._earlier)
+            is_moved = parse(where[1]).noun in self._touched
         else:
             is_all = phrase.amount == "all" or self._references.spellings.is_plural(phrase.noun)
             is_moved = is_all and parse(phrase.place or "").noun in self._destinations - {""}

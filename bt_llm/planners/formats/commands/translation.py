@@ -90,6 +90,7 @@ class _Translator:
 
     def _command(self, text: str) -> dict[str, Any]:
         """Return a goal; or a subtree or a step, for what no goal can say."""
+        self._mentions.begin_command()
         call = (
             _CALL.fullmatch(text) if len(split(text, " or ") + split(text, " and ")) == 2 else None
         )
