@@ -49,8 +49,9 @@ class Questions:
         if len(likely) < (need or 0):
             known = in_words(map(the, likely))
             raise RefusedError(f"That takes {need}, and the robot knows of only {known}.")
-        if need != 1 and use != "rule" and phrase.is_pointing and at_least(SURE, odds)[2:]:
-            return self._ask(phrase, [] if need else [at_least(SURE, odds)], is_sure=True)
+        sure = at_least(SURE, odds)
+        if need != 1 and use != "rule" and phrase.is_pointing and len(sure) > 2:
+            return self._ask(phrase, [] if need else [sure], is_sure=True)
         if need is None or use == "rule":
             return self._all(phrase, odds, use)
         is_free = phrase.amount in ("any", need) or (phrase.amount == "a" and use != "destination")

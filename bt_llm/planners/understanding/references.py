@@ -73,8 +73,7 @@ class References:
         is_area = kind is not None and (phrase.amount == "named" or self._is_category(kind))
         things, need = self._questions.decide(phrase, odds, use, is_area=is_area), phrase.need(use)
         if not (kind or named):
-            meant = in_words(map(the, things), "or" if need == 1 else "and")
-            self.notes[f'"{phrase.text}" is taken to mean {meant}.'] = None
+            self._note(phrase.text, in_words(map(the, things), "or" if need == 1 else "and"))
         is_open = is_whole and len(things) == len(odds) and phrase.amount not in ("the", "that")
         return Reference(tuple(things), need, kind if is_open else None, phrase.state)
 
@@ -91,12 +90,15 @@ class References:
             options = [f"every {spoken(kind)}" for kind in ranked[:MAX_OPTIONS]]
             question = f'What do you mean by "{text}": {in_words(options, "or")}?'
             return ranked[self.choose(phrase.unknown, question, options, text)]
-        self.notes[f'"{text}" is taken to mean every {spoken(ranked[0])}.'] = None
+        self._note(text, f"every {spoken(ranked[0])}")
         return ranked[0]
 
     def fit(self, meant: Reference, role: str) -> bool:
         """Tell whether some of the things are of the type `role`."""
         return any(thing in self._members[role] for thing in meant.things)
+
+    def _note(self, words: str, meaning: str) -> None:
+        self.notes[f'"{words}" is taken to mean {meaning}.'] = None
 
     def _simplified(self, phrase: Phrase, use: Use) -> Phrase:
         """Take a plural for all, and leave of the noun only a name, if the rest can be placed."""
@@ -171,7 +173,7 @@ class References:
             question = f"{phrase.unknown} Shall nothing be left out for it?"
             self.choose(phrase.unknown, question, ["leave nothing out"], None)
         elif not self.spellings.is_name(phrase.noun):
-            self.notes[f'"{phrase.text}" is taken to mean {in_words(map(the, things))}.'] = None
+            self._note(phrase.text, in_words(map(the, things)))
         return things
 
     def _at(self, phrase: Phrase, odds: dict[str, float]) -> dict[str, float]:

@@ -19,7 +19,7 @@ from bt_llm.planners.understanding.references import Reference, References
 from bt_llm.reasoning.situation import Situation
 
 CHILD_KEYS = ("child", "then", "else", "try", "handler", "finally")
-_TEST_KEYS = ("if", "stop_if", "interrupt", "wait")
+_CONDITION_KEYS = ("if", "never", "stop_if", "interrupt", "wait")
 _CALL = re.compile(r"(\w+)\((.*?)\)( *[<>=!]=? *[^=].*)?", re.DOTALL)
 
 _Purpose = Literal["goal", "test", "rule"]  # of a condition
@@ -84,7 +84,7 @@ class _Translator:
         return plan
 
     def _part(self, key: str, value: Any) -> Any:
-        if key in (*_TEST_KEYS, "never") and isinstance(value, str):
+        if key in _CONDITION_KEYS and isinstance(value, str):
             return self._condition(value, "rule" if key == "never" else "test")
         return self.node(value) if key in CHILD_KEYS else value
 
