@@ -96,13 +96,19 @@ def test_a_killed_server_is_a_named_failure_and_nothing_follows_until_it_is_back
     assert len(again.said("asked")) == 1
 
 
-def test_a_server_that_is_restarted_in_silence_does_not_leave_the_goal_hanging(base, engine):
-    robots = [base(takes=100)]
+@pytest.mark.parametrize("unwatched", [0, 3], ids=["pings are lost", "no ping is lost"])
+def test_a_server_that_is_restarted_in_silence_does_not_leave_the_goal_hanging(
+    base, engine, unwatched
+):
+    robots, ticks = [base(takes=100)], []
 
     def restart():
-        if len(robots) == 1 and robots[0].said("began"):
+        ticks.extend(robots[0].said("began"))
+        if len(robots) == 1 and len(ticks) > 10:  # by when the result has been asked for
+            time.sleep(0.2)
             robots[0].popen.kill()
             robots.append(base())
+            time.sleep(unwatched)
 
     result = engine({"silence": 50}).run(tree(go("table")), before_tick=restart)
     assert result.reason.startswith("server_lost") and "no longer knows" in result.reason

@@ -16,7 +16,7 @@ from rclpy.action import ActionClient
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from ros_helpers import NAV2, POSES, until
+from ros_helpers import NAV2, PATIENCE, POSES, until
 from ruamel.yaml import YAML
 
 
@@ -26,6 +26,17 @@ class Client:
         self.tasks = ActionClient(node, ExecuteTask, "bt_llm/execute_task")
         self.approvals = node.create_client(Approve, "bt_llm/approve")
         self.feedback = []
+        self.is_known = False
+
+    def meet(self):
+        """An answer is lost until the server has discovered us, so ask until one comes."""
+        self.until(self.tasks.server_is_ready)
+        calls = []
+        while not self.is_known:
+            assert len(calls) < PATIENCE, "the server never answered"
+            calls.append(self.approvals.call_async(Approve.Request()))
+            self.executor.spin_until_future_complete(calls[-1], 1)
+            self.is_known = calls[-1].done()
 
     def until(self, is_so):
         return until(is_so, lambda: self.executor.spin_once(0.01))
@@ -35,7 +46,7 @@ class Client:
         return future.result()
 
     def send(self, root=None, **fields):
-        self.until(self.tasks.server_is_ready)
+        self.meet()
         text = json.dumps({"version": 1, "root": root}) if root else ""
         goal = ExecuteTask.Goal(**{"tree": text, **fields})
         self.feedback.clear()

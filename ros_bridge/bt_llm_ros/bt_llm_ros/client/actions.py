@@ -30,6 +30,8 @@ _PING_SECONDS = 0.25
 _RECENT_SECONDS = 1.0
 _MAX_PINGS = 100
 _LONE_ANSWERS = 3  # in a row, to show that only one of the listed servers lives
+_REPEAT_SECONDS = 2.0  # between requests for a result, at first
+_REPEAT_SHARE = 0.1  # and later this share of the wait so far, since the server keeps each request
 _FORGOTTEN_SECONDS = 60.0  # a server that has not taken up a goal by then never will
 _STATUSES = {
     GoalStatus.STATUS_SUCCEEDED: "succeeded",
@@ -154,7 +156,8 @@ class _Goal:
         self._id, self._sent, self._outages = client.new_goal_id(), time.monotonic(), client.outages
         request = client.type.Impl.SendGoalService.Request(goal_id=self._id, goal=goal)
         self._acceptance = client.goals.call_async(request)
-        self._result: Any = None
+        self._results: list[Any] = []  # the futures of each request for the result
+        self._calm_since, self._result_asked = self._sent, -math.inf
         self._cancel: Any = None
         self._cancel_sent = -math.inf
         self._fault: Outcome | None = None
@@ -162,13 +165,13 @@ class _Goal:
     def follow(self, conclude: ReadOutcome) -> Steps:
         """Yield once a tick until the goal has ended, and return its outcome."""
         try:
-            while not (self._result and self._result.done()):
+            while not (answered := [each for each in self._results if each.done()]):
                 if self._acceptance.done() and not self._acceptance.result().accepted:
                     return conclude("rejected", self._client.type.Result())
                 yield self._step()
         finally:
             self._withdraw()
-        response = self._result.result()
+        response = answered[0].result()
         if response.status not in _STATUSES:
             lost = Outcome("server_lost", f"{self._client.name} no longer knows the goal")
             return self._fault or lost
@@ -207,9 +210,10 @@ class _Goal:
         client, limits, age = self._client, self._timeouts, time.monotonic() - self._sent
         is_silent = client.ping() > limits.silence
         is_accepted = self._acceptance.done() or self._is_cancelling()
-        is_due = (is_accepted or age > _FORGOTTEN_SECONDS) and not self._result
-        if is_due or client.outages != self._outages:  # a new process says that it has no such goal
-            self._outages = client.outages
+        if client.outages != self._outages:
+            self._outages, self._calm_since = client.outages, time.monotonic()
+            self._ask_for_result()
+        elif (is_accepted or age > _FORGOTTEN_SECONDS) and self._is_result_due():
             self._ask_for_result()
         if is_silent:
             self._give_up("server_lost", f"has not answered for {limits.silence:g} s")
@@ -231,10 +235,17 @@ class _Goal:
     def _is_cancelling(self) -> bool:
         return bool(self._cancel and self._cancel.done() and self._cancel.result().goals_canceling)
 
+    def _is_result_due(self) -> bool:
+        """The request is repeated, since a server may be restarted with no ping lost.
+
+        The new process says at once that it has no such goal.
+        """
+        pause = max(_REPEAT_SECONDS, (self._result_asked - self._calm_since) * _REPEAT_SHARE)
+        return time.monotonic() - self._result_asked > pause
+
     def _ask_for_result(self) -> None:
-        if self._result:
-            self._client.results.remove_pending_request(self._result)
-        self._result = self._client.ask_for_result(self._id)
+        self._results.append(self._client.ask_for_result(self._id))
+        self._result_asked = time.monotonic()
 
     def _ask_to_cancel(self) -> None:
         """Repeat the cancel until it is granted: it may be lost, refused or ahead of the goal."""
@@ -245,8 +256,9 @@ class _Goal:
 
     def _withdraw(self) -> None:
         client, goal_id = self._client, self._id
-        for service, future in ((client.results, self._result), (client.cancels, self._cancel)):
-            if future:
-                service.remove_pending_request(future)
+        for future in self._results:
+            client.results.remove_pending_request(future)
+        if self._cancel:
+            client.cancels.remove_pending_request(self._cancel)
         if not self._acceptance.done():  # in case the goal is still on its way
             self._acceptance.add_done_callback(lambda future: client.cancel(goal_id))
