@@ -13,7 +13,7 @@ from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.language.files.documents import file_digest
 from bt_llm.llm.embedded.distilled import model_at
 from bt_llm.llm.embedded.model import EmbeddedModel
-from bt_llm.llm.embedded.store import DEFAULT_MODEL, fetch, fetch_encoder
+from bt_llm.llm.embedded.store import DEFAULT_MODEL, fetch, fetch_encoder, files_of
 from bt_llm.llm.model import ModelKind, ModelReply, ModelRequest, Scores, ScoringModel
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ SERVED_SECONDS = 300.0
 EMBEDDED_SECONDS = 1800.0  # a slow CPU takes minutes to read a prompt for the first time
 
 _HUB_REFERENCE = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.gguf)((/\w[\w.-]*)+\.gguf)?")
-_URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\da-fA-F:]+\])(:(?P<port>\d{1,5}))?(/\S*)?")
+_URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\da-fA-F:]+\])(:(?P<port>\d{1,5}))?([/?]\S*)?")
 
 Say = Callable[[str], None]  # shows a line of progress to the user
 
@@ -111,7 +111,11 @@ def choose(
     def embedded(weights: Callable[[], Path], distilled_for: str | None = None) -> Choice:
         load = partial(EmbeddedModel, say=say, seconds=seconds or EMBEDDED_SECONDS)
         kind: ModelKind = "distilled" if distilled_for else "embedded"
-        return Choice(lambda: load(weights()), kind, lambda: file_digest(weights()), distilled_for)
+
+        def digest() -> str:
+            return "".join(map(file_digest, files_of(weights())))
+
+        return Choice(lambda: load(files_of(weights())[0]), kind, digest, distilled_for)
 
     def served(name: str, url: str | None, key: str) -> Choice:
         connect = partial(_connect, name, url, key, seconds or SERVED_SECONDS, say)

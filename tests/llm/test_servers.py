@@ -7,12 +7,14 @@ import time
 from email.utils import formatdate
 
 import pytest
-from helpers import do, go, steps
+from helpers import clashes, do, go, schema_of, steps
+from jsonschema import Draft202012Validator
 
 from bt_llm import InvalidInputError, UnreachableError
 
 PLAN = json.dumps({"restatement": "Go.", "plan": go("table")})
 DRAFT = f"Perhaps:\n```json\n{PLAN.replace('table', 'lamp')}\n```\nNo, that is the wrong place.\n"
+RUNAWAY = '{"restatement": "' + "Go. " * 350  # it has used the 700 tokens by itself
 
 
 def error(status, message, headers=None, **fields):
@@ -59,7 +61,7 @@ def test_a_reasoning_model_keeps_a_limit_and_is_corrected_only_once(kitchen, ser
 
 
 @pytest.mark.parametrize(
-    "thoughts", [None, "<think>Hm", "[THINK]Hm", DRAFT, f"Hm</think>{PLAN[:9]}"]
+    "thoughts", [None, "<think>Hm", "[THINK]Hm", DRAFT, f"Hm</think>{PLAN[:9]}", PLAN[:9]]
 )
 def test_a_model_that_spends_the_limit_on_thinking_gets_more(run, server, thoughts):
     assert run(completion(thoughts, "length"), PLAN).model_calls == 1
@@ -67,7 +69,7 @@ def test_a_model_that_spends_the_limit_on_thinking_gets_more(run, server, though
 
 
 def test_so_does_one_whose_server_keeps_the_thoughts_apart(run, server):
-    message = {"content": PLAN[:9], "reasoning_content": "Hm"}
+    message = {"content": RUNAWAY, "reasoning_content": "Hm"}
     assert run((200, {"choices": [{"message": message, "finish_reason": "length"}]}), PLAN)
     assert [request["max_tokens"] for request in server.requests] == [700, 8000]
 
@@ -83,15 +85,39 @@ def test_so_does_one_whose_server_keeps_the_thoughts_apart(run, server):
 )
 def test_a_rejected_schema_is_left_out_and_replies_are_still_checked(run, server, rejection):
     events = []
-    result = run(rejection, do("pick", item="coke"), PLAN, on_event=events.append)
+    result = run(rejection, rejection, do("pick", item="coke"), PLAN, on_event=events.append)
     assert steps(result) == ["navigate table"]
-    assert ["response_format" in request for request in server.requests] == [True, False, False]
+    assert ["response_format" in each for each in server.requests] == [True, True, False, False]
     assert sum("rejects the reply schema" in str(event.data) for event in events) == 1
+
+
+def test_a_rejected_schema_does_not_turn_off_the_others(kitchen, server):
+    rejection = error(400, "Invalid schema")
+    server.replies = [rejection, rejection, PLAN, {"append": ["navigate(the lamp)"]}]
+    engine = kitchen(**server.settings)
+    engine.plan("then to the lamp", amend=engine.plan("go to the table"))
+    assert "response_format" in server.requests[-1]
+
+
+def test_a_schema_whose_branches_clash_is_merged_for_openai(kitchen, server):
+    plan = {"sequence": [go("table")], "reactive": None}
+
+    def openai():
+        schema = schema_of(server.requests[-1])
+        if clashes(schema):
+            return error(400, "Objects provided via 'anyOf' must not share identical first keys.")
+        Draft202012Validator(schema).validate({"restatement": "", "plan": plan})
+        return plan
+
+    server.replies, events = [openai] * 3, []
+    engine = kitchen(**server.settings, on_event=events.append)
+    assert steps(engine.run("go to the table")) == ["navigate table"] and engine.run("again")
+    assert len(server.requests) == 3 and "rejects" not in str(events)
 
 
 def test_geminis_list_is_read(run):
     with pytest.raises(UnreachableError, match=r"answered 400: API key not valid\.$"):
-        run(*[gemini(400, "API key not valid.")] * 2)
+        run(*[gemini(400, "API key not valid.")] * 3)
 
 
 @pytest.mark.parametrize("end", ["model_length", "max_tokens", "insufficient_system_resource"])
@@ -112,7 +138,7 @@ def test_a_filtered_reply_is_a_refusal(run):
 
 @pytest.mark.parametrize("end", ["length", "abort", "error"])
 def test_a_whole_plan_that_was_cut_off_is_not_run(run, end):
-    result = run(*[completion(PLAN, end)] * 2)
+    result = run(*[completion(PLAN, end)] * 3)
     assert not result.actions and "cut off" in result.reason
 
 
@@ -120,8 +146,75 @@ def test_a_context_with_no_room_to_think_is_not_blamed_on_the_prompt(run):
     assert run(completion("", "length"), error(400, "maximum context length is 8192"), PLAN)
 
 
-def test_a_reply_in_parts(run):
-    assert run(completion([{"type": "thinking"}, {"type": "text", "text": PLAN}]))
+def message(**fields):
+    return 200, {"choices": [{"message": fields, "finish_reason": "stop"}]}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"content": [{"type": "thinking"}, {"type": "text", "text": PLAN}]},
+        {"content": json.loads(PLAN)},
+        {"content": "", "reasoning_content": PLAN},
+        {"content": None, "reasoning": f"\n{PLAN}", "reasoning_content": f"\n{PLAN}"},
+        {
+            "content": None,
+            "reasoning": "Hm, so.",
+            "tool_calls": [{"function": {"arguments": PLAN}}],
+        },
+        {"content": PLAN, "reasoning": PLAN.replace("table", "lamp")},
+    ],
+)
+def test_the_answer_is_found_wherever_the_server_puts_it(run, fields):
+    assert steps(run(message(**fields))) == ["navigate table"]
+
+
+def test_ollama_may_take_the_answer_for_thoughts_too(run, server):
+    server.pages = {"/api/version": {"version": "0.24.0"}}
+    assert run((200, {"message": {"content": "", "thinking": PLAN}, "done": True}))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"reasoning_content": DRAFT},
+        {"reasoning": f"I could write {PLAN}"},
+        {"tool_calls": [{"function": {"arguments": PLAN.replace("Go", x)}} for x in "ab"]},
+    ],
+)
+def test_other_fields_count_only_if_they_are_one_answer_and_nothing_else(run, fields):
+    assert run(message(content="", **fields), PLAN).model_calls == 2
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        error(500, "The server had an error while processing your request."),
+        error(500, "No more information"),
+        (502, b"<html><title>502 Bad Gateway</title></html>"),
+        (504, b"upstream request timeout"),
+        (200, {"error": {"code": 502, "message": "Provider returned error"}}),
+    ],
+)
+def test_a_failure_that_passes_does_not_end_the_run(run, server, pauses, failure):
+    assert run(failure, PLAN).model_calls == 1
+    assert pauses == [1] and server.requests[0] == server.requests[1]
+
+
+@pytest.mark.parametrize(
+    ("path", "header"),
+    [
+        ("/openai/deployments/d/chat/completions?api-version=2024-10-21", "api-key"),
+        ("/openai/deployments/d?api-version=2024-10-21", "api-key"),
+        ("/openai/v1/?api-version=preview", "Authorization"),
+    ],
+)
+def test_azures_addresses(run, server, monkeypatch, path, header):
+    monkeypatch.setenv("OPENAI_API_KEY", "a-key")
+    assert run(PLAN, base_url=server.url.removesuffix("/v1") + path)
+    folder, query = path.replace("/chat/completions", "").split("?")
+    assert server.paths == [f"{folder.rstrip('/')}/chat/completions?{query}"]
+    assert server.headers[header].endswith("a-key")
 
 
 def test_a_date_that_no_calendar_has(run, pauses):
@@ -213,14 +306,14 @@ def test_the_environments_server_hears_nothing_meant_for_a_file(cli, server, mon
     ("reply", "message"),
     [
         ((401, {"error": {"message": "bad key sk-0123456789"}}), r"answered 401: bad key \[key\]"),
-        ((500, b"<html>"), "answered 500"),
+        ((502, b"\n<html><h1>nginx"), r"answered 502: Bad Gateway \(a web page\)$"),
         ((200, b"<html>"), "no JSON"),
         ((200, {"choices": []}), "no chat completion"),
     ],
 )
-def test_a_server_that_is_no_model(kitchen, server, monkeypatch, reply, message):
+def test_a_server_that_is_no_model(kitchen, server, monkeypatch, pauses, reply, message):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789")
-    server.replies = [reply]
+    server.replies = [reply] * 6
     with pytest.raises(UnreachableError, match=message):
         kitchen(**server.settings).run("go")
 
@@ -259,6 +352,6 @@ def test_a_refusal_by_the_server_is_the_models(run):
 
 
 def test_a_reply_that_was_cut_off_goes_back_with_the_reason(run, server):
-    result = run(completion("{", "length"), PLAN)
+    result = run(completion(RUNAWAY, "length"), PLAN)
     assert (result.status, result.model_calls) == ("success", 2)
     assert "cut off" in server.questions[1]

@@ -9,16 +9,23 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from bt_llm import InvalidInputError
+
 CONTENT = b"GGUF" + bytes(200_000)
-FILES = {"model.gguf": CONTENT, "config.json": b'{"model_type": "gpt2"}'}
+PARTS = {f"q4/big-0000{n}-of-00002.gguf": b"GGUF%d" % n for n in (1, 2)}
+FILES = {"model.gguf": CONTENT, "config.json": b'{"model_type": "gpt2"}', **PARTS}
 FETCH = "import sys; from bt_llm.llm.embedded.store import fetch; print(fetch(sys.argv[1], print))"
 
 
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         listing = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in FILES]
-        body = FILES.get(self.path.rpartition("/")[2]) or json.dumps(listing).encode()
-        self.send_response(200)
+        name = self.path.partition("/resolve/main/")[2]
+        body = FILES.get(name) or json.dumps(listing).encode()
+        is_gated = bool(name) and "/gated/" in self.path  # its files are listed for anybody
+        self.send_response(401 if is_gated else 200)
+        if is_gated:
+            self.send_header("X-Error-Code", "GatedRepo")
         self.send_header("Content-Length", str(len(body)))
         self.send_header("ETag", '"abc"')
         self.send_header("X-Repo-Commit", "0" * 40)
@@ -79,3 +86,21 @@ def test_a_killed_download_leaves_nothing_broken(hub, tmp_path):
 
 def test_a_checkpoint_that_cannot_be_converted_is_refused_before_its_weights(hub):
     assert "only SmolLM2 and SmolLM3" in hub.fetch("owner/name").communicate()[0]
+
+
+def test_a_gated_model_says_what_to_do(hub):
+    said = hub.fetch("owner/gated/model.gguf").communicate()[0].splitlines()[-1]
+    assert "InvalidInputError" in said and "Ask for access" in said and "HF_TOKEN" in said
+
+
+def test_any_part_of_a_model_brings_all_of_them(hub, tmp_path):
+    said = hub.fetch("owner/name/q4/big-00002-of-00002.gguf").communicate()[0]
+    files = sorted((tmp_path / "models").glob("*.gguf"))
+    assert [file.read_bytes() for file in files] == list(PARTS.values())
+    assert said.splitlines()[-1] == str(files[0])
+    assert files[0].name.endswith("big-00001-of-00002.gguf")
+
+
+def test_a_part_that_is_missing_on_disk_is_named(kitchen, write):
+    with pytest.raises(InvalidInputError, match="has 2 parts, and lacks big-00001-of-00002"):
+        kitchen(model=write("big-00002-of-00002.gguf", b"GGUF")).run("go")

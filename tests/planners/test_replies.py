@@ -16,6 +16,9 @@ DRAFT = f"Perhaps:\n```json\n{PLAN.replace('table', 'lamp')}\n```\nNo, that is t
         f"<think>\n```json\n{{}}\n```\n</think>\n\n{PLAN}",
         f"```\r\n{PLAN}\r\n```\r\n",
         f"```json {PLAN}```",
+        f"Sure! Here is the plan for {{you}}: {PLAN}",
+        f"{PLAN}\n\nThis takes the robot to the table [as asked].",
+        f"Plan:\n`{PLAN}`, as you wished.",
     ],
 )
 def test_a_model_whose_schema_is_ignored_may_talk_around_its_reply(run, text):
@@ -58,6 +61,9 @@ def test_the_answer_is_run_and_not_a_draft_in_the_thoughts(run, form):
         f"<think>I could write <answer>{PLAN}</answer>",
         f"{DRAFT}{PLAN}",
         f"{DRAFT}</pondering>{PLAN}",
+        f"Perhaps {PLAN.replace('table', 'lamp')} No: {PLAN}",
+        f'Here: {{"drafts": [{PLAN}',
+        f'{PLAN}, "and then"]}}',
     ],
 )
 def test_a_draft_with_no_clear_answer_after_it_is_sent_back(run, text):

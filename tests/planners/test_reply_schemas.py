@@ -1,8 +1,10 @@
 """What the reply schemas allow, and that servers with a strict mode can take them."""
 
 import pytest
-from helpers import achieve, check, go, sequence, steps
+from helpers import achieve, check, clashes, go, sequence, steps
 from jsonschema import Draft202012Validator
+
+from bt_llm.llm.served.schemas import without_clashes
 
 
 @pytest.mark.parametrize(
@@ -33,7 +35,7 @@ def test_a_served_model_is_offered_the_whole_format(run, scripted, plan):
 )
 def test_the_schema_keeps_to_openais_strict_mode(run, scripted, settings):
     run(go("table"), **settings)
-    root = scripted.requests[0].schema
+    root = without_clashes(scripted.requests[0].schema)
     depths = {}
 
     def depth(schema):
@@ -47,4 +49,4 @@ def test_the_schema_keeps_to_openais_strict_mode(run, scripted, settings):
         inner = [schema["items"]] if "items" in schema else schema.get("anyOf", [])
         return max(map(depth, inner), default=0)
 
-    assert root["type"] == "object" and 1 < depth(root) <= 10
+    assert root["type"] == "object" and 1 < depth(root) <= 10 and not clashes(root)

@@ -116,14 +116,15 @@ def steps(result):
 
 
 def believing(server, likely):
-    """As vLLM answers with echo: a token for the prompt, one for the text, and a generated one."""
+    """As vLLM answers with echo. Its offsets count the BOS token, which its text lacks."""
     likely = {likely: 0.9} if isinstance(likely, str) else likely
 
     def choice(index, prompt):
         start, text = re.fullmatch(r"(.*\n\d+\.) ([^\n]*)\n", prompt, re.S).groups()
-        logprobs = [None, math.log(likely.get(text, 1e-6)), -1]
-        offsets = [0, len(start), len(prompt)]
-        entry = {"token_logprobs": logprobs, "text_offset": offsets}
+        tokens = ["<|begin_of_text|>", start[:-2], start[-2:], f" {text}", "\n", "2"]
+        logprobs = [None, -3, -3, math.log(likely.get(text, 1e-6) / 0.999), math.log(0.999), -1]
+        offsets = [len("".join(tokens[:count])) for count in range(len(tokens))]
+        entry = {"tokens": tokens, "token_logprobs": logprobs, "text_offset": offsets}
         return {"index": index, "text": prompt + "2", "logprobs": entry}
 
     def reply():
@@ -144,3 +145,21 @@ def write_cafe(write, folder, label):
 
 def schema_of(request):
     return request["response_format"]["json_schema"]["schema"]
+
+
+def clashes(root):
+    """How many branches of a schema's anyOfs start with the same key as another."""
+
+    def first_keys(schema):
+        if "$ref" in schema:
+            return first_keys(root["$defs"][schema["$ref"].rpartition("/")[2]])
+        inner = [key for branch in schema.get("anyOf", []) for key in first_keys(branch)]
+        return [*inner, *list(schema.get("properties", {}))[:1]]
+
+    def count(value):
+        if isinstance(value, dict):
+            keys = first_keys(value) if "anyOf" in value else []
+            return len(keys) - len(set(keys)) + count(list(value.values()))
+        return sum(map(count, value)) if isinstance(value, list) else 0
+
+    return count(root)

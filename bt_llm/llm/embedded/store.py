@@ -1,6 +1,7 @@
 """Downloads models into the user's cache. A file gets its final name only once it is complete."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable
 from fnmatch import fnmatch
@@ -9,13 +10,34 @@ from pathlib import Path
 
 import platformdirs
 
-from bt_llm.errors import Error, InvalidInputError, UnreachableError
+from bt_llm.errors import InvalidInputError, UnreachableError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _WEIGHTS = ["model*.safetensors", "tokenizer*.json", "*.jinja"]
 _DEFAULT_ROUNDING = "-Q4_K_M"  # in its file's name, since the resolver's thresholds are set for it
 _DEFAULT_SIZE = " (Apache-2.0; 6.2 GB to download, 1.9 GB once converted)"
+_PART = re.compile(r"(.*)-\d{5}-of-(\d{5})\.gguf")  # as llama.cpp names them
+_GATED = (
+    "its owner restricts it. Ask for access at https://huggingface.co/{}, and then log in with "
+    "`hf auth login`, or set HF_TOKEN"
+)
+_UNKNOWN = "there is no such model. If it is private, log in with `hf auth login`, or set HF_TOKEN"
+
+
+def parts_of(name: str) -> list[str]:
+    """Return the names of all files of a GGUF model, given that of any."""
+    if not (part := _PART.fullmatch(name)) or not int(part[2]):
+        return [name]
+    return [f"{part[1]}-{n:05}-of-{part[2]}.gguf" for n in range(1, int(part[2]) + 1)]
+
+
+def files_of(model: Path) -> list[Path]:
+    """Return the files of a GGUF model on disk, or raise InvalidInputError if one is missing."""
+    files = [model.with_name(name) for name in parts_of(model.name)]
+    for file in (file for file in files if not file.exists()):
+        raise InvalidInputError(f"{model}: the model has {len(files)} parts, and lacks {file.name}")
+    return files
 
 
 def cache_folder(name: str) -> Path:
@@ -32,6 +54,7 @@ def cache_folder(name: str) -> Path:
 
 def fetch(reference: str, say: Callable[[str], None]) -> Path:
     """Return the GGUF file for `owner/name` or `owner/name/file.gguf`, downloading it once."""
+    reference = parts_of(reference)[0]
     stem = reference.removesuffix(".gguf").replace("/", "--")
     stem += _DEFAULT_ROUNDING if reference == DEFAULT_MODEL else ""
     target = cache_folder("models") / f"{stem}.gguf"
@@ -107,16 +130,18 @@ def _install(reference: str, target: Path, say: Callable[[str], None]) -> None:
     size = _DEFAULT_SIZE if reference == DEFAULT_MODEL else ""
     say(f"Downloading {reference} from huggingface.co into {target.parent}{size}, this once.")
     if inside:
-        whole = work.joinpath(*inside)
-        _download(repository, work, ["/".join(inside)], say)
-        if not whole.exists():
-            raise InvalidInputError(f"{repository} has no file {'/'.join(inside)}")
+        names = parts_of("/".join(inside))
+        _download(repository, work, names, say)
+        for missing in (name for name in names if not (work / name).exists()):
+            raise InvalidInputError(f"{repository} has no file {missing}")
     else:
         _download_weights(repository, work, say)
         say("Converting it for llama.cpp.")
-        whole = work / "converted.gguf"
-        convert(work, whole, repository)
-    whole.replace(target)
+        names = ["converted.gguf"]
+        convert(work, work / names[0], repository)
+    # The first part goes last, as it is the sign that the model is complete.
+    for name, final in reversed(list(zip(names, parts_of(target.name), strict=True))):
+        (work / name).replace(target.with_name(final))
     shutil.rmtree(work)
 
 
@@ -125,7 +150,7 @@ def _download(
 ) -> None:
     """Download the files that match, each with a progress bar. Complete ones are skipped."""
     from huggingface_hub import hf_hub_download, list_repo_files
-    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+    from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
 
     for leftover in folder.rglob("*.incomplete"):
         leftover.unlink()
@@ -134,8 +159,9 @@ def _download(
             if any(fnmatch(file, pattern) for pattern in patterns):
                 say(f"  {file}")
                 hf_hub_download(repository, file, local_dir=folder)
+    except (RepositoryNotFoundError, HFValidationError) as error:
+        cause = _GATED.format(repository) if isinstance(error, GatedRepoError) else _UNKNOWN
+        raise InvalidInputError(f"cannot download the model {repository}: {cause}") from None
     except Exception as error:  # the hub client lets its transport's own errors through
-        unknown = isinstance(error, RepositoryNotFoundError | HFValidationError)
-        kind: type[Error] = InvalidInputError if unknown else UnreachableError
         cause = str(error).partition("\n")[0]
-        raise kind(f"cannot download the model {repository}: {cause}") from None
+        raise UnreachableError(f"cannot download the model {repository}: {cause}") from None

@@ -8,20 +8,23 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from time import monotonic, sleep
-from typing import Any, TypeVar
+from typing import TypeVar
+from urllib.parse import parse_qsl
 
 import openai
 
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.llm.model import ModelReply, ModelRequest, Scores
 from bt_llm.llm.served.dialects import Dialect, NoCompletion, Ollama
-from bt_llm.llm.served.errors import ServerError
+from bt_llm.llm.served.errors import ServerError, raise_if_error
+from bt_llm.llm.served.schemas import without_clashes, without_nulls
 from bt_llm.llm.served.scoring import NoProbabilities, Scorer
 from bt_llm.llm.thoughts import may_start_with_thoughts
 
 CONNECT_SECONDS = 5.0
-_DEFAULT_PAUSES = (1, 2, 4, 8, 16)  # seconds, for a busy server that sends no Retry-After
+_DEFAULT_PAUSES = (1, 2, 4, 8, 16)  # seconds, for a server that sends no Retry-After
 _MAX_CHARACTERS_A_TOKEN = 5.5  # our prompts have 3 to 4
+_MIN_CHARACTERS_A_TOKEN = 2
 
 T = TypeVar("T")
 
@@ -44,8 +47,8 @@ class ServedModel:
         self._say = say
         self._is_embedded = embedded
         self.timings: dict[str, float] = {}  # of the last reply; llama.cpp alone reports them
-        self.client = openai.OpenAI(
-            base_url=base_url,
+        self._rejected_schemas: set[str] = set()
+        self.client = _client_at(base_url)(
             api_key=api_key,
             max_retries=0,  # or it would wait out a hang three times
             timeout=openai.Timeout(seconds, connect=CONNECT_SECONDS),
@@ -60,12 +63,13 @@ class ServedModel:
         """Return the reply. A model that runs out of tokens as it thinks gets one more try."""
         with self._guarded_call() as dialect:
             reply = self._complete(request, dialect)
-            is_thinking = reply.has_hidden_thoughts or may_start_with_thoughts(reply.text)
-            if reply.cut_off and is_thinking and dialect.raise_token_limit():
+            if _ran_out_thinking(reply, dialect.token_limit) and dialect.raise_token_limit():
                 try:
                     reply = self._complete(request, dialect)
-                except openai.BadRequestError:  # the prompt fits, but not with such a reply
-                    dialect.reset_token_limit()
+                except ServerError as error:
+                    if not error.is_bad_request:
+                        raise
+                    dialect.reset_token_limit()  # the prompt fits, but not with such a reply
         if 0 < reply.tokens[0] < len(request.text) / _MAX_CHARACTERS_A_TOKEN:
             raise InvalidInputError(
                 f"the server cut the prompt to {reply.tokens[0]:,} tokens. Give {self._name} a "
@@ -91,8 +95,8 @@ class ServedModel:
             listing = None
             try:
                 listing = self._retry_while_busy(ask)
-            except openai.APIStatusError as error:  # a server need not list its models
-                if ServerError(error).is_busy:
+            except ServerError as error:  # a server need not list its models
+                if error.may_pass:
                     raise
         parts = [self._address.rstrip("/"), self._name, dialect.identity(listing)]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
@@ -116,8 +120,8 @@ class ServedModel:
             probe = self.native.with_options(timeout=CONNECT_SECONDS)
             match probe.get("/api/version", cast_to=object):
                 case {"version": str()}:
-                    return Ollama(self._name, self._say)
-        return Dialect(self._name, self._say, never_thinks=self._is_embedded)
+                    return Ollama(self._name)
+        return Dialect(self._name, never_thinks=self._is_embedded)
 
     @contextmanager
     def _guarded_call(self) -> Iterator[Dialect]:
@@ -131,12 +135,12 @@ class ServedModel:
         except openai.APIConnectionError as error:
             cause = "timed out" if self.client.is_closed() else error.__cause__ or error
             raise self._unreachable(f"does not answer ({cause})") from None
-        except openai.APIStatusError as error:
-            if (problem := ServerError(error)).is_too_long:
+        except ServerError as error:
+            if error.is_too_long:
                 raise InvalidInputError(
                     f"the domain, the scene and the instruction are too long for {self._name}"
                 ) from None
-            raise self._unreachable(f"answered {problem}") from None
+            raise self._unreachable(f"answered {error}") from None
         except NoCompletion:
             raise self._unreachable("sent something that is no chat completion") from None
         except ValueError:
@@ -145,46 +149,87 @@ class ServedModel:
             deadline.cancel()
 
     def _complete(self, request: ModelRequest, dialect: Dialect) -> ModelReply:
+        """Send the request with its schema, else with a looser form of it, else with none.
+
+        A server seldom says that the schema is what it rejects, so only a success shows that.
+        """
+        forms = [request.schema, without_clashes(request.schema)] if request.schema else []
+        untried = {json.dumps(form): form for form in forms}
+        rejected = []
+        for text, form in untried.items():
+            if text in self._rejected_schemas:
+                continue
+            try:
+                reply = self._send(replace(request, schema=form), dialect)
+            except ServerError as error:
+                if error.is_too_long or not error.is_bad_request:
+                    raise
+                rejected.append(text)
+                continue
+            self._rejected_schemas.update(rejected)
+            return (
+                reply if form is request.schema else replace(reply, text=without_nulls(reply.text))
+            )
+        reply = self._send(replace(request, schema=None), dialect)
+        if rejected:
+            self._rejected_schemas.update(rejected)
+            self._say("The server rejects the reply schema, so replies are only checked here.")
+        return reply
+
+    def _send(self, request: ModelRequest, dialect: Dialect) -> ModelReply:
         """Send the request, and again without each setting that the server rejects."""
-        body = dialect.body(request if dialect.takes_schemas else replace(request, schema=None))
-        send = partial(self._client_for(dialect).post, dialect.path, body=body, cast_to=object)
+        post = partial(self._client_for(dialect).post, dialect.path, cast_to=object)
         try:
-            answer: Any = self._retry_while_busy(send)
-        except openai.APIStatusError as error:
-            problem = ServerError(error)
+            answer = self._retry_while_busy(
+                lambda: raise_if_error(post(body=dialect.body(request)))
+            )
+        except ServerError as error:
             # OpenAI answers 403 where a model may not tell its probabilities.
-            is_refused = problem.is_bad_request or "logprobs" in problem.details
-            if problem.is_too_long or not is_refused:
+            if error.is_too_long or not (error.is_bad_request or "logprobs" in error.details):
                 raise
-            if dialect.drop_rejected_setting(problem.details):
-                return self._complete(request, dialect)
+            if dialect.drop_rejected_setting(error.details):
+                return self._send(request, dialect)
             if request.wants_one_word and dialect.drop_probabilities():
-                return self._complete(request, dialect)
-            # A server seldom says that the schema is what it rejects, so that is dropped last.
-            if not (request.schema and dialect.takes_schemas):
-                raise
-            reply = self._complete(replace(request, schema=None), dialect)
-            dialect.drop_schemas()
-            return reply
+                return self._send(request, dialect)
+            raise
         reply = dialect.reply(answer)
         self.timings = answer.get("timings", {})
         return reply
 
     def _retry_while_busy(self, send: Callable[[], T]) -> T:
-        deadline = monotonic() + self._seconds
-        for default in _DEFAULT_PAUSES:
+        """Return what `send` does, or raise the ServerError that does not pass with waiting."""
+        deadline, pauses = monotonic() + self._seconds, iter(_DEFAULT_PAUSES)
+        while True:
             try:
                 return send()
-            except openai.APIStatusError as error:
-                pause = (problem := ServerError(error)).retry_after(default)
-                if not problem.is_busy or monotonic() + pause > deadline:
-                    raise
-            self._say(f"The model's server is busy ({problem.status}). Waiting {pause:.0f} s.")
+            except (openai.APIStatusError, ServerError) as raised:
+                error = raised if isinstance(raised, ServerError) else ServerError.of(raised)
+            pause = error.retry_after(default := next(pauses, 0))
+            if not (default and error.may_pass) or monotonic() + pause > deadline:
+                raise error
+            self._say(f"The model's server is busy ({error.status}). Waiting {pause:.0f} s.")
             sleep(pause)
-        return send()
 
     def _unreachable(self, what: str) -> UnreachableError:
         # Some servers quote a rejected key back. A short one is a placeholder, and may be a word.
         if len(self.client.api_key) > 8:
             what = what.replace(self.client.api_key, "[key]")
         return UnreachableError(f"the model {self._name} at {self._address} {what}")
+
+
+def _client_at(url: str | None) -> Callable[..., openai.OpenAI]:
+    """Return the client's class for a URL, which may be a whole endpoint as Azure shows it."""
+    address, _, rest = (url or "").partition("?")
+    address, query = address.rstrip("/").removesuffix(Dialect.path), dict(parse_qsl(rest))
+    if "/deployments/" in address and (version := query.get("api-version")):
+        return partial(
+            openai.AzureOpenAI, base_url=address, api_version=version, default_query=query
+        )
+    return partial(openai.OpenAI, base_url=address or None, default_query=query)
+
+
+def _ran_out_thinking(reply: ModelReply, limit: int) -> bool:
+    """Tell whether thoughts may have used up the tokens. Some servers show no trace of them."""
+    is_short = len(reply.text) < limit * _MIN_CHARACTERS_A_TOKEN
+    has_thoughts = reply.has_hidden_thoughts or may_start_with_thoughts(reply.text)
+    return reply.cut_off and (is_short or has_thoughts)

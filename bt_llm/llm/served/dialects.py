@@ -1,11 +1,13 @@
 """The request and answer formats of servers, with the settings that each turns out to accept."""
 
+import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from bt_llm.errors import RefusedError
 from bt_llm.llm.model import ModelReply, ModelRequest
+from bt_llm.llm.thoughts import is_bare_answer
 
 CONTEXT_TOKENS = 16_384  # for the servers that let the client choose
 REPLY_TOKENS = 700
@@ -26,17 +28,13 @@ class Dialect:
     path = "/chat/completions"
     list_path = "/models"
 
-    def __init__(
-        self, model: str, say: Callable[[str], None], *, never_thinks: bool = False
-    ) -> None:
+    def __init__(self, model: str, *, never_thinks: bool = False) -> None:
         self._never_thinks = never_thinks
         self._model = model
-        self._say = say
         self._settings: dict[str, Any] = {"temperature": 0}
         self._limit_names = ["max_tokens", "max_completion_tokens"]  # the first is in use
-        self._limit = REPLY_TOKENS
+        self.token_limit = REPLY_TOKENS
         self._probabilities: dict[str, Any] = {"logprobs": True, "top_logprobs": _TOKENS_LISTED}
-        self.takes_schemas = True
 
     def body(self, request: ModelRequest) -> dict[str, Any]:
         """Return the JSON body that asks for a reply."""
@@ -49,7 +47,7 @@ class Dialect:
 
     def _limit_for(self, request: ModelRequest) -> int:
         """A model that may think needs room for that, even before one word."""
-        return 1 if request.wants_one_word and self._never_thinks else self._limit
+        return 1 if request.wants_one_word and self._never_thinks else self.token_limit
 
     def reply(self, answer: Any) -> ModelReply:
         """Return the reply in a server's answer, or raise RefusedError or NoCompletion."""
@@ -61,7 +59,7 @@ class Dialect:
             case {"choices": [{"message": dict(message)} as choice, *_]}:
                 tokens = _counts(answer.get("usage"), "prompt_tokens", "completion_tokens")
                 is_cut = choice.get("finish_reason") in _OUT_OF_TOKENS + _ABORTED
-                text = _text(message.get("content"))
+                text = _answer(message)
                 first = _first_tokens(_entries(choice.get("logprobs"), "content"))
                 return ModelReply(text, is_cut, tokens, _has_thoughts(message), first)
         raise NoCompletion
@@ -80,7 +78,7 @@ class Dialect:
         """Stop sending a setting that the error names, and tell whether there was one."""
         if any(name in error for name in self._limit_names[:1]):
             del self._limit_names[0]
-            self._limit = THINKING_TOKENS if self._limit_names else self._limit
+            self.token_limit = THINKING_TOKENS if self._limit_names else self.token_limit
             return True
         return "temperature" in error and self._settings.pop("temperature", None) is not None
 
@@ -91,17 +89,12 @@ class Dialect:
 
     def raise_token_limit(self) -> bool:
         """Allow replies that are long enough for thoughts, and tell whether that is a change."""
-        had_room, self._limit = self._limit == THINKING_TOKENS, THINKING_TOKENS
+        had_room, self.token_limit = self.token_limit == THINKING_TOKENS, THINKING_TOKENS
         return not had_room
 
     def reset_token_limit(self) -> None:
         """Go back to the usual limit on a reply's length."""
-        self._limit = REPLY_TOKENS
-
-    def drop_schemas(self) -> None:
-        """Send no reply schema from now on, and tell the user."""
-        self.takes_schemas = False
-        self._say("The server rejects the reply schema, so replies are only checked here.")
+        self.token_limit = REPLY_TOKENS
 
 
 class Ollama(Dialect):
@@ -117,17 +110,21 @@ class Ollama(Dialect):
             "format": request.schema,
             "stream": False,
             "truncate": False,
-            "options": {**self._settings, "num_ctx": CONTEXT_TOKENS, "num_predict": self._limit},
+            "options": {
+                **self._settings,
+                "num_ctx": CONTEXT_TOKENS,
+                "num_predict": self.token_limit,
+            },
             **(self._probabilities if request.wants_one_word else {}),
         }
 
     def reply(self, answer: Any) -> ModelReply:
         match answer:
-            case {"message": {"content": str(text)} as message}:
+            case {"message": dict(message)}:
                 tokens = _counts(answer, "prompt_eval_count", "eval_count")
                 is_cut = answer.get("done_reason") == "length" or answer.get("done") is False
                 first = _first_tokens(_entries(answer, "logprobs"))
-                return ModelReply(text, is_cut, tokens, _has_thoughts(message), first)
+                return ModelReply(_answer(message), is_cut, tokens, _has_thoughts(message), first)
         raise NoCompletion
 
     def identity(self, listing: Any) -> list[Any]:
@@ -151,12 +148,29 @@ def _first_tokens(steps: list[dict[str, Any]]) -> dict[str, float]:
     }
 
 
+def _answer(message: Mapping[Any, Any]) -> str:
+    """Return a message's content or, if it has none, the one other field that is an answer.
+
+    Under a schema a model cannot close its thoughts, so vLLM, LM Studio and Ollama may take all for
+    thoughts. Gateways that turn a schema into a tool hand back the tool's arguments.
+    """
+    if (content := _text(message.get("content"))).strip():
+        return content
+    calls = [each.get("function") for each in _entries(message, "tool_calls")]
+    fields = [call.get("arguments") for call in calls if isinstance(call, dict)]
+    fields += [message.get(key) for key in _THOUGHT_KEYS]
+    answers = {text for text in map(_text, fields) if is_bare_answer(text)}
+    return answers.pop() if len(answers) == 1 else content
+
+
 def _text(content: Any) -> str:
     match content:
         case list(parts):
             return "".join(map(_text, parts))
-        case str(text) | {"type": "text", "text": str(text)}:
+        case str(text) | {"type": "text" | "output_text", "text": str(text)}:
             return text
+        case dict() if "type" not in content:  # the server has parsed the JSON already
+            return json.dumps(content, ensure_ascii=False)
     return ""
 
 

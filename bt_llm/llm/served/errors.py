@@ -8,19 +8,29 @@ from typing import Any
 import openai
 
 _BUSY = (429, 503, 529)
+_PASSING = (408, 500, 502, 504, *range(520, 525))  # the last are Cloudflare's
 _TOO_LONG = re.compile(
     r"exceed_context_size|context[ _]length|prompt is too long|input token count", re.IGNORECASE
 )
 
 
-class ServerError:
+class ServerError(Exception):
     """A server's error response, classified by its status and its text."""
 
-    def __init__(self, error: openai.APIStatusError) -> None:
-        self.status = error.status_code
-        self._message = _message(error.body)
-        self.details = f"{error.type} {error.code} {error.param} {self._message}"
-        self._retry_after = error.response.headers.get("Retry-After", "")
+    def __init__(self, status: int, body: Any, retry_after: str = "") -> None:
+        self.status = status
+        self._message = _message(body)
+        fields = (body.get(key) for key in ("type", "code", "param") if isinstance(body, dict))
+        self.details = " ".join(map(str, [*fields, self._message]))
+        self._retry_after = retry_after
+
+    @classmethod
+    def of(cls, error: openai.APIStatusError) -> "ServerError":
+        """Return the error for one of the client's. A gateway's web page is left out."""
+        response = error.response
+        is_page = isinstance(error.body, str) and error.body.lstrip().startswith("<")
+        body = f"{response.reason_phrase} (a web page)" if is_page else error.body
+        return cls(error.status_code, body, response.headers.get("Retry-After", ""))
 
     def __str__(self) -> str:
         wait = f" (it asks for a wait of {s:,.0f} s)" if (s := self.retry_after(0)) >= 1 else ""
@@ -32,15 +42,16 @@ class ServerError:
         return self.status not in _BUSY and bool(_TOO_LONG.search(self.details))
 
     @property
-    def is_busy(self) -> bool:
-        """Whether waiting may help. It will not for an empty account, which has the same status."""
-        return self.status in _BUSY and "insufficient_quota" not in self.details
+    def may_pass(self) -> bool:
+        """Whether waiting may help. It will not for an empty account, which counts as busy."""
+        is_final = self.is_too_long or self.is_bad_request or "insufficient_quota" in self.details
+        return self.status in _BUSY + _PASSING and not is_final
 
     @property
     def is_bad_request(self) -> bool:
         """Whether the server rejects something in the request."""
         # llama.cpp and Ollama answer 500 to a schema that they cannot compile.
-        is_bad_schema = self.status == 500 and re.search("schema|grammar|format", self.details)
+        is_bad_schema = self.status == 500 and re.search(r"schema|grammar|\bformat", self.details)
         return self.status in (400, 422) or bool(is_bad_schema)
 
     def retry_after(self, default: float) -> float:
@@ -51,6 +62,16 @@ class ServerError:
             return max(0, parsedate_to_datetime(self._retry_after).timestamp() - time())
         except (ValueError, OverflowError):
             return default
+
+
+def raise_if_error(answer: Any) -> Any:
+    """Return an answer, unless it is an error with the status 200, as OpenRouter sends."""
+    match answer:
+        case {"error": {"code": int(status)} as body} | {
+            "choices": [{"error": {"code": int(status)} as body}, *_]
+        }:
+            raise ServerError(status, body)
+    return answer
 
 
 def _message(body: Any) -> str:

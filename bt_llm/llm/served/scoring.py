@@ -103,13 +103,15 @@ class Scorer:
         try:
             completion: Any = self._client.post("/completions", body=body, cast_to=Completion)
         except openai.APIStatusError as error:
-            if error.status_code in _NOT_OFFERED and not ServerError(error).is_too_long:
+            if error.status_code in _NOT_OFFERED and not ServerError.of(error).is_too_long:
                 raise NoProbabilities from None
             raise
         found, read, scored = {}, 0, 0
         for choice in completion.choices:
             text, offsets = texts[choice.index], choice.logprobs.text_offset
-            own = [i for i, at in enumerate(offsets) if 0 <= at - len(prompt) < len(text)]
+            # vLLM's offsets add up the texts of tokens, with that of a BOS token. So they are
+            # counted back from the generated token, which is the last.
+            own = [i for i, at in enumerate(offsets[:-1]) if offsets[-1] - at <= len(text)]
             if not (own and choice.text.startswith(prompt + text)):
                 raise NoProbabilities
             found[text] = sum(choice.logprobs.token_logprobs[index] for index in own)

@@ -1,5 +1,6 @@
 """Asking a model once, and getting the JSON out of its reply."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -14,6 +15,8 @@ SOURCE = "the reply"  # stands in error messages where a file's name would
 
 _BLOCK = re.compile(r"^[ \t]*```\w*(.*?)(?:```[ \t\r]*$|\Z)", re.DOTALL | re.MULTILINE)
 _BARE_CODE = re.compile(r'\{\s*"\w+"\s*:|^[ \t]*\w+\(.*\)[ \t\r]*$', re.MULTILINE)
+_OBJECT = re.compile(r"""\{\s*["']?\w+["']?\s*:""")
+_MORE_JSON = re.compile(r'\s*(,\s*["\[{]|[\]}])')
 
 PlanData = Any  # the "plan" of a reply: a node, or a list of commands
 
@@ -30,7 +33,21 @@ def ask(model: Model, events: Events, request: ModelRequest) -> ModelReply:
 
 def json_of(reply: ModelReply) -> Any:
     """Return the JSON data in a reply, or raise InvalidInputError."""
-    return parse_json(content_of(reply), SOURCE).data
+    return parse_json(_without_prose(content_of(reply)), SOURCE).data
+
+
+def _without_prose(text: str) -> str:
+    """Return the one JSON object in a text. If it is broken, return it from its start."""
+    if not (start := _OBJECT.search(text)) or text.lstrip().startswith("["):
+        return text
+    try:
+        _, end = json.JSONDecoder().raw_decode(text, start.start())
+    except (ValueError, RecursionError):
+        return text[start.start() :]
+    if _OBJECT.search(text, end):
+        raise InvalidInputError("the reply has several JSON objects; write one")
+    # After a bracket too many, what follows may be the rest of the plan.
+    return text[start.start() : None if _MORE_JSON.match(text, end) else end]
 
 
 def content_of(reply: ModelReply) -> str:
