@@ -70,7 +70,7 @@ def scripted(server, monkeypatch):
         plan = PLANS.get(asked.rpartition("Instruction: ")[2], {"refuse": "No."})
         return json.dumps({"restatement": "", "plan": plan})
 
-    def choose(name, base_url, say, seconds):
+    def choose(name, base_url, say, seconds, threads):
         return choice.Choice(
             lambda: ServedModel("scripted", server.url, "none", 60, say),
             "embedded",

@@ -65,7 +65,10 @@ def plan(options: Namespace, output: Output) -> Result:
     old = None if options.amend is None else load_tree(options.amend)
     questions = Questions(on_event)
     with make_engine(options, questions.on_event, answer=questions.ask) as engine:
-        tree = engine.plan(options.instruction, amend=old)
+        try:
+            tree = engine.plan(options.instruction, amend=old)
+        finally:
+            view.finish()
         report = engine.check(tree)
     print(draw_difference(old, tree) if old else draw_tree(tree), file=sys.stderr)
     view.say(f"The gate's verdict: {report}")

@@ -33,7 +33,9 @@ def distill(options: Namespace, output: Output) -> Result:
         require_training_extra()
         base = fetch_weights(options.base, _say)
     if options.stage != "train":
-        teacher = LazyModel(options.model, options.base_url, _say, options.model_timeout)
+        teacher = LazyModel(
+            options.model, options.base_url, _say, options.model_timeout, options.threads
+        )
         with closing(teacher):
             if teacher.model_kind == "distilled":
                 raise InvalidInputError("a distilled model cannot teach, as it only writes plans")

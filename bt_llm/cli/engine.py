@@ -33,6 +33,7 @@ def make_engine(
         model=options.model,
         base_url=options.base_url,
         model_timeout=options.model_timeout,
+        threads=options.threads,
         planner=options.planner,
         planner_options=dict(options.planner_option),
         replan=options.replan,

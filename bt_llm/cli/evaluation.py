@@ -62,7 +62,7 @@ def _compare_recovery(options: Namespace, output: Output, seeds: range) -> None:
     from bt_llm.evaluation.faults import comparison
 
     modes = [options.replan] if options.replan else comparison.MODES
-    model = {key: vars(options)[key] for key in ("model", "base_url", "model_timeout")}
+    model = {key: vars(options)[key] for key in ("model", "base_url", "model_timeout", "threads")}
     scores = comparison.evaluate(seeds, modes, options.robot, **model)
     output.write(comparison.table(scores), None)
     output.fields["scores"] = {mode: asdict(score) for mode, score in scores.items()}
@@ -90,7 +90,8 @@ def _run_suite(options: Namespace, output: Output, seeds: range) -> None:
     }
     folder = Path(options.out or f"eval-{options.suite}-{options.planner}").expanduser()
     say = partial(print, file=sys.stderr, flush=True)
-    with closing(LazyModel(options.model, options.base_url, say, options.model_timeout)) as model:
+    model = LazyModel(options.model, options.base_url, say, options.model_timeout, options.threads)
+    with closing(model):
         evaluation = Evaluation(folder, settings, model)
         for record, is_old in evaluation.records(cases):
             records.append(record)

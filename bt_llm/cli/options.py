@@ -136,6 +136,7 @@ def _add_options(parser: _Parser, commands: Mapping[str, _Parser]) -> None:
     add(with_a_model, "--model", "", f"{_MODELS}; default: SmolLM3-3B")
     add(with_a_model, "--base-url", "URL", "an OpenAI-compatible server: http://host:8080/v1")
     add(with_a_model, "--model-timeout", "SECONDS", "the time for each reply", type=float)
+    add(with_a_model, "--threads", "N", "for an embedded model; default: by the cores", type=int)
     add(f"{planning} check show", "--subtrees", "FOLDER", "more of them", **repeated)
     add(f"{moving} eval", "--replan", "", _REPLAN, choices=REPLAN_MODES)
     add(moving, "--yes", "", "move a real robot without asking", **switch)

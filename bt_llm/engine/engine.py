@@ -63,6 +63,7 @@ class Engine:
         model: Source | Model | None = None,
         base_url: str | None = None,
         model_timeout: float | None = None,
+        threads: int | None = None,
         planner: str | Planner = "tree",
         planner_options: Mapping[str, Any] | None = None,
         replan: str | None = None,
@@ -90,7 +91,9 @@ class Engine:
         self._knowledge = executor.knowledge
         self._shutdown = Shutdown(executor)
 
-        self._model = wiring.make_model(model, base_url, model_timeout, loaded.domain, events)
+        self._model = wiring.make_model(
+            model, base_url, model_timeout, threads, loaded.domain, events
+        )
         self._owns_model = self._model is not model
         options = planner_options or {}
         self._planner = wiring.make_planner(planner, options, self._model, robot, events)

@@ -109,17 +109,20 @@ def make_model(
     model: Source | Model | None,
     base_url: str | None,
     timeout: float | None,
+    threads: int | None,
     domain: Domain,
     events: Events,
 ) -> Model:
     """Return the model that a name, a path or an object stands for. Nothing is loaded yet."""
     if isinstance(model, str | os.PathLike | None):
         name = None if model is None else os.fspath(model)
-        model = LazyModel(name, base_url, events.say, timeout)
+        model = LazyModel(name, base_url, events.say, timeout, threads)
     elif not isinstance(model, Model):
         raise InvalidInputError("a model is a name or a path, or has the method reply")
-    elif base_url or timeout:
-        raise InvalidInputError("base_url and model_timeout are for a model that is given by name")
+    elif base_url or timeout or threads is not None:
+        raise InvalidInputError(
+            "base_url, model_timeout and threads are for a model that is given by name"
+        )
     if isinstance(model, LazyModel) and model.distilled_for not in (None, domain.digest):
         events.say(_OUTDATED)
     return model

@@ -14,7 +14,14 @@ from bt_llm.language.files.documents import file_digest
 from bt_llm.llm.embedded.distilled import model_at
 from bt_llm.llm.embedded.model import EmbeddedModel
 from bt_llm.llm.embedded.store import DEFAULT_MODEL, fetch, fetch_encoder, files_of
-from bt_llm.llm.model import ModelKind, ModelReply, ModelRequest, Scores, ScoringModel
+from bt_llm.llm.model import (
+    MAX_THINGS_SERVED,
+    ModelKind,
+    ModelReply,
+    ModelRequest,
+    Scores,
+    ScoringModel,
+)
 
 if TYPE_CHECKING:
     from bt_llm.llm.embedded.encoder import Encoder
@@ -23,6 +30,7 @@ if TYPE_CHECKING:
 SERVED_SECONDS = 300.0
 EMBEDDED_SECONDS = 1800.0  # a slow CPU takes minutes to read a prompt for the first time
 
+_MAX_THREADS = 512  # as in llama.cpp
 _HUB_REFERENCE = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.gguf)((/\w[\w.-]*)+\.gguf)?")
 _URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\da-fA-F:]+\])(:(?P<port>\d{1,5}))?([/?]\S*)?")
 
@@ -49,10 +57,15 @@ class LazyModel:
     """A model that is opened on first use, so that running a ready tree needs none."""
 
     def __init__(
-        self, name: str | None, base_url: str | None, say: Say, seconds: float | None = None
+        self,
+        name: str | None,
+        base_url: str | None,
+        say: Say,
+        seconds: float | None = None,
+        threads: int | None = None,
     ) -> None:
         self._open, self.model_kind, self.digest, self.distilled_for = choose(
-            name, base_url, say, seconds
+            name, base_url, say, seconds, threads
         )
         self._say = say
         self._opening = threading.Lock()  # an abandoned request may still be opening it
@@ -70,13 +83,13 @@ class LazyModel:
 
     def similarities(self, text: str, others: Sequence[str]) -> list[float] | None:
         """Return how alike the texts are, if there is an encoder on this machine to tell."""
+        if self.model_kind == "served" and len(others) <= MAX_THINGS_SERVED:
+            return None  # so that it needs no download
         return self._encoder.similarities(text, others) if self._encoder else None
 
     @cached_property
     def _encoder(self) -> "Encoder | None":
-        """A served model needs no download, and a model's own file must work offline."""
-        if self.model_kind == "served":
-            return None
+        """It may be missing, since a model's own file must work offline."""
         from bt_llm.llm.embedded.encoder import Encoder  # slow to import
 
         try:
@@ -104,12 +117,14 @@ class LazyModel:
 
 
 def choose(
-    name: str | None, base_url: str | None, say: Say, seconds: float | None = None
+    name: str | None, base_url: str | None, say: Say, seconds: float | None, threads: int | None
 ) -> Choice:
     """Return how to open the named model, with `seconds` for each reply, or reject the settings."""
+    if threads is not None and not (type(threads) is int and 1 <= threads <= _MAX_THREADS):
+        raise InvalidInputError(f"threads is a whole number from 1 to {_MAX_THREADS}")
 
     def embedded(weights: Callable[[], Path], distilled_for: str | None = None) -> Choice:
-        load = partial(EmbeddedModel, say=say, seconds=seconds or EMBEDDED_SECONDS)
+        load = partial(EmbeddedModel, say=say, seconds=seconds or EMBEDDED_SECONDS, threads=threads)
         kind: ModelKind = "distilled" if distilled_for else "embedded"
 
         def digest() -> str:
@@ -118,6 +133,8 @@ def choose(
         return Choice(lambda: load(files_of(weights())[0]), kind, digest, distilled_for)
 
     def served(name: str, url: str | None, key: str) -> Choice:
+        if threads:
+            raise InvalidInputError("threads are for an embedded model, and this one is served")
         connect = partial(_connect, name, url, key, seconds or SERVED_SECONDS, say)
 
         def digest() -> str:

@@ -1,8 +1,15 @@
 """What a planner needs from a language model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypedDict, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, TypedDict, runtime_checkable
+
+from bt_llm.errors import InvalidInputError
+
+CONTEXT_TOKENS = 16_384  # where we may choose
+REPLY_TOKENS = 700
+MAX_THINGS_SERVED = 1_000  # that a served model is shown; among more, embeddings choose
+TOKENS_LISTED = 5  # with their probabilities; the most that Azure allows
 
 # A served model is taken to be large and quick. An embedded one is small, and slow to read.
 ModelKind = Literal["served", "embedded", "distilled"]
@@ -13,6 +20,15 @@ class Message(TypedDict):
 
     role: Literal["system", "user", "assistant"]
     content: str
+
+
+class Progress(NamedTuple):
+    """How far a model has got: with the tokens that it must read, and then with its reply."""
+
+    read: int = 0
+    total: int = 0
+    seconds_left: float = 0
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,9 @@ class ModelRequest:
     schema: dict[str, Any] | None = None  # the reply's JSON Schema, unless the reply is free text
     later_turns: tuple[Message, ...] = ()
     wants_one_word: bool = False  # and, if the model can tell it, how likely each first token is
+    pattern: str | None = None  # a regular expression for a reply that is no JSON
+    is_transcript: bool = False  # no reply has an empty line, so the turns may be read as one text
+    report: Callable[[Progress], None] = field(default=lambda _: None, compare=False, repr=False)
 
     @classmethod
     def of(cls, system: str, user: str, schema: dict[str, Any] | None = None) -> "ModelRequest":
@@ -69,6 +88,16 @@ class Scores:
 
     log_probabilities: Mapping[str, float]
     tokens: tuple[int, int]  # in the prompt, and those that were scored
+
+
+class NoProbabilities(InvalidInputError):
+    """The model's server does not give the probability of a text."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "the model's server does not tell the probability of a given text, which this "
+            "planner needs. The embedded model, llama.cpp and vLLM do"
+        )
 
 
 @runtime_checkable

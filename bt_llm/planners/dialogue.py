@@ -1,13 +1,13 @@
 """Asks a model for a plan, and tells it what was wrong until a reply is accepted."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from bt_llm.errors import InvalidInputError, PlanningError, RefusedError
 from bt_llm.events import Events
 from bt_llm.llm.model import Model, ModelReply
 from bt_llm.planners.chat import prompt
-from bt_llm.planners.chat.replies import PlanData, ask, json_of
+from bt_llm.planners.chat.replies import PlanData, ask
 from bt_llm.planners.formats.base import ReplyFormat
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ def ask_until_accepted(
     for _ in range(format_.attempts):
         reply = replies[request.text] = replies.get(request.text) or ask(model, events, request)
         try:
-            restatement, plan = _parse(reply, format_.may_ask)
+            restatement, plan = _unpack(format_.parse(reply), format_.may_ask)
             accepted = format_.read(plan)
             if (objection := format_.objection(accepted, restatement)) and not has_objected:
                 has_objected = True
@@ -44,14 +44,15 @@ def ask_until_accepted(
         if (fault := reason if reply.cut_off else reply.text) in rejected:
             break
         rejected.add(fault)
-        later_turns = (*request.later_turns, *prompt.correction(reply.text, reason))
+        # In a transcript, a correction by itself would pass for the next instruction.
+        again = request.question if request.is_transcript else ""
+        later_turns = (*request.later_turns, *prompt.correction(reply.text, reason, again))
         request = replace(request, later_turns=later_turns)
     raise PlanningError(f"the model wrote no acceptable tree. Its last fault: {reason}")
 
 
-def _parse(reply: ModelReply, may_ask: bool) -> tuple[str, PlanData]:
+def _unpack(data: Any, may_ask: bool) -> tuple[str, PlanData]:
     """Return a reply's restatement and plan. Raise RefusedError for a refusal or a question."""
-    data = json_of(reply)
     match plan := data.get("plan") if isinstance(data, dict) else None:
         case {"refuse": reason}:
             raise RefusedError(str(reason))

@@ -7,8 +7,10 @@ from bt_llm.events import Events
 from bt_llm.language.trees import Node, Tree
 from bt_llm.llm.model import Model, ModelReply, kind_of
 from bt_llm.planners.dialogue import ask_until_accepted
+from bt_llm.planners.formats.amendment import Amendment
 from bt_llm.planners.formats.base import ReplyFormat
 from bt_llm.planners.formats.choice import TASK_FORMATS, formats_for
+from bt_llm.planners.formats.commands.format import Commands
 from bt_llm.planners.interface import Doubt, PlanRequest
 from bt_llm.planners.options import one_of
 from bt_llm.planners.understanding.resolver import Resolver
@@ -51,9 +53,9 @@ class TreePlanner:
 
     def amend(self, tree: Tree, task: PlanRequest) -> Tree:
         """Return the tree with the change that the instruction asks for."""
-        if not (amendment := self._formats.amendment):
+        if not issubclass(commands := self._formats.tasks["commands"], Commands):
             raise InvalidInputError("a distilled model has not learnt to amend; name another model")
-        return self._ask(amendment(tree, task, self._events, self._resolver), task)
+        return self._ask(Amendment(tree, commands(task, self._events, self._resolver)), task)
 
     def replan(self, repair: RepairRequest) -> Node:
         """Return the replacement for a subtree that has failed."""

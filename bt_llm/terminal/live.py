@@ -13,6 +13,8 @@ from bt_llm.events import Event
 from bt_llm.exchange.text import NodeView, printable, result_notes, rows, view_of
 from bt_llm.language.trees.labels import call_text
 from bt_llm.language.trees.tree_file import node_from
+from bt_llm.llm.model import Progress
+from bt_llm.terminal.progress import OccasionalLines, bar, progress_line
 
 _MARKS = {
     "idle": ("·", "dim"),
@@ -32,10 +34,14 @@ class TerminalView:
 
     def __init__(self, file: TextIO, *, animate: bool, pace: bool) -> None:
         self._console = Console(file=file, highlight=False, markup=False, emoji=False)
-        self._animate = animate and self._console.is_terminal and not self._console.is_dumb_terminal
+        self._can_redraw = self._console.is_terminal and not self._console.is_dumb_terminal
+        self._animate = animate and self._can_redraw
         self._pace = pace
         self._live: Live | None = None
         self._root: NodeView | None = None
+        self._is_tree_live = False
+        self._progress: Progress | None = None  # of the model, while that is on the screen
+        self._progress_lines = OccasionalLines()
         self._is_talking = False  # one line stands for a run of questions to the model
         self.is_asking = False  # a proposal is waiting for approval
 
@@ -51,6 +57,10 @@ class TerminalView:
                 self.say(data["text"], "dim")
             case "model_request" if not self._is_talking:
                 self.say("Asking the model...", "dim")
+            case "model_progress":
+                return self._show_progress(Progress(**data))
+            case "model_reply" | "result":
+                self._show_progress(None)
             case "rejected":
                 self.say(f"The gate sent the reply back: {data['reason']}", "yellow")
             case "planned" if data["restatement"]:
@@ -68,10 +78,10 @@ class TerminalView:
                 for rule in data["tree"].get("keep", ()):
                     self.say(f"A rule for the whole task: {rule}")
                 self.say(f"The gate's verdict: {data['verdict']}")
-                self._show_live(True)
+                self._show_tree(True)
             case "proposal" | "decision":
                 self.is_asking = event.kind == "proposal"
-                self._show_live(not self.is_asking)
+                self._show_tree(not self.is_asking)
             case "undone":
                 self.say(f"Leaving {data['what']} undone: {data['reason']}", "yellow")
             case "things":
@@ -104,24 +114,41 @@ class TerminalView:
 
     def finish(self) -> None:
         """Leave the whole tree on the screen as it ended."""
-        self._show_live(False)
+        self._progress = None
+        self._show_tree(False)
         self.draw()
         self._root = None
 
-    def _show_live(self, is_wanted: bool) -> None:
+    def _show_tree(self, is_wanted: bool) -> None:
+        self._is_tree_live = bool(is_wanted and self._animate and self._root)
+        self._restart_live()
+
+    def _show_progress(self, progress: Progress | None) -> None:
+        if self._can_redraw:
+            self._progress = progress
+            if bool(self._live) != bool(progress or self._is_tree_live):
+                self._restart_live()
+            elif self._live and progress:
+                self._live.refresh()
+        elif progress and self._progress_lines.is_due(progress):
+            self.say(progress_line(progress, self._console.width).plain)
+
+    def _restart_live(self) -> None:
         if self._live:
             self._live.stop()
             self._live = None
-        if is_wanted and self._animate and self._root:
+        if self._is_tree_live or self._progress:
             self._live = Live(console=self._console, get_renderable=self._frame, transient=True)
             self._live.start(refresh=True)
 
     def _action(self, event: Event) -> None:
         data = event.data
-        if self._live and self._pace and data["status"] == "running":
+        if self._live and self._is_tree_live and self._pace and data["status"] == "running":
             self._live.refresh()
             time.sleep(_SECONDS_PER_ACTION)
-        elif data["status"] != "running" and (not self._live or data["status"] == "failure"):
+        elif data["status"] != "running" and (
+            not self._is_tree_live or data["status"] == "failure"
+        ):
             ending = f"{data['status']} ({data['code']})" if data["code"] else data["status"]
             self.say(f"{event.time:7.1f} s  {call_text(data['skill'], data['args'])}: {ending}")
 
@@ -141,6 +168,11 @@ class TerminalView:
         return node
 
     def _frame(self) -> Text:
+        lines, progress = self._tree_lines() if self._is_tree_live else [], self._progress
+        lines += [progress_line(progress, self._console.width)] if progress else []
+        return Text("\n", no_wrap=True, overflow="ellipsis").join(lines)
+
+    def _tree_lines(self) -> list[Text]:
         """Draw the tree. One taller than the window is folded, then cut around what is running."""
         root = self._find([])
         height = max(self._console.height - 2, 1)
@@ -149,8 +181,7 @@ class TerminalView:
             shown = list(rows(root, folded=True))
         running = [i for i, (_, node) in enumerate(shown) if node.status == "running"]
         start = max(0, min(max(running, default=0) - height // 2, len(shown) - height))
-        lines = (_line(*row) for row in shown[start : start + height])
-        return Text("\n", no_wrap=True, overflow="ellipsis").join(lines)
+        return [_line(*row) for row in shown[start : start + height]]
 
 
 def _line(branch: str, node: NodeView) -> Text:
@@ -163,5 +194,5 @@ def _line(branch: str, node: NodeView) -> Text:
 
 
 def _bar(value: float, greatest: float) -> Text:
-    filled = round(_BAR_WIDTH * value / greatest) if greatest > 0 else 0
-    return Text(f"{'█' * filled:·<{_BAR_WIDTH}} {value:.2g}", no_wrap=True)
+    share = value / greatest if greatest > 0 else 0
+    return Text(f"{bar(share, _BAR_WIDTH)} {value:.2g}", no_wrap=True)

@@ -26,6 +26,7 @@ from bt_llm.web.records import record_of
 _WAIT_SECONDS = 20  # for news, after which the page asks again
 _POLL_SECONDS = 0.05
 _MAX_RECORDS = 5_000  # in one reply
+_ENDS_PROGRESS = ("model_reply", "result")
 _COMMANDS = ("instruct", "open", "decide", "answer", "pause", "step", "stop", "move", "fail")
 
 
@@ -51,6 +52,7 @@ class Controller:
         self._is_busy = self._is_stopping = self._is_approved = False
         self._question: dict[str, str] | None = None  # an id, and what it is for
         self._reply: Future[Any] = Future()
+        self._progress: Mapping[str, Any] | None = None  # of the model
         self._engine = make_engine(on_event=self._on_event, approve=self._approve, answer=self._ask)
         self._pacer = TickPacer() if is_simulated else ActionPacer(self._engine.hold)
 
@@ -61,12 +63,14 @@ class Controller:
         """
         with self._changed:
             self._changed.wait_for(
-                lambda: len(self._events) > since or str(self._controls()) != version, _WAIT_SECONDS
+                lambda: len(self._events) > since or _version(self._controls()) != version,
+                _WAIT_SECONDS,
             )
             events, controls = self._events[since : since + _MAX_RECORDS], self._controls()
             total = len(self._events)
         records = list(map(record_of, events))
-        return {"records": records, "total": total, "controls": controls, "version": str(controls)}
+        version = _version(controls)
+        return {"records": records, "total": total, "controls": controls, "version": version}
 
     def handle(self, command: str, fields: Mapping[str, Any]) -> None:
         """Call the method that a command names, if the fields match its parameters and types."""
@@ -166,7 +170,11 @@ class Controller:
         if self._is_busy:
             self._pacer.on_event(event)
         with self._changed:
-            self._events.append(event)
+            if event.kind == "model_progress":  # it is no part of the history
+                self._progress = event.data
+            else:
+                self._progress = None if event.kind in _ENDS_PROGRESS else self._progress
+                self._events.append(event)
             if self._log:
                 self._log.write(event)
             self._changed.notify_all()
@@ -181,6 +189,7 @@ class Controller:
             "paused": self._pacer.is_paused,
             "question": self._question,
             "movable": self._movable,
+            "progress": self._progress,
         }
 
     def _approve(self, proposal: Proposal) -> bool:
@@ -215,3 +224,8 @@ class Controller:
         if not self._simulator:
             raise InvalidInputError("only the built-in simulator can be upset")
         return self._simulator
+
+
+def _version(controls: Mapping[str, Any]) -> str:
+    """Return a short stand-in for the controls, which the page sends back in its address."""
+    return str(hash(str(controls)))

@@ -14,7 +14,6 @@ from bt_llm.distill.training.packing import Tokens, packs
 from bt_llm.language.domains import Example
 from bt_llm.llm.embedded.convert import convert
 from bt_llm.llm.embedded.store import fetch_weights
-from bt_llm.llm.served import dialects
 from bt_llm.robots.catalog import load_world
 
 pytestmark = pytest.mark.model
@@ -25,7 +24,8 @@ BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def test_the_commands_of_the_docs_give_a_model_that_runs(cli, model, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(EXAMPLES)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(dialects, "REPLY_TOKENS", 120)  # so small a teacher can ramble for minutes
+    # So small a teacher can ramble for minutes.
+    monkeypatch.setattr("bt_llm.llm.embedded.model.REPLY_TOKENS", 120)
     distill, run = (shlex.split(line)[1:] for line in commands(ROOT / "docs/guides/distill.md"))
     tiny = ["--model", model, "--base", BASE, "--examples", 48, "--epochs", 14]
     assert cli(*distill, *tiny, "--stage", "data")[0] == 0

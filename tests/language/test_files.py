@@ -63,7 +63,7 @@ def nested(depth):
         (b'{"version": 1,\n"instruction": "caf\xe9"}', "t.json:2: the text is not UTF-8"),
         (nested(70), "limit of 64 levels"),
         (nested(50_000), "limit of 64 levels"),
-        (" " * 1_000_001, "over the limit of 1,000,000 bytes"),
+        (" " * 2_000_001, "over the limit of 2,000,000 bytes"),
         ({"version": 1, "root": sequence(*[{"check": "True"}] * 10000)}, "limit of 10,000 nodes"),
     ],
     ids=lambda value: str(value)[:30],

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,11 +12,11 @@ from dataclasses import replace
 import pytest
 from helpers import BT_LLM, EXAMPLES, LOCKED_FRIDGE, ROOT, THINGS, achieve, tree
 
-from bt_llm import Engine, ModelRequest
+from bt_llm import Engine, InvalidInputError, ModelRequest, UnreachableError
 from bt_llm.llm.embedded.encoder import Encoder
 from bt_llm.llm.embedded.model import EmbeddedModel
 from bt_llm.llm.embedded.store import fetch_encoder
-from bt_llm.llm.served import dialects
+from bt_llm.planners.chat.reply_schema import enum, record
 from bt_llm.testing import ScriptedModel
 
 pytestmark = pytest.mark.model
@@ -42,24 +43,85 @@ def test_an_instruction_runs_and_a_second_command_reads_no_prompt_again(model, f
     assert "Reading a new prompt" in progress
     assert "✓ do pick(apple)" in progress
 
-    count = (
-        "from benchmarks.speed.startup import model_seconds; import sys;"
-        "print(model_seconds('Hand me the sponge.', sys.argv[1]).tokens_read)"
+    assert "The model reads" in progress and "s left" in progress
+
+    _, progress = run(
+        BT_LLM, "Hand me the sponge.", "--model", model, "--world", "apartment", env=env
     )
-    assert 0 < int(subprocess.check_output([sys.executable, "-c", count, model], env=env)) < 30
+    assert "Reading a new prompt" not in progress and "The model reads" not in progress
+
+
+@pytest.fixture
+def embedded(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("BT_LLM_CACHE", str(tmp_path))
+    with closing(EmbeddedModel(model, print, 600)) as embedded:
+        yield embedded
+
+
+def about(topic, question="Say one word.", repeats=20):
+    request = ModelRequest.of(f"You know all about {topic}. " * repeats, question)
+    return replace(request, wants_one_word=True)
+
+
+def test_two_prompts_take_turns_in_memory_and_a_third_comes_from_disk(embedded, tmp_path):
+    def tokens_read(topic):
+        embedded.reply(about(topic))
+        return embedded.tokens_read
+
+    assert min(map(tokens_read, ["pears", "ships", "rocks"])) > 100
+    assert tokens_read("pears") < 10
+    shutil.rmtree(tmp_path / "prefixes")
+    assert max(map(tokens_read, ["rocks", "pears", "rocks"])) < 10
+
+
+def test_a_reply_is_reported_as_it_is_written_and_can_be_given_up(embedded):
+    request, texts = ModelRequest.of("Count.", "Count to 500: 1, 2,"), []
+    short = replace(request, pattern="[0-9, ]{12}", report=lambda now: texts.append(now.text))
+    reply = embedded.reply(short)
+    assert len(set(texts)) > 3 and texts[-1] == reply.text.strip()
+
+    def give_up(progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        embedded.reply(replace(request, report=give_up))
+    assert embedded.reply(short).text == reply.text
+
+
+def test_a_long_prompt_gets_room_and_one_too_long_is_refused_at_once(model, monkeypatch):
+    monkeypatch.setattr("bt_llm.llm.embedded.model._FIRST_CONTEXT", 256)
+    with closing(EmbeddedModel(model, print, 600)) as embedded:
+        assert embedded.reply(about("pears", repeats=45)).tokens[0] > 256
+        with pytest.raises(InvalidInputError, match="too long"):
+            embedded.reply(about("pears", repeats=4000))
+
+
+def test_a_model_that_has_died_or_is_late_is_unreachable(model):
+    with closing(EmbeddedModel(model, print, 0.3)) as embedded:
+        with pytest.raises(UnreachableError, match=r"within 0\.3 s"):
+            embedded.reply(about("clocks", repeats=500))
+        embedded.close()
+        with pytest.raises(UnreachableError, match="has stopped"):
+            embedded.reply(about("clocks"))
 
 
 @pytest.mark.parametrize("world", ["kitchen", "office", "tabletop", EXAMPLES / "depot.yaml"])
-def test_llama_cpp_holds_a_reply_to_the_grammar_of_commands(model, world, monkeypatch):
-    monkeypatch.setattr(dialects, "REPLY_TOKENS", 25)  # with no examples, it rambles
-    scripted, notices = ScriptedModel([{"refuse": "No."}]), []
-    Engine(world, model=scripted, planner_options={"format": "commands"}).run("Go.")
-    schema = scripted.requests[0].schema
-    schema["properties"]["restatement"] = {"const": ""}
-    with closing(EmbeddedModel(model, notices.append, 600)) as embedded:
-        reply = embedded.reply(ModelRequest.of("Reply in JSON.", "Peel the orange.", schema))
-    assert "rejects" not in str(notices)
-    assert '"plan"' in reply.text and '"peel' not in reply.text.lower()
+def test_llama_cpp_holds_a_reply_to_the_grammar_of_commands(embedded, world, monkeypatch):
+    monkeypatch.setattr("bt_llm.llm.embedded.model.REPLY_TOKENS", 12)  # it has no examples
+    scripted = ScriptedModel([{"refuse": "No."}])
+    scripted.model_kind = "embedded"
+    Engine(world, model=scripted).run("Go.")
+    pattern = "So[.]" + scripted.requests[0].pattern.partition("299}")[2]
+    request = replace(ModelRequest.of("Obey.", "Peel it."), pattern=pattern, is_transcript=True)
+    assert re.match(r"So\.\n(?!peel)[a-z(]", embedded.reply(request).text)
+
+
+@pytest.mark.parametrize("is_transcript", [False, True])
+def test_llama_cpp_holds_a_reply_to_a_schema(embedded, is_transcript):
+    schema = record(tool=enum(["a/b", "水杯"]))
+    request = replace(ModelRequest.of("Talk.", "Hello!", schema), is_transcript=is_transcript)
+    reply = embedded.reply(request)
+    assert json.loads(reply.text)["tool"] in ("a/b", "水杯") and not reply.cut_off
 
 
 def test_the_embedded_model_tells_how_likely_its_first_word_is(model):

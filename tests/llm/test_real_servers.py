@@ -1,18 +1,18 @@
 """A real model behind real servers, reached by its name and a base URL."""
 
-import json
 import shutil
 import socket
 import subprocess
-import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from urllib.request import urlopen
 
 import pytest
 from helpers import EXAMPLES
 
 from bt_llm import Engine, InvalidInputError
+from bt_llm.llm.embedded.cores import default_threads
+from bt_llm.llm.embedded.server import Server
 
 pytestmark = pytest.mark.model
 
@@ -45,12 +45,9 @@ def installed(program):
 
 @contextmanager
 def llama_cpp_from_the_wheel(model, folder, monkeypatch, context=4096):
-    monkeypatch.setenv("OPENAI_API_KEY", "a-key")
-    command = [sys.executable, "-m", "bt_llm.llm.embedded.server_process"]
-    with running(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        settings = {"model": model, "prefixes": folder, "key": "a-key", "context": context}
-        print(json.dumps(settings, default=str), file=process.stdin, flush=True)
-        yield process.stdout.readline().split()[0]
+    with closing(Server(model, folder, context, default_threads(), 600)) as server:
+        monkeypatch.setenv("OPENAI_API_KEY", server.key)
+        yield server.address
 
 
 @contextmanager

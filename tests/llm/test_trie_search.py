@@ -6,7 +6,7 @@ import random
 import pytest
 from helpers import seeds
 
-from bt_llm.llm.served.trie_search import TrieSearch
+from bt_llm.llm.trie_search import TrieSearch
 
 
 def test_the_fast_search_ranks_as_scoring_every_candidate_does():

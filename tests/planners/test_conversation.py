@@ -87,8 +87,8 @@ def test_a_step_that_would_never_be_reached_goes_back_to_the_model(kitchen, scri
 def test_the_office_offers_its_jobs_and_its_examples_fit(scripted):
     scripted.replies = [{"subtree": "patrol", "args": {"places": "room", "low": 30}}]
     assert "battery() < 30" in draw_tree(Engine("office", model=scripted).plan("Patrol."))
-    system = scripted.requests[0].messages[0]["content"]
-    assert all(f"\n{job}(" in system for job in ("patrol", "gather", "deliver", "tidy"))
+    scene = scripted.requests[0].scene
+    assert all(f"\n{job}(" in scene for job in ("patrol", "gather", "deliver", "tidy"))
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,14 @@ import re
 import pytest
 from helpers import achieve, seeds
 
-from benchmarks.speed.large_scenes import world
+from benchmarks.speed.large_scenes import apartment
 from bt_llm import Engine
 
 
 @pytest.fixture
 def plan(scripted, write):
     """It gives the result, and the scene that the model saw."""
-    file = write("world.json", world(300))
+    file = write("world.json", apartment(300))
 
     def plan(instruction, reply):
         scripted.replies = [reply]
@@ -23,24 +23,39 @@ def plan(scripted, write):
 
 
 def test_the_benchmarks_worlds_have_their_sizes():
-    assert [len(world(size)["things"]) for size in (30, 300)] == [30, 300]
+    assert [len(apartment(size)["things"]) for size in (30, 3000)] == [30, 3000]
 
 
 def test_the_named_things_come_with_their_places_and_the_people(plan):
-    result, scene = plan("The Aspirin, please.", achieve("at(aspirin, user)"))
-    assert "at(aspirin, user)" in result.facts and result.model_calls == 1
-    assert "at medicine_cabinet: aspirin" in scene and "person: user, guest" in scene
-    assert "medicine: aspirin and 1 more" in scene and "hammer" not in scene
+    result, scene = plan("The Old Red Drill, please.", achieve("at(old_red_drill, user)"))
+    assert "at(old_red_drill, user)" in result.facts and result.model_calls == 1
+    usual, found = scene.split("Also in this scene:")
+    assert "old_red_drill: item, tool" in found and re.search(r"at \w+: .*old_red_drill", found)
+    assert "person: user, guest" in usual and "old_pink_marble" not in scene
 
 
-def test_a_kind_brings_its_things_and_a_place_what_is_there(plan):
-    _, scene = plan("fruits, and all in the closet", {"refuse": "No."})
-    assert {"apple", "banana", "orange", "grapes", "umbrella"} <= set(re.findall(r"\w+", scene))
+def test_what_is_always_shown_comes_first_and_stays_the_same(plan, scripted):
+    for instruction in ("Bring the old red drill.", "把啤酒拿来"):
+        plan(instruction, {"refuse": "No."})
+    first, second = scripted.requests
+    assert first.scene == second.scene and "beer" in first.scene
+
+
+def test_a_kind_brings_its_things(plan):
+    _, scene = plan("All stationery.", {"refuse": "No."})
+    assert len(set(re.findall(r"old_\w+_(?:folder|pencil|stapler|marker|ruler)", scene))) > 25
 
 
 def test_a_goal_ranges_over_the_things_that_were_left_out_too(plan):
-    result, scene = plan("The coke and its like.", achieve("all(at(x, trash) for x in soda)"))
-    assert "pepsi" not in scene and "at(pepsi, trash)" in result.facts
+    goal = "any(at(x, trash) for x in toy if x == old_pink_marble)"
+    result, scene = plan("Throw one away.", achieve(goal))
+    assert "old_pink_marble" not in scene and "at(old_pink_marble, trash)" in result.facts
+
+
+def test_a_served_model_is_shown_a_part_of_10000_things(scripted, write):
+    scripted.replies = [achieve("at(banana, user)")]
+    assert Engine(write("world.json", apartment(10_000)), model=scripted).run("The banana.")
+    assert len(scripted.questions[0]) < 10_000
 
 
 def test_a_refusal_says_that_the_model_saw_a_part(plan):
@@ -49,9 +64,9 @@ def test_a_refusal_says_that_the_model_saw_a_part(plan):
 
 
 def test_any_thing_that_is_named_is_shown_and_the_scene_stays_small(plan):
-    things = list(world(300)["things"])
+    things = list(apartment(300)["things"])
     for seed, rng in seeds(5):
         named = rng.sample(things, 4)
         _, scene = plan(", ".join(name.replace("_", " ") for name in named), {"refuse": "No."})
         shown = set(re.findall(r"\w+", scene)) & set(things)
-        assert set(named) <= shown and len(shown) < 90, seed
+        assert set(named) <= shown and len(shown) <= 140, seed

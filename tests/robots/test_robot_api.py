@@ -219,7 +219,7 @@ def test_a_request_holds_an_instruction_or_a_tree():
         ("Go.", text, ""): "either an instruction or a tree",
         ("", text, "[]"): "must be a JSON object",
         ("", "{", ""): "not valid JSON",
-        ("", text, " " * 1_000_000): "over the limit",
+        ("", text, " " * 2_000_000): "over the limit",
     }.items():
         with pytest.raises(InvalidInputError, match=message):
             read_task(*request)

@@ -2,13 +2,24 @@
 
 import json
 import signal
+import threading
+from contextlib import closing
+from functools import partial
 
 import pytest
 from helpers import LOCKED_FRIDGE, achieve, believing, do, go, sequence
 from playwright.sync_api import expect
 from ros_helpers import until
 
-from bt_llm import load_log
+from bt_llm import Engine, load_log
+from bt_llm.language.trees.linking import Library
+from bt_llm.llm.model import Progress
+from bt_llm.reasoning.situation import Situation
+from bt_llm.robots.catalog import load_world
+from bt_llm.testing import ScriptedModel
+from bt_llm.web.controller import Controller
+from bt_llm.web.document import page_html
+from bt_llm.web.server import PageServer
 
 expect.set_options(timeout=60_000)
 
@@ -78,6 +89,32 @@ def test_instruct_approve_step_upset_recover_and_scrub_back(page, ui, server, ac
     expect(replan).to_have_count(0)
     press(page, "Next action")
     expect(place(page, "Whereabouts unknown")).to_contain_text("coke")
+
+
+def test_the_page_shows_the_reading_and_then_the_reply_as_it_is_written(page):
+    seen = threading.Semaphore(0)
+
+    def slow(request):
+        for progress in (Progress(25, 100, 74.2), Progress(text="<b>Go")):
+            request.report(progress)
+            seen.acquire(timeout=60)
+        return go("table")
+
+    start = Situation.at_start(load_world("kitchen"), Library())
+    make_engine = partial(Engine, "kitchen", model=ScriptedModel([slow]))
+    controller = Controller(make_engine, start, None, is_simulated=True)
+    with closing(controller), PageServer(0, page_html(), controller) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page.goto(server.url)
+        instruct(page, "go")
+        expect(page.locator("#progress")).to_contain_text("about 75 s left")
+        expect(page.get_by_role("progressbar")).to_have_js_property("position", 0.25)
+        seen.release()
+        expect(page.locator("#progress")).to_have_text("<b>Go")
+        seen.release()
+        expect(page.locator("#approval")).to_be_visible()
+        expect(page.locator("#progress")).to_be_hidden()
+        server.shutdown()
 
 
 def test_an_option_is_a_button_and_the_read_back_is_what_is_approved(page, ui, server):

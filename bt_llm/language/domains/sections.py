@@ -12,7 +12,7 @@ from bt_llm.language.domains import Naming, Things
 from bt_llm.language.files.documents import Document, Location
 from bt_llm.language.names import is_plain, normalize_name, unknown_name
 
-MAX_THINGS = 1_000
+MAX_THINGS = 10_000
 
 _OTHER_KEYWORDS = ("title", "description", "default", "examples", "$comment", "then", "else")
 _KEYWORDS = (*Draft202012Validator.VALIDATORS, *_OTHER_KEYWORDS, "minContains", "maxContains")

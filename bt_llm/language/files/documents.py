@@ -16,7 +16,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.names import normalize_name, quoted
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = 2_000_000
 MAX_DEPTH = 64
 MAX_VALUES = 100_000
 SUFFIXES = (".json", ".yaml", ".yml")

@@ -20,6 +20,7 @@ from bt_llm.language.files.schemas import VERSION, validate, validate_event
 MAX_BYTES = 500_000_000
 _HEADER = json.dumps({"log": "bt-llm", "version": VERSION}).encode() + b"\n"
 _MAX_HEADER_BYTES = 10_000
+_PASSING = ("model_progress",)  # of no use afterwards
 
 
 class LogWriter:
@@ -44,7 +45,7 @@ class LogWriter:
     def write(self, event: Event) -> None:
         """Add an event. A failure to write is reported once, and does not stop the run."""
         try:
-            if not self._is_broken:
+            if not self._is_broken and event.kind not in _PASSING:
                 self._add(self._file or self._open(), event)
         except OSError as error:  # a full disk must not abort the robot's task
             self._is_broken = True

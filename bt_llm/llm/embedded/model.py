@@ -1,99 +1,120 @@
-"""A GGUF model on this machine, reached through the same client as a served one."""
+"""A GGUF model on this machine."""
 
-import json
-import secrets
-import subprocess
-import sys
-import tempfile
+import math
 import threading
-import weakref
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from bt_llm.errors import InvalidInputError, UnreachableError
+from bt_llm.errors import InvalidInputError
+from bt_llm.llm.embedded.cores import default_threads
+from bt_llm.llm.embedded.prompt_cache import PromptCache
+from bt_llm.llm.embedded.prompts import constraints, prompt_tokens, text_tokens
+from bt_llm.llm.embedded.server import Server
 from bt_llm.llm.embedded.store import cache_folder
-from bt_llm.llm.model import Message, ModelReply, ModelRequest, Scores
-from bt_llm.llm.served.dialects import CONTEXT_TOKENS
+from bt_llm.llm.model import (
+    CONTEXT_TOKENS,
+    REPLY_TOKENS,
+    TOKENS_LISTED,
+    ModelReply,
+    ModelRequest,
+    Progress,
+    Scores,
+)
+from bt_llm.llm.trie_scorer import TrieScorer
+
+_FIRST_CONTEXT = 4_096  # all of it is cleared as the model loads, so it grows only when it must
+_WORTH_SAVING = 100  # tokens that were read
+_LONG_SECONDS = 2.0  # of reading, which is then shown
 
 
 class EmbeddedModel:
-    """Starts llama.cpp's server in a child process, and sends it one request at a time."""
+    """Runs llama.cpp's server in a child process, and sends it one request at a time."""
 
-    def __init__(self, file: Path, say: Callable[[str], None], seconds: float) -> None:
-        self._say = say
-        self._last: ModelRequest | None = None  # the request in the server's memory
-        self._lock = threading.Lock()  # the server has one slot, and a request may be abandoned
-        key = secrets.token_urlsafe()
-        folder = cache_folder("prefixes")
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, str(Path(__file__).with_name("server_process.py"))],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-                start_new_session=True,  # Ctrl-C at the terminal is for the engine alone
-            )
-            self._stop = weakref.finalize(self, _stop, self._process)
-            settings = {"model": file, "prefixes": folder, "key": key, "context": CONTEXT_TOKENS}
-            print(json.dumps(settings, default=str), file=self._process.stdin, flush=True)
-
-            # The SDK takes a second to import, which passes while the weights load.
-            from bt_llm.llm.embedded.prompt_cache import PromptCache
-            from bt_llm.llm.served.client import ServedModel
-
-            assert self._process.stdout is not None
-            address, _, load_seconds = self._process.stdout.readline().partition(" ")
-            if not address:
-                self._stop()
-                log.seek(0)
-                raise InvalidInputError(f"{file}: llama.cpp cannot load it: {log.readline():.300}")
-        self.load_seconds = float(load_seconds)
-        self.served = ServedModel(file.stem, f"{address}/v1", key, seconds, say, embedded=True)
-        self._cache = PromptCache(folder, file, self.served.native)
+    def __init__(
+        self, file: Path, say: Callable[[str], None], seconds: float, threads: int | None = None
+    ) -> None:
+        self._file, self._say, self._seconds = file, say, seconds
+        self._threads = threads or default_threads()
         self._switches = template_switches(file.name)
+        self._lock = threading.Lock()  # an abandoned request may still be under way
+        self.tokens_read = 0  # for the last request, beyond those that were cached
+        self._start(_FIRST_CONTEXT)
 
     def reply(self, request: ModelRequest) -> ModelReply:
         """Return the model's reply, with its thinking switched off."""
-        system, *rest = request.preamble
-        system = Message(role=system["role"], content=system["content"] + self._switches)
-        request = replace(request, preamble=(system, *rest))
-        with self._prepared_for(request):
-            return self.served.reply(request)
+        limit = {"n_predict": REPLY_TOKENS}
+        limit |= {"n_predict": 1, "n_probs": TOKENS_LISTED} if request.wants_one_word else {}
+        with self._lock:
+            prompt = prompt_tokens(request, self._server, self._switches)
+            with self._slot_for(request, len(prompt) + limit["n_predict"]) as slot:
+                return self._complete(
+                    request, prompt, id_slot=slot, **limit, **constraints(request)
+                )
 
     def score(self, request: ModelRequest, weights: Mapping[str, float]) -> Scores:
         """Return how likely some of the weighted texts are to come next."""
-        with self._prepared_for(request):
-            return self.served.score(request, weights)
-
-    @contextmanager
-    def _prepared_for(self, request: ModelRequest) -> Iterator[None]:
-        """Lock the server and restore the closest saved prompt. Save a new prompt afterwards."""
-        if self._process.poll() is not None:
-            raise UnreachableError("the embedded model has stopped; it may have run out of memory")
         with self._lock:
-            is_new_chat = not self._last or request.preamble != self._last.preamble
-            if self._last and is_new_chat:  # two conversations may be taking turns
-                self._cache.save(self._last)
-            unsaved = is_new_chat and not self._cache.restore(request)
-            if unsaved:
-                self._say("Reading a new prompt. It is slow once, and then kept on disk.")
-            self._last = request
-            yield
-            if unsaved:
-                self._cache.save(request)
+            prompt = text_tokens(request.text, self._server, is_start=True)
+            with self._slot_for(request, len(prompt) + REPLY_TOKENS) as slot:
+                self._complete(request, prompt, id_slot=slot, n_predict=0)  # shows the progress
+                return self._scorer.score(request.text, weights, id_slot=slot)
 
     def close(self) -> None:
         """Stop the server process."""
-        self.served.close()
-        self._stop()
+        self._server.close()
+
+    def _start(self, context: int) -> None:
+        folder = cache_folder("prefixes")
+        self._server = Server(self._file, folder, context, self._threads, self._seconds)
+        self._cache = PromptCache(folder, self._file, self._server)
+        self._scorer = TrieScorer(self._server.post)
+
+    @contextmanager
+    def _slot_for(self, request: ModelRequest, tokens: int) -> Iterator[int]:
+        """Yield a slot with room, and with as much as is known of the prompt. Save a new one."""
+        if tokens > CONTEXT_TOKENS:
+            raise InvalidInputError(
+                f"the domain, the scene and the instruction are too long for {self._file.stem}"
+            )
+        if tokens > self._server.context:
+            self._server.close()
+            self._start(2 ** math.ceil(math.log2(tokens)))
+        slot = self._cache.slot_for(request)
+        if is_new := not self._cache.has(request):
+            self._say("Reading a new prompt. It is slow once, and then kept on disk.")
+        yield slot
+        if is_new or (request.scene and self.tokens_read >= _WORTH_SAVING):
+            self._cache.save(request, slot)
+
+    def _complete(self, request: ModelRequest, prompt: list[int], **settings: Any) -> ModelReply:
+        """Have the server continue the prompt, and report how far it has got."""
+        stream = partial(self._server.stream, "/completion", temperature=0, return_progress=True)
+        text, first = "", {}
+        with closing(stream(prompt=prompt, **settings)) as parts:
+            for part in parts:
+                if reading := _reading(part.get("prompt_progress")):
+                    request.report(reading)
+                for step in part.get("completion_probabilities", ())[:1]:
+                    first = {e["token"]: math.exp(e["logprob"]) for e in step["top_logprobs"]}
+                text += part["content"]
+                if part["content"] and not request.wants_one_word:
+                    request.report(Progress(text=text.strip()))
+        self.tokens_read = part["timings"]["prompt_n"]
+        is_cut = part["stop_type"] == "limit" and not request.wants_one_word
+        text = text.strip() if request.is_transcript else text
+        return ModelReply(text, is_cut, (len(prompt), part["tokens_predicted"]), first_tokens=first)
 
 
-def _stop(process: "subprocess.Popen[str]") -> None:
-    process.kill()
-    process.communicate()
+def _reading(progress: Mapping[str, int] | None) -> Progress | None:
+    """Return the server's report on reading, if that takes long."""
+    if not progress or not (read := progress["processed"] - progress["cache"]):
+        return None
+    total, seconds = progress["total"] - progress["cache"], progress["time_ms"] / 1000
+    left = seconds * (total - read) / read
+    return Progress(read, total, round(left, 1)) if seconds + left > _LONG_SECONDS else None
 
 
 def template_switches(name: str) -> str:

@@ -1,12 +1,11 @@
-"""The model's state after it has read a prompt, kept on disk between commands."""
+"""The model's state after it has read a prompt: in the server's slots, and on disk."""
 
 import hashlib
 import secrets
 from contextlib import suppress
 from pathlib import Path
 
-import openai
-
+from bt_llm.llm.embedded.server import SLOTS, Rejected, Server
 from bt_llm.llm.model import ModelRequest
 
 _FILES_KEPT = 12
@@ -14,51 +13,62 @@ _SCENES_KEPT = 3  # of one preamble, so that many scenes do not push out the oth
 
 
 class PromptCache:
-    """Saves and restores the server's state, in a file per model, preamble and scene.
+    """Gives each preamble a slot, and keeps a file per model, preamble and scene.
 
-    The server compares a restored prompt token by token, so a stale file only costs time.
+    The server compares a slot's prompt token by token, so a stale one only costs time.
     """
 
-    def __init__(self, folder: Path, model: Path, server: openai.OpenAI) -> None:
+    def __init__(self, folder: Path, model: Path, server: Server) -> None:
         self._folder = folder
         self._model = (model.resolve(), model.stat().st_mtime_ns)
         self._server = server
+        self._slots: dict[str, int] = {}  # by preamble, with the latest in use last
 
-    def restore(self, request: ModelRequest) -> bool:
-        """Return whether this very prompt was saved. Load it, or else the closest one that was."""
-        model, preamble, _ = (exact := self._name(request)).split("-")
-        with suppress(openai.APIError, OSError):
-            for pattern in (exact, f"{model}-{preamble}-*.bin", f"{model}-*.bin"):
-                for file in self._newest_first(pattern):
-                    self._post_slot_action("restore", file.name)
-                    file.touch()
-                    return file.name == exact
-        return False
+    def slot_for(self, request: ModelRequest) -> int:
+        """Return the slot that has the request's preamble, or load the closest file into one."""
+        preamble = _digest(request.preamble)
+        if (slot := self._slots.pop(preamble, None)) is None:
+            is_full = len(self._slots) == SLOTS
+            slot = self._slots.pop(next(iter(self._slots))) if is_full else len(self._slots)
+            self._restore(request, slot)
+        self._slots[preamble] = slot
+        return slot
 
-    def save(self, request: ModelRequest) -> None:
-        """Save the server's state as that of this request, and delete the oldest files."""
-        partial = f"{secrets.token_hex(8)}.partial"
-        with suppress(openai.APIError, OSError):
-            self._post_slot_action("save", partial)
-            (self._folder / partial).replace(self._folder / (name := self._name(request)))
-            for file in self._newest_first(name.rpartition("-")[0] + "-*")[_SCENES_KEPT:]:
+    def has(self, request: ModelRequest) -> bool:
+        """Tell whether the request's preamble is on disk, with any scene."""
+        return any(self._folder.glob(self._patterns(request)[1]))
+
+    def save(self, request: ModelRequest, slot: int) -> None:
+        """Save a slot as the state for this request, and delete the oldest files."""
+        partial, (name, same_preamble, *_) = (
+            f"{secrets.token_hex(8)}.partial",
+            self._patterns(request),
+        )
+        with suppress(Rejected, OSError):
+            self._server.post(f"/slots/{slot}?action=save", filename=partial)
+            (self._folder / partial).replace(self._folder / name)
+            for file in self._newest_first(same_preamble)[_SCENES_KEPT:]:
                 file.unlink()
             for file in self._newest_first("*")[_FILES_KEPT:]:
                 file.unlink()
 
-    def _name(self, request: ModelRequest) -> str:
-        return "-".join(map(_digest, (self._model, request.preamble, request.scene))) + ".bin"
+    def _restore(self, request: ModelRequest, slot: int) -> None:
+        with suppress(Rejected, OSError):
+            for pattern in self._patterns(request):
+                for file in self._newest_first(pattern):
+                    self._server.post(f"/slots/{slot}?action=restore", filename=file.name)
+                    file.touch()
+                    return
+
+    def _patterns(self, request: ModelRequest) -> list[str]:
+        """Return the request's file name, and patterns for files that share less and less."""
+        parts = self._model, request.preamble[0], request.preamble, request.scene
+        model, system, preamble, scene = map(_digest, parts)
+        start = f"{model}-{system}"
+        return [f"{start}-{preamble}-{scene}.bin", f"{start}-{preamble}-*.bin", f"{start}-*.bin"]
 
     def _newest_first(self, pattern: str) -> list[Path]:
         return sorted(self._folder.glob(pattern), key=lambda file: -file.stat().st_mtime)
-
-    def _post_slot_action(self, action: str, filename: str) -> None:
-        self._server.post(
-            "/slots/0",
-            body={"filename": filename},
-            options={"params": {"action": action}},
-            cast_to=object,
-        )
 
 
 def _digest(value: object) -> str:

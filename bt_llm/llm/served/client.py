@@ -18,7 +18,7 @@ from bt_llm.llm.model import ModelReply, ModelRequest, Scores
 from bt_llm.llm.served.dialects import Dialect, NoCompletion, Ollama
 from bt_llm.llm.served.errors import ServerError, raise_if_error
 from bt_llm.llm.served.schemas import without_clashes, without_nulls
-from bt_llm.llm.served.scoring import NoProbabilities, Scorer
+from bt_llm.llm.served.scoring import Scorer
 from bt_llm.llm.thoughts import may_start_with_thoughts
 
 CONNECT_SECONDS = 5.0
@@ -39,25 +39,19 @@ class ServedModel:
         api_key: str,
         seconds: float,
         say: Callable[[str], None],
-        *,
-        embedded: bool = False,
     ) -> None:
         self._name = name
         self._seconds = seconds
         self._say = say
-        self._is_embedded = embedded
-        self.timings: dict[str, float] = {}  # of the last reply; llama.cpp alone reports them
         self._rejected_schemas: set[str] = set()
-        self.client = _client_at(base_url)(
+        self._client = _client_at(base_url)(
             api_key=api_key,
             max_retries=0,  # or it would wait out a hang three times
             timeout=openai.Timeout(seconds, connect=CONNECT_SECONDS),
-            # No proxy may come between us and our own process.
-            http_client=openai.DefaultHttpxClient(trust_env=not embedded),
         )
-        root = str(self.client.base_url).rstrip("/").removesuffix("/v1")
-        self.native = self.client.with_options(base_url=root)  # for a server's own API
-        self._scorer = Scorer(self.client, self.native, name)
+        root = str(self._client.base_url).rstrip("/").removesuffix("/v1")
+        self._native = self._client.with_options(base_url=root)  # for a server's own API
+        self._scorer = Scorer(self._client, self._native, name)
 
     def reply(self, request: ModelRequest) -> ModelReply:
         """Return the reply. A model that runs out of tokens as it thinks gets one more try."""
@@ -79,14 +73,8 @@ class ServedModel:
 
     def score(self, request: ModelRequest, weights: Mapping[str, float]) -> Scores:
         """Return how likely some of the weighted texts are to come next."""
-        try:
-            with self._guarded_call():
-                return self._retry_while_busy(lambda: self._scorer.score(request.text, weights))
-        except NoProbabilities:
-            raise InvalidInputError(
-                f"the server of {self._name} does not tell the probability of a given text, which "
-                "this planner needs. The embedded model, llama.cpp and vLLM do"
-            ) from None
+        with self._guarded_call():
+            return self._retry_while_busy(lambda: self._scorer.score(request.text, weights))
 
     def digest(self) -> str:
         """Return a digest of the server's address, the model's name and what is listed under it."""
@@ -103,37 +91,37 @@ class ServedModel:
 
     def close(self) -> None:
         """Close the connection."""
-        self.client.close()
+        self._client.close()
 
     @property
     def _address(self) -> str:
         """The base URL, without the parts that may hold a secret."""
-        return str(self.client.base_url.copy_with(userinfo=b"", query=None))
+        return str(self._client.base_url.copy_with(userinfo=b"", query=None))
 
     def _client_for(self, dialect: Dialect) -> openai.OpenAI:
-        return self.native if isinstance(dialect, Ollama) else self.client
+        return self._native if isinstance(dialect, Ollama) else self._client
 
     @cached_property
     def _dialect(self) -> Dialect:
         """The server's dialect. Asking for it also finds a hung server within seconds."""
         with suppress(openai.APIStatusError, ValueError):  # any answer shows that it is alive
-            probe = self.native.with_options(timeout=CONNECT_SECONDS)
+            probe = self._native.with_options(timeout=CONNECT_SECONDS)
             match probe.get("/api/version", cast_to=object):
                 case {"version": str()}:
                     return Ollama(self._name)
-        return Dialect(self._name, never_thinks=self._is_embedded)
+        return Dialect(self._name)
 
     @contextmanager
     def _guarded_call(self) -> Iterator[Dialect]:
         """Yield the dialect under a deadline, and turn the client's errors into ours."""
         # The client's own timeout is for silence, and some servers send blank lines as they hang.
-        deadline = threading.Timer(self._seconds + 1, self.client.close)
+        deadline = threading.Timer(self._seconds + 1, self._client.close)
         deadline.daemon = True
         deadline.start()
         try:
             yield self._dialect
         except openai.APIConnectionError as error:
-            cause = "timed out" if self.client.is_closed() else error.__cause__ or error
+            cause = "timed out" if self._client.is_closed() else error.__cause__ or error
             raise self._unreachable(f"does not answer ({cause})") from None
         except ServerError as error:
             if error.is_too_long:
@@ -192,9 +180,7 @@ class ServedModel:
             if request.wants_one_word and dialect.drop_probabilities():
                 return self._send(request, dialect)
             raise
-        reply = dialect.reply(answer)
-        self.timings = answer.get("timings", {})
-        return reply
+        return dialect.reply(answer)
 
     def _retry_while_busy(self, send: Callable[[], T]) -> T:
         """Return what `send` does, or raise the ServerError that does not pass with waiting."""
@@ -212,8 +198,8 @@ class ServedModel:
 
     def _unreachable(self, what: str) -> UnreachableError:
         # Some servers quote a rejected key back. A short one is a placeholder, and may be a word.
-        if len(self.client.api_key) > 8:
-            what = what.replace(self.client.api_key, "[key]")
+        if len(self._client.api_key) > 8:
+            what = what.replace(self._client.api_key, "[key]")
         return UnreachableError(f"the model {self._name} at {self._address} {what}")
 
 

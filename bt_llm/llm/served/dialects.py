@@ -6,13 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from bt_llm.errors import RefusedError
-from bt_llm.llm.model import ModelReply, ModelRequest
+from bt_llm.llm.model import CONTEXT_TOKENS, REPLY_TOKENS, TOKENS_LISTED, ModelReply, ModelRequest
 from bt_llm.llm.thoughts import is_bare_answer
 
-CONTEXT_TOKENS = 16_384  # for the servers that let the client choose
-REPLY_TOKENS = 700
 THINKING_TOKENS = 8_000  # for a model whose thoughts count against the limit
-_TOKENS_LISTED = 5  # the most that Azure allows
 _OUT_OF_TOKENS = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _ABORTED = ("abort", "aborted", "error", "insufficient_system_resource")
 _THOUGHT_KEYS = ("reasoning_content", "reasoning", "thinking")
@@ -28,13 +25,12 @@ class Dialect:
     path = "/chat/completions"
     list_path = "/models"
 
-    def __init__(self, model: str, *, never_thinks: bool = False) -> None:
-        self._never_thinks = never_thinks
+    def __init__(self, model: str) -> None:
         self._model = model
         self._settings: dict[str, Any] = {"temperature": 0}
         self._limit_names = ["max_tokens", "max_completion_tokens"]  # the first is in use
         self.token_limit = REPLY_TOKENS
-        self._probabilities: dict[str, Any] = {"logprobs": True, "top_logprobs": _TOKENS_LISTED}
+        self._probabilities: dict[str, Any] = {"logprobs": True, "top_logprobs": TOKENS_LISTED}
 
     def body(self, request: ModelRequest) -> dict[str, Any]:
         """Return the JSON body that asks for a reply."""
@@ -43,11 +39,7 @@ class Dialect:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         body |= self._probabilities if request.wants_one_word else {}
-        return body | dict.fromkeys(self._limit_names[:1], self._limit_for(request))
-
-    def _limit_for(self, request: ModelRequest) -> int:
-        """A model that may think needs room for that, even before one word."""
-        return 1 if request.wants_one_word and self._never_thinks else self.token_limit
+        return body | dict.fromkeys(self._limit_names[:1], self.token_limit)
 
     def reply(self, answer: Any) -> ModelReply:
         """Return the reply in a server's answer, or raise RefusedError or NoCompletion."""

@@ -17,6 +17,7 @@ from bt_llm.planners.baselines.demonstrations import (
     nearest_demonstration,
 )
 from bt_llm.planners.chat import prompt
+from bt_llm.planners.chat.replies import reporting
 from bt_llm.planners.formats.checks import verify_or_raise
 from bt_llm.planners.interface import PlanRequest
 from bt_llm.planners.options import one_of
@@ -86,7 +87,8 @@ class SayCan(BaselinePlanner):
         can[DONE] = 1 if self._affordances == "off" else _DONE_AFFORDANCE
         request = replace(request, question=f"{request.question}{steps + 1}.")
         self._events.emit("model_request", messages=request.messages)
-        scores = self._score(request, {_line(text): value for text, value in can.items()})
+        weights = {_line(text): value for text, value in can.items()}
+        scores = self._score(reporting(request, self._events), weights)
         say = {line[1:-1]: value for line, value in scores.log_probabilities.items()}
         combined = {t: say[t] + math.log(can[t]) if can[t] else -math.inf for t in say}
         best, *others = sorted(combined, key=lambda text: -combined[text])

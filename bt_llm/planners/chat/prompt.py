@@ -59,7 +59,7 @@ where K is {keys}. The robot measures what it needs to.\
 
 _SKILLS = '\n{"do": SKILL, "args": {...}} one step, of:\n'
 
-_SUBTREES = '\n{"subtree": NAME, "args": {...}} a ready-made routine, of:\n'
+_SUBTREES = 'In the next scene, a NODE may be {"subtree": NAME, "args": {...}}, a routine, of:'
 
 
 def example_tasks(domain: Domain) -> list[tuple[str, dict[str, Any]]]:
@@ -68,9 +68,7 @@ def example_tasks(domain: Domain) -> list[tuple[str, dict[str, Any]]]:
     return [*tasks, *islice(_undo_examples(domain), 1)]
 
 
-def system(
-    job: str, domain: Domain, subtrees: Mapping[str, Tree], more_nodes: str = "", skills: str = ""
-) -> Message:
+def system(job: str, domain: Domain, more_nodes: str = "", skills: str = "") -> Message:
     """Return the system message. Without `skills`, it lists those that no goal can ask for."""
     predicates, codes = predicates_text(domain), failure_codes_text(domain)
     text = job.format(description=domain.description)
@@ -83,14 +81,17 @@ def system(
     )
     if skills:
         text += _SKILLS + skills
-    if subtrees:
-        text += _SUBTREES + "\n".join(subtree_lines(subtrees))
     return Message(role="system", content=text)
 
 
 def failure_codes_text(domain: Domain) -> str:
     """Return the domain's failure codes in brackets, if it has any."""
     return f" ({', '.join(domain.failure_codes)})" if domain.failure_codes else ""
+
+
+def subtrees_text(subtrees: Mapping[str, Tree]) -> str:
+    """Offer these subtrees as nodes, if there are any."""
+    return "\n".join([_SUBTREES, *subtree_lines(subtrees), "\n"]) if subtrees else ""
 
 
 def subtree_lines(subtrees: Mapping[str, Tree]) -> list[str]:
@@ -120,10 +121,10 @@ def question(instruction: str, last: PastTask | None = None) -> str:
     return "\n".join([f"{JUST_DONE} {last.instruction or 'a task'}", *facts, asked])
 
 
-def correction(reply: str, reason: str) -> tuple[Message, Message]:
+def correction(reply: str, reason: str, question: str = "") -> tuple[Message, Message]:
     """Return the messages that tell the model why its reply was rejected."""
     advice = "Write a corrected plan for the same instruction."
-    return turn(reply, f"That plan was rejected: {reason}\n{advice}")
+    return turn(reply, f"That plan was rejected: {reason}\n{advice}\n{question}".strip())
 
 
 def turn(reply: str, response: str) -> tuple[Message, Message]:
@@ -141,6 +142,18 @@ def scene_text(scene: Scene, belief: Belief, shown: Set[str] | None = None) -> s
     return things_text(scene, shown) + facts_text(scene, belief)  # what changes least is first
 
 
+def more_things_text(scene: Scene, belief: Belief, more: Set[str]) -> str:
+    """Describe things that an earlier description of the scene has left out."""
+    things = (thing for thing in scene.things if thing in more)
+    lines = [f"{thing}: {', '.join(scene.things[thing])}" for thing in things]
+    lines += _naming_lines(scene, more)
+    true = (fact for fact in belief.true if is_plain_fact(fact) and more & set(fact.args))
+    lines += _fact_lines(true, scene)
+    if unknown := [fact for fact in belief.unknown if more & set(fact.args[:1])]:
+        lines.append("Unknown: " + ", ".join(_unknown(unknown, scene)))
+    return "\n".join(["Also in this scene:", *lines, "\n"]) if more else ""
+
+
 def things_text(scene: Scene, shown: Set[str] | None = None) -> str:
     """Return the scene's things by kind. With `shown`, the others are only counted."""
     kinds = defaultdict(list)
@@ -152,11 +165,7 @@ def things_text(scene: Scene, shown: Set[str] | None = None) -> str:
         if listed := [thing for thing in things if shown is None or thing in shown]:
             more = len(things) - len(listed)
             lines.append(f"{kind}: {', '.join(listed)}" + (f" and {more} more" if more else ""))
-    for thing, naming in scene.namings.items():
-        if shown is None or thing in shown:
-            lines.append(
-                f"{thing} is: {'; '.join(filter(None, [*naming.aliases, naming.description]))}"
-            )
+    lines += _naming_lines(scene, shown)
     lines += [f"{kind}: none seen yet, so they must be looked for" for kind in _findable(scene)]
     return "\n".join(lines) + "\n"
 
@@ -248,6 +257,12 @@ def _undo_examples(domain: Domain) -> Iterator[tuple[str, dict[str, Any]]]:
                 asked = question("Undo that.", PastTask(task.instruction, (was,), (str(goal),)))
                 restatement = f"Have it as it was before that: {was}."
                 yield asked, {"restatement": restatement, "plan": {"achieve": was}}
+
+
+def _naming_lines(scene: Scene, shown: Set[str] | None) -> Iterator[str]:
+    for thing, naming in scene.namings.items():
+        if shown is None or thing in shown:
+            yield f"{thing} is: {'; '.join(filter(None, [*naming.aliases, naming.description]))}"
 
 
 def _findable(scene: Scene) -> Iterable[str]:

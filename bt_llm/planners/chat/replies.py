@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
@@ -24,11 +25,16 @@ PlanData = Any  # the "plan" of a reply: a node, or a list of commands
 def ask(model: Model, events: Events, request: ModelRequest) -> ModelReply:
     """Return the model's reply, and emit the request and the reply as events."""
     events.emit("model_request", messages=request.messages)
-    reply = model.reply(request)
+    reply = model.reply(reporting(request, events))
     if not isinstance(reply, ModelReply):
         raise TypeError(f"a model's reply() must return a ModelReply, not {reply!r:.80}")
     events.emit("model_reply", text=reply.text, tokens=list(reply.tokens))
     return reply
+
+
+def reporting(request: ModelRequest, events: Events) -> ModelRequest:
+    """Return the request, with the model's progress on it turned into events."""
+    return replace(request, report=lambda now: events.emit("model_progress", **now._asdict()))
 
 
 def json_of(reply: ModelReply) -> Any:

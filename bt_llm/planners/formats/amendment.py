@@ -7,7 +7,6 @@ from itertools import cycle, islice
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.events import Events
 from bt_llm.language import trees
 from bt_llm.language.domains import Domain
 from bt_llm.language.trees import Node, Tree
@@ -23,15 +22,13 @@ from bt_llm.planners.formats.checks import verify_or_raise
 from bt_llm.planners.formats.commands.examples import orders
 from bt_llm.planners.formats.commands.format import Commands
 from bt_llm.planners.formats.reading import read_plan
-from bt_llm.planners.interface import PlanRequest
-from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.state.scene import Scene
 
 MAX_STEPS = 60
 
 _JOB = """\
-Now the user changes a plan whose steps are numbered. Your plan is one edit:
+Now the user changes a plan whose steps are numbered. Reply in JSON. Your plan is one edit:
 {"append": [COMMAND]} do this too, at the end
 {"insert": [COMMAND], "before": STEP} do this too, earlier
 {"replace": STEP, "with": [COMMAND]}
@@ -45,7 +42,8 @@ _EDITS = "the plan must be one of append, insert with before, replace with with,
 class Amendment(ReplyFormat[Tree]):
     """The plan is an edit. Reading it gives the changed tree."""
 
-    def __init__(self, tree: Tree, task: PlanRequest, events: Events, resolver: Resolver) -> None:
+    def __init__(self, tree: Tree, commands: Commands) -> None:
+        self._commands, task = commands, commands.task
         self._tree, self._task, self.may_ask = tree, task, task.may_ask
         self._steps = list(tree_edits.outline(tree.root))
         if len(self._steps) > MAX_STEPS:
@@ -53,7 +51,6 @@ class Amendment(ReplyFormat[Tree]):
                 f"{tree.source}: a tree to amend has at most {MAX_STEPS} nodes down to its goals"
             )
         task.situation.link_with_any_arguments(tree)
-        self._commands = Commands(task, events, resolver)
 
     def request(self) -> ModelRequest:
         """The prompt goes on from that for tasks, so the model has read most of it already."""
@@ -70,6 +67,7 @@ class Amendment(ReplyFormat[Tree]):
             request,
             preamble=(*request.preamble, *prompt.as_messages(_examples(scene.domain), _JOB)),
             question=_question(_step_texts(self._tree.root, scene), self._task.instruction),
+            pattern=None,
             schema={
                 **record(restatement=TEXT, plan={"anyOf": edits}),
                 "$defs": self._commands.definitions(),

@@ -1,10 +1,10 @@
 """The base class of reply formats. `dialogue.ask_until_accepted` drives one."""
 
 from abc import ABC, abstractmethod
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from bt_llm.llm.model import ModelRequest
-from bt_llm.planners.chat.replies import PlanData
+from bt_llm.llm.model import ModelReply, ModelRequest
+from bt_llm.planners.chat.replies import PlanData, json_of
 
 T = TypeVar("T")
 
@@ -13,11 +13,16 @@ class ReplyFormat(ABC, Generic[T]):
     """One way for a model to reply. An instance serves one question, with its corrections."""
 
     attempts = 3  # replies at most
+    shows_constant_things = True  # of a narrowed scene, ahead of those that the text is about
     may_ask = False  # whether the reply may be a question to the person
 
     @abstractmethod
     def request(self) -> ModelRequest:
         """Return the prompt, with the schema of the reply."""
+
+    def parse(self, reply: ModelReply) -> Any:
+        """Return the reply's data, which should have a restatement and a plan."""
+        return json_of(reply)
 
     @abstractmethod
     def read(self, plan: PlanData) -> T:

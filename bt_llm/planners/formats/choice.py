@@ -1,12 +1,11 @@
 """Which reply formats each kind of model is asked for."""
 
-import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from bt_llm.llm.model import Model, ModelKind, kind_of
-from bt_llm.planners.formats.amendment import Amendment
+from bt_llm.llm.model import MAX_THINGS_SERVED, Model, ModelKind, kind_of
 from bt_llm.planners.formats.commands.format import Commands
+from bt_llm.planners.formats.commands.plain import PlainCommands
 from bt_llm.planners.formats.distilled import DistilledCommands, DistilledReplacement
 from bt_llm.planners.formats.replacement import Replacement
 from bt_llm.planners.formats.task import TaskFormat
@@ -18,14 +17,13 @@ class Formats(NamedTuple):
 
     tasks: Mapping[str, type[TaskFormat]]  # by name, with the default first
     replacement: type[Replacement]
-    amendment: type[Amendment] | None
-    max_things_shown: float  # of a larger scene, the model is shown only a part
+    max_things_shown: int  # of a larger scene, the model is shown only a part
 
 
 _FORMATS: dict[ModelKind, Formats] = {
-    "served": Formats({"whole": WholeTree, "commands": Commands}, Replacement, Amendment, math.inf),
-    "embedded": Formats({"commands": Commands, "whole": WholeTree}, Replacement, Amendment, 120),
-    "distilled": Formats({"commands": DistilledCommands}, DistilledReplacement, None, 120),
+    "served": Formats({"whole": WholeTree, "commands": Commands}, Replacement, MAX_THINGS_SERVED),
+    "embedded": Formats({"commands": PlainCommands, "whole": WholeTree}, Replacement, 120),
+    "distilled": Formats({"commands": DistilledCommands}, DistilledReplacement, 120),
 }
 TASK_FORMATS = sorted({name for each in _FORMATS.values() for name in each.tasks})
 

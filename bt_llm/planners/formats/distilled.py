@@ -30,6 +30,7 @@ class DistilledCommands(SceneFormat):
     """Commands, from a model that has learnt no corrections, side questions or earlier tasks."""
 
     attempts = 1
+    shows_constant_things = False
 
     def __init__(
         self, task: PlanRequest, events: Events, resolver: Resolver, *, narrows: bool = False
@@ -56,6 +57,7 @@ class DistilledReplacement(Replacement):
     """A replacement, from a model that has learnt no corrections."""
 
     attempts = 1
+    shows_constant_things = False
 
     def preamble(self) -> tuple[Message, ...]:
         return FOR_REPAIRS

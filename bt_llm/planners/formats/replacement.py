@@ -18,7 +18,7 @@ from bt_llm.planners.chat.replies import PlanData
 from bt_llm.planners.chat.reply_schema import NODE, TEXT, enum, goal_nodes, reply
 from bt_llm.planners.formats.base import ReplyFormat
 from bt_llm.planners.formats.reading import read_plan
-from bt_llm.planners.understanding.focus import narrowed, things_about
+from bt_llm.planners.understanding.focus import constant_things, narrowed, things_about
 from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.expansion.expander import Limits, is_engine_written
 from bt_llm.reasoning.repair.alternatives import alternatives
@@ -50,7 +50,7 @@ class Replacement(ReplyFormat[Node]):
     def preamble(self) -> tuple[Message, ...]:
         """Return the system message and the worked examples."""
         domain = self._repair.situation.scene.domain
-        return prompt.system(_JOB, domain, {}), *prompt.example_messages(
+        return prompt.system(_JOB, domain), *prompt.example_messages(
             domain, example_repairs(domain)
         )
 
@@ -63,7 +63,9 @@ class Replacement(ReplyFormat[Node]):
         schema = reply([NODE], nodes, purpose=TEXT, choice=enum(choices))
         request = ModelRequest(self.preamble(), prompt.things_text(scene), question, schema)
         if self._narrows:
-            return narrowed(request, situation, things_about(question, situation, self._resolver))
+            found = things_about(question, situation, self._resolver)
+            constant = constant_things(scene) if self.shows_constant_things else set()
+            return narrowed(request, situation, found, constant)
         return replace(request, question=prompt.facts_text(scene, belief) + question)
 
     def read(self, plan: PlanData) -> Node:

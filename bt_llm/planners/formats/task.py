@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
@@ -19,7 +20,7 @@ from bt_llm.planners.formats.checks import verify_or_refuse
 from bt_llm.planners.formats.commands.lines import nested
 from bt_llm.planners.formats.reading import read_plan
 from bt_llm.planners.interface import Doubt, PlanRequest
-from bt_llm.planners.understanding.focus import narrowed, things_about
+from bt_llm.planners.understanding.focus import constant_things, narrowed, things_about
 from bt_llm.planners.understanding.objections import IDLE, is_idle, strays
 from bt_llm.planners.understanding.references import References
 from bt_llm.planners.understanding.resolver import SURE, Resolver
@@ -63,6 +64,11 @@ class TaskFormat(ReplyFormat[Report]):
         """Return what resolves the phrases of one plan, with the options that the person took."""
         return References(self.resolver, self.task.situation, self.task.choices)
 
+    @cached_property
+    def subtrees(self) -> dict[str, Tree]:
+        """Those that the model is offered in this world."""
+        return offered_subtrees(self.task.situation, self.events)
+
     def _tree(self, plan: PlanData) -> Tree:
         tree = read_plan(plan, self.task.situation, self.references())
         return replace(tree, instruction=self.task.instruction)
@@ -100,8 +106,9 @@ class SceneFormat(TaskFormat):
         request = ModelRequest(self.preamble(), self.scene_text(), self.question, self.schema())
         if not self.narrows:
             return request
-        self.shown = things_about(self.question, situation, self.resolver)
-        return narrowed(request, situation, self.shown)
+        constant = constant_things(self.scene) if self.shows_constant_things else set()
+        self.shown = constant | things_about(self.question, situation, self.resolver)
+        return narrowed(request, situation, self.shown, constant)
 
     def objection(self, accepted: Report, restatement: str) -> str | None:
         """Such a model may take another thing for one that is missing, so the person is asked."""

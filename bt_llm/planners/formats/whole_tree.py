@@ -1,10 +1,9 @@
 """The format `whole`: a tree with any of the nodes that a file may have. It suits large models."""
 
-from functools import cached_property
+from dataclasses import replace
 
 from bt_llm.language.conditions.vocabulary import Parameters
-from bt_llm.language.trees import Tree
-from bt_llm.llm.model import Message
+from bt_llm.llm.model import Message, ModelRequest
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.chat.reply_schema import (
     COUNT,
@@ -18,7 +17,7 @@ from bt_llm.planners.chat.reply_schema import (
     ref,
     reply,
 )
-from bt_llm.planners.formats.task import SceneFormat, offered_subtrees
+from bt_llm.planners.formats.task import SceneFormat
 
 _JOB = """\
 You turn a user's instruction into a plan for a robot. {description}
@@ -46,15 +45,15 @@ _ANY_TEXT = {"type": "string"}  # names and conditions are free, since a loop ma
 class WholeTree(SceneFormat):
     """The plan is a node of the tree format."""
 
-    @cached_property
-    def subtrees(self) -> dict[str, Tree]:
-        """Those that the model is offered."""
-        return offered_subtrees(self.task.situation, self.events)
-
     def preamble(self) -> tuple[Message, ...]:
         domain, nodes = self.scene.domain, prompt.TASK_NODES + _MORE_NODES
-        system = prompt.system(_JOB, domain, self.subtrees, nodes, prompt.skills_text(domain))
+        system = prompt.system(_JOB, domain, nodes, prompt.skills_text(domain))
         return system, *prompt.example_messages(domain, prompt.example_tasks(domain))
+
+    def request(self) -> ModelRequest:
+        """The subtrees depend on the world, so they come after the examples."""
+        request = super().request()
+        return replace(request, scene=prompt.subtrees_text(self.subtrees) + request.scene)
 
     def schema(self) -> Schema:
         leaves = [

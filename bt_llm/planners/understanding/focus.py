@@ -1,4 +1,4 @@
-"""The part of a large scene that a text is about, for a model that reads the scene slowly.
+"""The part of a large scene that a text is about, for a model that cannot read all of it.
 
 Only the prompt is narrowed: a goal may still name any thing, and ranges over all of a kind.
 """
@@ -10,16 +10,36 @@ from bt_llm.llm.model import ModelRequest
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.understanding.resolver import Resolver, spellings_of
 from bt_llm.reasoning.situation import Situation
+from bt_llm.reasoning.state.scene import Scene
 
 _MAX_FOUND = 40
 _NEAREST = 10
+_MAX_CONSTANT = 100
 _FEW = 3  # a type with no more things is always shown, as people are
 
 
-def narrowed(request: ModelRequest, situation: Situation, shown: set[str]) -> ModelRequest:
-    """Return the request with only these things. They join the question, so no disk keeps them."""
-    part = prompt.scene_text(situation.scene, situation.belief, shown)
-    return replace(request, scene="", question=part + request.question)
+def narrowed(
+    request: ModelRequest, situation: Situation, found: set[str], constant: set[str]
+) -> ModelRequest:
+    """Return the request with only these things. Those that vary join the question."""
+    scene, belief = situation.scene, situation.belief
+    if not constant:
+        part = prompt.scene_text(scene, belief, found)
+        return replace(request, scene="", question=part + request.question)
+    question = prompt.more_things_text(scene, belief, found - constant) + request.question
+    return replace(request, scene=prompt.scene_text(scene, belief, constant), question=question)
+
+
+def constant_things(scene: Scene) -> set[str]:
+    """Return the things to show for any text, so that the model reads them only once.
+
+    They are whole kinds: the domain's types, such as places, and then the smallest categories.
+    """
+    members, shown = scene.vocabulary.members, set[str]()
+    for kind in sorted(members, key=lambda k: (k not in scene.domain.types, len(members[k]))):
+        if len(more := shown.union(members[kind])) <= _MAX_CONSTANT:
+            shown = more
+    return shown
 
 
 def things_about(text: str, situation: Situation, resolver: Resolver) -> set[str]:
@@ -30,7 +50,7 @@ def things_about(text: str, situation: Situation, resolver: Resolver) -> set[str
     pairs = sorted(fact.args for fact in belief.true if len(fact.args) == 2)
     found = chain(
         (name for name in named if name in scene.things),
-        islice(resolver.likeness(text, scene.things, scene), _NEAREST),
+        islice(resolver.likest(text, scene.things, scene), _NEAREST),
         chain.from_iterable(members[kind] for kind in kinds),
         (thing for thing, place in pairs if place in named),
     )

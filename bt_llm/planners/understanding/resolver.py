@@ -76,10 +76,9 @@ class Resolver:
     ) -> dict[str, float]:
         """Return the probability of each thing that was considered, with the likeliest first."""
         odds: dict[str, float] = {}
-        likeness, described = self.likeness(words, among, scene), set()
+        (likeness, is_ranked), described = self._ranking(words, among, scene), set()
         misses, has_match = 0, False
         patience = _MISSES_FOR_A_NEED if words.startswith("some") else _MISSES_FOR_A_NAME
-        is_ranked = similarities(self._model, words, [words]) is not None
         for thing in likeness:
             is_new = (description := _description(thing, words, scene)) not in described
             limit = _MISSES_FOR_A_NAME if wants_all else _MISSES_AFTER_A_MATCH
@@ -95,15 +94,21 @@ class Resolver:
             odds |= dict.fromkeys(near, DOUBTFUL)
         return dict(sorted(odds.items(), key=lambda each: -each[1] if each[1] >= DOUBTFUL else 0))
 
-    def likeness(self, words: str, among: Iterable[str], scene: Scene) -> dict[str, float]:
-        """Return how like the words each thing is, with the likest first. No model replies."""
+    def likest(self, words: str, among: Iterable[str], scene: Scene) -> list[str]:
+        """Return the things, with those most like the words first. No model replies."""
+        return list(self._ranking(words, among, scene)[0])
+
+    def _ranking(
+        self, words: str, among: Iterable[str], scene: Scene
+    ) -> tuple[dict[str, float], bool]:
+        """Return how like the words each thing is, in order, and whether embeddings told."""
         texts = {thing: _description(thing, words, scene) for thing in among}
-        alike = similarities(self._model, words, list(texts.values())) or [0.0] * len(texts)
+        alike = similarities(self._model, words, list(texts.values()))
         scores = {}
-        for thing, meaning in zip(texts, alike, strict=True):
+        for thing, meaning in zip(texts, alike or [0.0] * len(texts), strict=True):
             spelt = SequenceMatcher(None, words.casefold(), spoken(thing).casefold()).ratio()
             scores[thing] = meaning + (spelt if spelt >= TYPO else spelt / 100)
-        return dict(sorted(scores.items(), key=lambda each: -each[1]))
+        return dict(sorted(scores.items(), key=lambda each: -each[1])), alike is not None
 
     def probability(self, words: str, thing: str, scene: Scene) -> float:
         """Return how likely it is that the words mean this thing."""
@@ -161,7 +166,8 @@ def _request(words: str, thing: str) -> ModelRequest:
     for *pair, answer in _EXAMPLES:
         preamble.append(Message(role="user", content=_question(*pair)))
         preamble.append(Message(role="assistant", content=answer))
-    return ModelRequest(tuple(preamble), "", _question(words, thing), wants_one_word=True)
+    asked = _question(words, thing)
+    return ModelRequest(tuple(preamble), "", asked, wants_one_word=True, is_transcript=True)
 
 
 def _question(words: str, thing: str) -> str:

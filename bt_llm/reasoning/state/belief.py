@@ -104,7 +104,8 @@ class Belief:
             if value:
                 excluded = self.excluded_by(fact)
                 settled |= excluded
-                added = added - excluded | {fact}
+                added -= excluded
+                added.add(fact)
         true = self.true - settled | added
         if self.unknown.isdisjoint(settled):
             return Belief(self.excluded_by, true, self.unknown, self.sensed)

@@ -17,7 +17,7 @@ from bt_llm.reasoning.state.formulas import Formula, Literal
 from bt_llm.reasoning.state.grounding import Grounder
 from bt_llm.reasoning.state.rules import Rules
 
-MAX_UNKNOWN_FACTS = 300_000
+MAX_UNKNOWN_FACTS = 1_000_000
 
 
 class Scene:

@@ -1,7 +1,7 @@
 // The link to the engine, and the controls that only a live page has.
 
 const RETRY_MILLISECONDS = 1000;
-const MAX_FILE_BYTES = 1_000_000;
+const MAX_FILE_BYTES = 2_000_000;
 
 class Live {
   controls = { busy: true, question: null };
@@ -17,7 +17,7 @@ class Live {
   }
 
   show(isAtTheEnd) {
-    const { busy, stopping, paused, question, movable } = this.controls;
+    const { busy, stopping, paused, question, movable, progress } = this.controls;
     const trouble = this.#linkTrouble ?? this.#commandTrouble;
     byId("trouble").hidden = !trouble;
     setText(byId("trouble"), trouble);
@@ -27,11 +27,20 @@ class Live {
     setText(byId("pause"), paused ? "Run" : "Pause");
     setText(byId("stop"), stopping ? "Stopping…" : "Stop");
     byId("upset").hidden = !movable;
+    this.#showProgress(progress);
     this.#showQuestion(this.#isCurrent ? question : null, isAtTheEnd);
     const { places } = this.history.head.scene;
     const options = (names) => () => names.map((name) => make("option", { value: name }, name));
     redraw(byId("thing"), movable?.length, options(movable ?? []));
     redraw(byId("place"), places.length, options(places));
+  }
+
+  #showProgress(progress) {
+    byId("progress").hidden = !progress;
+    if (!progress) return;
+    const { read, total, seconds_left: left, text } = progress;
+    Object.assign(byId("reading"), { hidden: Boolean(text), max: total || 1, value: read });
+    setText(byId("progress-text"), text || `The model reads its prompt: about ${Math.ceil(left)} s left`);
   }
 
   #showOptions(id) {

@@ -1,10 +1,11 @@
 """The format `commands`: its prompt, and its reply schema."""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from bt_llm.language.domains import Domain
+from bt_llm.language.domains import Domain, Example
 from bt_llm.language.trees import Achieve, Tree
 from bt_llm.llm.model import Message, ModelRequest
 from bt_llm.planners.chat import prompt
@@ -26,16 +27,16 @@ from bt_llm.planners.understanding.objections import (
 from bt_llm.planners.understanding.questions import Questions
 from bt_llm.reasoning.gate.verdict import Report
 
-_MAX_LINES = 12
+MAX_LINES = 12
 _NO_COMMAND = "No command"  # how the examples restate what cannot be done
 _EXTREMES = (
     " The one with the least or most is min(KIND, key=K) or max(KIND, key=K), where K is {}."
 )
 _JOB = """\
 You translate what a user says into commands for a robot. {description}
-Reply in JSON: {{"restatement": TEXT, "plan": [COMMAND, ...]}}. The restatement says in short \
-English orders what the user wants done. Give all that the user wants and nothing else, in the \
-order in which it must happen. The robot works out the other steps by itself.
+{form} The restatement says in short English orders what the user wants done. Give all that the \
+user wants and nothing else, in the order in which it must happen. The robot works out the other \
+steps by itself.
 
 Commands:
 {commands}
@@ -60,19 +61,25 @@ Facts: {facts}"""
 class Commands(TaskFormat):
     """The plan is a list of commands."""
 
+    form = 'Reply in JSON: {"restatement": TEXT, "plan": [COMMAND, ...]}.'
     _plans: tuple[str, ...] = ()  # of the replies so far
 
     def request(self) -> ModelRequest:
         """All that depends on the world comes last, so the examples are read once for a domain."""
         domain = self.scene.domain
-        shared = routines(
-            offered_subtrees(prompt.example_situation(domain, self.task.situation.library))
-        )
+        library = self.task.situation.library
+        shared = routines(offered_subtrees(prompt.example_situation(domain, library)))
         own = {name: tree for name, tree in self._routines.items() if name not in shared}
-        tasks = ((_asked(each.instruction), prompt.answer(each)) for each in examples(domain))
-        preamble = Message(role="system", content=_job(domain, shared)), *prompt.as_messages(tasks)
+        preamble = [Message(role="system", content=_job(self.form, domain, shared))]
+        for example in examples(domain):
+            preamble.append(Message(role="user", content=_asked(example.instruction)))
+            preamble.append(Message(role="assistant", content=self.written(example)))
         more = "".join(f"Another command: {line}\n" for line in prompt.subtree_lines(own))
-        return ModelRequest(preamble, more, self.question, self.schema())
+        return ModelRequest(tuple(preamble), more, self.question, self.schema())
+
+    def written(self, example: Example) -> str:
+        """Return the reply that an example shows."""
+        return json.dumps(prompt.answer(example), ensure_ascii=False)
 
     def read(self, plan: PlanData) -> Report:
         """Return the gate's report, with a note on what the plan has no word of."""
@@ -113,13 +120,17 @@ class Commands(TaskFormat):
 
     def definitions(self) -> Schema:
         """Define `lines` as a list of commands."""
+        line = matching(f"^{self.line_pattern()}$")
+        return {"lines": array_of(line, minItems=1, maxItems=MAX_LINES)}
+
+    def line_pattern(self) -> str:
+        """Return the pattern of a command."""
         subtrees = {name: tree.params for name, tree in self._routines.items()}
-        line = matching(line_pattern(self.scene.domain, subtrees))
-        return {"lines": array_of(line, minItems=1, maxItems=_MAX_LINES)}
+        return line_pattern(self.scene.domain, subtrees)
 
     @cached_property
     def _routines(self) -> dict[str, Tree]:
-        return routines(offered_subtrees(self.task.situation, self.events))
+        return routines(self.subtrees)
 
 
 def _asked(instruction: str) -> str:
@@ -127,12 +138,13 @@ def _asked(instruction: str) -> str:
     return instruction if instruction.startswith(prompt.JUST_DONE) else prompt.question(instruction)
 
 
-def _job(domain: Domain, subtrees: Mapping[str, Tree]) -> str:
+def _job(form: str, domain: Domain, subtrees: Mapping[str, Tree]) -> str:
     keys = " or ".join(rankable_quantities(domain))
     numbers = {name: each for name, each in domain.quantities.items() if each.value == "number"}
     facts = [prompt.signature(name, each.params) for name, each in domain.predicates.items()]
     facts += [f"{prompt.signature(name, each.params)} < N" for name, each in numbers.items()]
     return _JOB.format(
+        form=form,
         description=domain.description,
         commands="\n".join([*command_lines(domain), *prompt.subtree_lines(subtrees)]),
         cannot=CANNOT,

@@ -44,7 +44,7 @@ def line_pattern(domain: Domain, subtrees: Mapping[str, Parameters]) -> str:
         f"(never|stop if|wait until) {fact}( or {fact})*",
         rf"wait {_COUNT} seconds|{CANNOT}\({_WORDS}\)",
     ]
-    return f"^{either(forms)}$"
+    return either(forms)
 
 
 def _calls(callees: Mapping[str, Parameters], thing: str) -> str:
