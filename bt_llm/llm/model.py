@@ -45,7 +45,6 @@ class ModelRequest:
     later_turns: tuple[Message, ...] = ()
     wants_one_word: bool = False  # and, if the model can tell it, how likely each first token is
     pattern: str | None = None  # a regular expression for a reply that is no JSON
-    is_transcript: bool = False  # no reply has an empty line, so the turns may be read as one text
     report: Callable[[Progress], None] = field(default=lambda _: None, compare=False, repr=False)
 
     @classmethod

@@ -60,6 +60,11 @@ def may_start_with_thoughts(text: str) -> bool:
     return not _STARTS_AS_CODE.match(text)
 
 
+def ends_thoughts(text: str) -> bool:
+    """Tell whether a text ends with a tag that closes thoughts."""
+    return text.rstrip().endswith(tuple(_THOUGHT_TAGS.values()))
+
+
 def is_bare_answer(text: str) -> bool:
     """Tell whether a text is one JSON object or one word, which no thoughts are."""
     return text.strip(" \n.").isalpha() or (text.lstrip().startswith("{") and _is_json(text))

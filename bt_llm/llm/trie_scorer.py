@@ -23,11 +23,11 @@ class TrieScorer:
 
     def __init__(self, post: Post) -> None:
         self._post = post
-        self._tokenize = lru_cache(maxsize=20_000)(self._tokenize_uncached)
+        self._tokenize = lru_cache(maxsize=20_000)(self.tokens)
 
     def score(self, prompt: str, weights: Mapping[str, float], **settings: Any) -> Scores:
         """Return the scores that `ScoringModel.score` promises, or raise NoProbabilities."""
-        start, asked = self._tokenize_uncached(prompt, is_start=True), []
+        start, asked = self.tokens(prompt, is_start=True), []
 
         def next_tokens(prefix: TokenPath, wanted: Collection[int]) -> dict[int, float]:
             asked.append(prefix)
@@ -49,7 +49,8 @@ class TrieScorer:
         found.update(islice(search.ranked(dict.fromkeys(weights, 1), _MARGIN), 1))
         return Scores(found, (len(start), len(asked)))
 
-    def _tokenize_uncached(self, text: str, *, is_start: bool = False) -> TokenPath:
+    def tokens(self, text: str, *, is_start: bool = False) -> TokenPath:
+        """Return the tokens of plain text, in which nothing counts as a mark of a chat."""
         reply = self._post("/tokenize", content=text, add_special=is_start, parse_special=False)
         return tuple(reply["tokens"])
 

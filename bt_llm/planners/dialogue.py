@@ -44,9 +44,7 @@ def ask_until_accepted(
         if (fault := reason if reply.cut_off else reply.text) in rejected:
             break
         rejected.add(fault)
-        # In a transcript, a correction by itself would pass for the next instruction.
-        again = request.question if request.is_transcript else ""
-        later_turns = (*request.later_turns, *prompt.correction(reply.text, reason, again))
+        later_turns = (*request.later_turns, *prompt.correction(reply.text, reason))
         request = replace(request, later_turns=later_turns)
     raise PlanningError(f"the model wrote no acceptable tree. Its last fault: {reason}")
 

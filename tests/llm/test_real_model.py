@@ -15,6 +15,8 @@ from helpers import BT_LLM, EXAMPLES, LOCKED_FRIDGE, ROOT, THINGS, achieve, tree
 from bt_llm import Engine, InvalidInputError, ModelRequest, UnreachableError
 from bt_llm.llm.embedded.encoder import Encoder
 from bt_llm.llm.embedded.model import EmbeddedModel
+from bt_llm.llm.embedded.prompts import prompt_tokens
+from bt_llm.llm.embedded.server import Server
 from bt_llm.llm.embedded.store import fetch_encoder
 from bt_llm.planners.chat.reply_schema import enum, record
 from bt_llm.testing import ScriptedModel
@@ -112,16 +114,36 @@ def test_llama_cpp_holds_a_reply_to_the_grammar_of_commands(embedded, world, mon
     scripted.model_kind = "embedded"
     Engine(world, model=scripted).run("Go.")
     pattern = "So[.]" + scripted.requests[0].pattern.partition("299}")[2]
-    request = replace(ModelRequest.of("Obey.", "Peel it."), pattern=pattern, is_transcript=True)
+    request = replace(ModelRequest.of("Obey.", "Peel it."), pattern=pattern)
     assert re.match(r"So\.\n(?!peel)[a-z(]", embedded.reply(request).text)
 
 
-@pytest.mark.parametrize("is_transcript", [False, True])
-def test_llama_cpp_holds_a_reply_to_a_schema(embedded, is_transcript):
-    schema = record(tool=enum(["a/b", "水杯"]))
-    request = replace(ModelRequest.of("Talk.", "Hello!", schema), is_transcript=is_transcript)
-    reply = embedded.reply(request)
+def test_llama_cpp_holds_a_reply_to_a_schema(embedded):
+    reply = embedded.reply(ModelRequest.of("Talk.", "Hello!", record(tool=enum(["a/b", "水杯"]))))
     assert json.loads(reply.text)["tool"] in ("a/b", "水杯") and not reply.cut_off
+
+
+TURNS = "{% for m in messages %}<{{ m.role }}>{{ m.content }}</end>{% endfor %}"
+OPENS = "{% if add_generation_prompt %}<assistant>"
+
+
+@pytest.mark.parametrize(
+    ("template", "end"),
+    [
+        (OPENS, "<assistant>"),
+        (OPENS + "<think>\n", "<assistant>"),
+        (OPENS + "{{ '' if enable_thinking else '<think>\n\n</think>\n' }}", "</think>\n"),
+    ],
+    ids=["it never thinks", "it always thinks", "it has a switch"],
+)
+def test_the_prompt_ends_outside_the_thoughts_of_any_template(model, tmp_path, template, end):
+    file = tmp_path / "other.gguf"
+    new = [sys.executable, "-m", "gguf.scripts.gguf_new_metadata", model, file]
+    subprocess.run([*new, "--chat-template", TURNS + template + "{% endif %}"], check=True)
+    with closing(Server(file, tmp_path, 256, 1, 60)) as server:
+        tokens = prompt_tokens(ModelRequest.of("Be brief.", "Hello."), server, "")
+        prompt = server.post("/detokenize", tokens=tokens)["content"]
+    assert prompt.startswith("<system>Be brief.</end><user>Hello.</end>") and prompt.endswith(end)
 
 
 def test_the_embedded_model_tells_how_likely_its_first_word_is(model):

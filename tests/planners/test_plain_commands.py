@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from helpers import EXAMPLES, achieve, steps, tree
+from helpers import EXAMPLES, steps
 
 from bt_llm import Engine, ModelReply
 
@@ -28,23 +28,21 @@ def test_two_readings_bring_a_question(run):
 @pytest.mark.parametrize(
     "reply", ["navigate(the lamp)", "", ModelReply("Go.\nnavigate(the lamp)", cut_off=True)]
 )
-def test_an_incomplete_reply_goes_back_with_the_instruction(run, scripted, reply):
+def test_an_incomplete_reply_is_sent_back(run, scripted, reply):
     assert steps(run(reply, "Go.\nnavigate(the table)", answer=lambda _: "yes")) == [
         "navigate table"
     ]
-    assert re.fullmatch(
-        r"That plan was .*\nInstruction: go to the table", scripted.questions[1], re.S
-    )
+    assert scripted.questions[1].startswith("That plan was rejected: the reply")
 
 
 @pytest.mark.parametrize("world", ["kitchen", "office", "tabletop", EXAMPLES / "depot.yaml"])
-def test_every_example_fits_the_pattern_and_has_no_empty_line(scripted, world):
+def test_every_example_fits_the_pattern(scripted, world):
     scripted.replies = [{"refuse": "No."}]
     Engine(world, model=scripted).run("Go.")
     (request,) = scripted.requests
     replies = [turn["content"] for turn in request.preamble if turn["role"] == "assistant"]
     assert [text for text in replies if not re.fullmatch(request.pattern, text)] == []
-    assert len(replies) > 10 and "\n\n" not in "|".join(replies)
+    assert len(replies) > 10
 
 
 @pytest.mark.parametrize("offered", ["commands", "whole"])
@@ -60,8 +58,26 @@ def test_worlds_of_one_domain_share_the_whole_preamble(scripted, kitchen, offere
 def test_an_amendment_goes_on_from_the_same_examples(scripted, kitchen):
     scripted.replies = ["Go.\nnavigate(the table)", {"append": ["navigate(the lamp)"]}]
     engine = kitchen(model=scripted)
-    engine.plan("go")
-    amended = engine.plan("then the lamp", amend=tree(achieve("robot_at(table)")))
+    amended = engine.plan("then the lamp", amend=engine.plan("go"))
     assert steps(engine.run(amended)) == ["navigate table", "navigate lamp"]
     first, second = scripted.requests
     assert second.preamble[: len(first.preamble)] == first.preamble and not second.pattern
+
+
+@pytest.mark.parametrize(
+    ("words", "is_shown"),
+    [
+        ("Bring me the apple.", False),
+        ("Undo that.", True),
+        ("Now put it in the fridge.", True),
+        ("The same with the apple.", True),
+        ("Give me more.", True),
+        ("Remets-le.", True),
+    ],
+)
+def test_the_last_task_is_shown_unless_the_words_stand_alone(scripted, kitchen, words, is_shown):
+    scripted.replies = ["Go.\nplace(the coke, me)", {"refuse": "No."}]
+    engine = kitchen(model=scripted)
+    engine.run("Bring the coke.")
+    engine.run(words)
+    assert scripted.questions[1].startswith("Just done: Bring the coke.") == is_shown

@@ -11,7 +11,7 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.llm.embedded.cores import default_threads
 from bt_llm.llm.embedded.prompt_cache import PromptCache
-from bt_llm.llm.embedded.prompts import constraints, prompt_tokens, text_tokens
+from bt_llm.llm.embedded.prompts import grammar, prompt_tokens
 from bt_llm.llm.embedded.server import Server
 from bt_llm.llm.embedded.store import cache_folder
 from bt_llm.llm.model import (
@@ -25,7 +25,7 @@ from bt_llm.llm.model import (
 )
 from bt_llm.llm.trie_scorer import TrieScorer
 
-_FIRST_CONTEXT = 4_096  # all of it is cleared as the model loads, so it grows only when it must
+_FIRST_CONTEXT = 5_120  # all of it is cleared as the model loads, so it grows only when it must
 _WORTH_SAVING = 100  # tokens that were read
 _LONG_SECONDS = 2.0  # of reading, which is then shown
 
@@ -51,13 +51,13 @@ class EmbeddedModel:
             prompt = prompt_tokens(request, self._server, self._switches)
             with self._slot_for(request, len(prompt) + limit["n_predict"]) as slot:
                 return self._complete(
-                    request, prompt, id_slot=slot, **limit, **constraints(request)
+                    request, prompt, id_slot=slot, **limit, grammar=grammar(request)
                 )
 
     def score(self, request: ModelRequest, weights: Mapping[str, float]) -> Scores:
         """Return how likely some of the weighted texts are to come next."""
         with self._lock:
-            prompt = text_tokens(request.text, self._server, is_start=True)
+            prompt = list(self._scorer.tokens(request.text, is_start=True))
             with self._slot_for(request, len(prompt) + REPLY_TOKENS) as slot:
                 self._complete(request, prompt, id_slot=slot, n_predict=0)  # shows the progress
                 return self._scorer.score(request.text, weights, id_slot=slot)
@@ -104,7 +104,6 @@ class EmbeddedModel:
                     request.report(Progress(text=text.strip()))
         self.tokens_read = part["timings"]["prompt_n"]
         is_cut = part["stop_type"] == "limit" and not request.wants_one_word
-        text = text.strip() if request.is_transcript else text
         return ModelReply(text, is_cut, (len(prompt), part["tokens_predicted"]), first_tokens=first)
 
 

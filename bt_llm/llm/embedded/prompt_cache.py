@@ -64,8 +64,8 @@ class PromptCache:
         """Return the request's file name, and patterns for files that share less and less."""
         parts = self._model, request.preamble[0], request.preamble, request.scene
         model, system, preamble, scene = map(_digest, parts)
-        start = f"{model}-{system}"
-        return [f"{start}-{preamble}-{scene}.bin", f"{start}-{preamble}-*.bin", f"{start}-*.bin"]
+        ends = f"{preamble}-{scene}", f"{preamble}-*", "*"
+        return [f"{model}-{system}-{end}.bin" for end in ends]
 
     def _newest_first(self, pattern: str) -> list[Path]:
         return sorted(self._folder.glob(pattern), key=lambda file: -file.stat().st_mtime)

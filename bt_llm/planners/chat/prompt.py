@@ -121,10 +121,10 @@ def question(instruction: str, last: PastTask | None = None) -> str:
     return "\n".join([f"{JUST_DONE} {last.instruction or 'a task'}", *facts, asked])
 
 
-def correction(reply: str, reason: str, question: str = "") -> tuple[Message, Message]:
+def correction(reply: str, reason: str) -> tuple[Message, Message]:
     """Return the messages that tell the model why its reply was rejected."""
     advice = "Write a corrected plan for the same instruction."
-    return turn(reply, f"That plan was rejected: {reason}\n{advice}\n{question}".strip())
+    return turn(reply, f"That plan was rejected: {reason}\n{advice}")
 
 
 def turn(reply: str, response: str) -> tuple[Message, Message]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import cycle, islice
+from itertools import count, cycle, islice
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
@@ -107,6 +107,7 @@ def _edited(
     if not (key := next((key for key in ("append", "insert", "with") if key in plan), None)):
         raise InvalidInputError(_EDITS)
     part = read(plan[key])
+    part = replace(part, root=_marked_as_new(part.root, tree))
     tree = replace(tree, keep=(*tree.keep, *part.keep))
     if key == "append":
         return replace(tree, root=tree_edits.appended(tree.root, part.root)), part.root
@@ -123,11 +124,18 @@ def _swapped(
     tree: Tree, step: tree_edits.OutlineStep, new: Node | None
 ) -> tuple[Tree, Node | None]:
     if new := step.successor(new):
-        new = replace(new, where=f"{SOURCE}: $.root")
+        new = _marked_as_new(new, tree)
         return replace(tree, root=tree.root.with_swapped(step.node, new)), new
     if not (root := tree_edits.removed(tree.root, step.node)):
         raise InvalidInputError("nothing would be left of the plan")
     return replace(tree, root=root), None
+
+
+def _marked_as_new(node: Node, tree: Tree) -> Node:
+    """Return the node with a `where` to find it by. The tree's own may be from a reply too."""
+    taken = {each.where for each in tree.root.walk()}
+    names = (f"{SOURCE}{f' {number}' if number > 1 else ''}: $.root" for number in count(1))
+    return replace(node, where=next(name for name in names if name not in taken))
 
 
 def _with_expansion(tree: Tree, new: Node | None, expanded: Tree) -> Tree:

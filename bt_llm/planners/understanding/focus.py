@@ -1,11 +1,13 @@
-"""The part of a large scene that a text is about, for a model that cannot read all of it.
+"""What a prompt needs of a large scene and of the last task, for a model that reads slowly.
 
 Only the prompt is narrowed: a goal may still name any thing, and ranges over all of a kind.
 """
 
+import re
 from dataclasses import replace
 from itertools import chain, islice
 
+from bt_llm.language.names import words_of
 from bt_llm.llm.model import ModelRequest
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.understanding.resolver import Resolver, spellings_of
@@ -15,7 +17,20 @@ from bt_llm.reasoning.state.scene import Scene
 _MAX_FOUND = 40
 _NEAREST = 10
 _MAX_CONSTANT = 100
+_POINTS_BACK = re.compile(
+    r"\b(its?|that|this|the(m|y|se|re)|those|him|her|ones?|(an)?others?|same|rest|again|back|undo"
+    r"|instead|too|also|just|last|earlier|previous|was|were)\b"
+)
 _FEW = 3  # a type with no more things is always shown, as people are
+
+
+def stands_alone(instruction: str, scene: Scene) -> bool:
+    """Tell whether an instruction names a thing, and has no word that may point to the last task.
+
+    Shown that task needlessly, a small model takes seconds to read it, and mixes it into its plan.
+    """
+    words = " ".join(word for word in words_of(instruction) if word != "me")
+    return not _POINTS_BACK.search(words) and any(spellings_of(scene).within(words))
 
 
 def narrowed(

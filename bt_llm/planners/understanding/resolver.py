@@ -166,8 +166,7 @@ def _request(words: str, thing: str) -> ModelRequest:
     for *pair, answer in _EXAMPLES:
         preamble.append(Message(role="user", content=_question(*pair)))
         preamble.append(Message(role="assistant", content=answer))
-    asked = _question(words, thing)
-    return ModelRequest(tuple(preamble), "", asked, wants_one_word=True, is_transcript=True)
+    return ModelRequest(tuple(preamble), "", _question(words, thing), wants_one_word=True)
 
 
 def _question(words: str, thing: str) -> str:

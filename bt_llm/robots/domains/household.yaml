@@ -374,6 +374,9 @@ examples:
     - instruction: Open the locker or start the kiln, and then go to the stage or come over to me.
       restatement: Open the locker or turn on the kiln. Then go to the stage or to me.
       plan: ["open(the locker) or switch_on(the kiln)", "navigate(the stage or me)"]
+    - instruction: "Just done: Go to the stage.\nBefore that: robot_at(desk)\nNow: robot_at(stage)\nInstruction: Get the tape and bin it."
+      restatement: Put the tape in the trash can.
+      plan: ["place(the tape, the trash can)"]
     - instruction: A warm bun for the nurse. The doctor will take the tape, or the chalk.
       restatement: Bring a heated bun to the nurse. Bring the tape or the chalk to the doctor.
       plan: ["place(a heated bun, the nurse)", "place(the tape or the chalk, the doctor)"]

@@ -17,6 +17,7 @@ from bt_llm.planners.formats.commands.grammar import line_pattern
 from bt_llm.planners.formats.commands.lines import ON_FAILURE
 from bt_llm.planners.formats.commands.verbs import CANNOT, offered_commands
 from bt_llm.planners.formats.task import TaskFormat, offered_subtrees
+from bt_llm.planners.understanding.focus import stands_alone
 from bt_llm.planners.understanding.objections import (
     broken_rule,
     is_idle,
@@ -75,7 +76,9 @@ class Commands(TaskFormat):
             preamble.append(Message(role="user", content=_asked(example.instruction)))
             preamble.append(Message(role="assistant", content=self.written(example)))
         more = "".join(f"Another command: {line}\n" for line in prompt.subtree_lines(own))
-        return ModelRequest(tuple(preamble), more, self.question, self.schema())
+        is_alone = stands_alone(self.task.instruction, self.scene)
+        question = prompt.question(self.task.instruction) if is_alone else self.question
+        return ModelRequest(tuple(preamble), more, question, self.schema())
 
     def written(self, example: Example) -> str:
         """Return the reply that an example shows."""

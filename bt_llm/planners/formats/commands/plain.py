@@ -23,7 +23,7 @@ class PlainCommands(Commands):
     def request(self) -> ModelRequest:
         lines = rf"(\n{self.line_pattern()}){{1,{MAX_LINES}}}"
         pattern = rf"[^\s{{][^\n]{{0,299}}{lines}(\n{_OR}{lines})?"
-        return replace(super().request(), schema=None, pattern=pattern, is_transcript=True)
+        return replace(super().request(), schema=None, pattern=pattern)
 
     def written(self, example: Example) -> str:
         plans = [example.plan] if isinstance(example.plan, list) else example.plan["readings"]
