@@ -51,7 +51,7 @@ class EmbeddedModel:
             prompt = prompt_tokens(request, self._server, self._switches)
             with self._slot_for(request, len(prompt) + limit["n_predict"]) as slot:
                 return self._complete(
-                    request, prompt, id_slot=slot, **limit, grammar=grammar(request)
+                    request, prompt, id_slot=slot, **limit, grammar=grammar(request, self._server)
                 )
 
     def score(self, request: ModelRequest, weights: Mapping[str, float]) -> Scores:

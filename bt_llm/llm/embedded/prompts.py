@@ -32,10 +32,17 @@ def prompt_tokens(request: ModelRequest, server: Server, switches: str) -> list[
     return list(server.post("/tokenize", content=prompt, add_special=True)["tokens"])
 
 
-def grammar(request: ModelRequest) -> str:
+def grammar(request: ModelRequest, server: Server) -> str:
     """Return the grammar that holds a reply to the request's pattern or schema, if it has one."""
     if request.pattern:
-        return _GRAMMAR + "/{}/".format(request.pattern.replace("/", r"\/"))
+        pattern = request.pattern.replace("/", r"\/")
+        return f"{_GRAMMAR}/{pattern}/ <[{_end_of_turn(server)}]>?"
     if request.schema:
         return _GRAMMAR + "%json " + json.dumps(request.schema | {"x-guidance": _JSON_OPTIONS})
     return ""
+
+
+def _end_of_turn(server: Server) -> int:
+    """Return the token after an answer. llguidance allows one end token, and may pick another."""
+    chat = server.post("/apply-template", messages=[_LATER_TURNS[1], *_LATER_TURNS])["prompt"]
+    return int(server.post("/tokenize", content=chat.rpartition(_MARK)[2])["tokens"][0])
