@@ -39,7 +39,7 @@ def first_run(model, tmp_path_factory):
     return env, *run(BT_LLM, "Hand me the apple.", "--model", model, env=env)
 
 
-def test_an_instruction_runs_and_a_second_command_reads_no_prompt_again(model, first_run):
+def test_an_instruction_runs_and_another_world_reads_no_prompt_again(model, first_run, monkeypatch):
     env, result, progress = first_run
     assert "at(apple, user)" in result["facts"]
     assert "Reading a new prompt" in progress
@@ -47,10 +47,17 @@ def test_an_instruction_runs_and_a_second_command_reads_no_prompt_again(model, f
 
     assert "The model reads" in progress and "s left" in progress
 
-    _, progress = run(
-        BT_LLM, "Hand me the sponge.", "--model", model, "--world", "apartment", env=env
-    )
-    assert "Reading a new prompt" not in progress and "The model reads" not in progress
+    monkeypatch.setenv("BT_LLM_CACHE", env["BT_LLM_CACHE"])
+    with closing(EmbeddedModel(model, print, 600)) as embedded:
+        embedded.reply(replace(first_request("apartment"), wants_one_word=True))
+    assert 0 < embedded.tokens_read < 100
+
+
+def first_request(world):
+    scripted = ScriptedModel([{"refuse": "No."}])
+    scripted.model_kind = "embedded"
+    Engine(world, model=scripted).run("Go.")
+    return scripted.requests[0]
 
 
 @pytest.fixture
@@ -110,10 +117,7 @@ def test_a_model_that_has_died_or_is_late_is_unreachable(model):
 @pytest.mark.parametrize("world", ["kitchen", "office", "tabletop", EXAMPLES / "depot.yaml"])
 def test_llama_cpp_holds_a_reply_to_the_grammar_of_commands(embedded, world, monkeypatch):
     monkeypatch.setattr("bt_llm.llm.embedded.model.REPLY_TOKENS", 12)  # it has no examples
-    scripted = ScriptedModel([{"refuse": "No."}])
-    scripted.model_kind = "embedded"
-    Engine(world, model=scripted).run("Go.")
-    pattern = "So[.]" + scripted.requests[0].pattern.partition("299}")[2]
+    pattern = "So[.]" + first_request(world).pattern.partition("299}")[2]
     request = replace(ModelRequest.of("Obey.", "Peel it."), pattern=pattern)
     assert re.match(r"So\.\n(?!peel)[a-z(]", embedded.reply(request).text)
 
