@@ -120,23 +120,27 @@ class TerminalView:
         self._root = None
 
     def _show_tree(self, is_wanted: bool) -> None:
+        self._stop_live()
         self._is_tree_live = bool(is_wanted and self._animate and self._root)
-        self._restart_live()
+        self._start_live()
 
     def _show_progress(self, progress: Progress | None) -> None:
         if self._can_redraw:
             self._progress = progress
             if bool(self._live) != bool(progress or self._is_tree_live):
-                self._restart_live()
+                self._stop_live()
+                self._start_live()
             elif self._live and progress:
                 self._live.refresh()
         elif progress and self._progress_lines.is_due(progress):
             self.say(progress_line(progress, self._console.width).plain)
 
-    def _restart_live(self) -> None:
+    def _stop_live(self) -> None:
         if self._live:
             self._live.stop()
             self._live = None
+
+    def _start_live(self) -> None:
         if self._is_tree_live or self._progress:
             self._live = Live(console=self._console, get_renderable=self._frame, transient=True)
             self._live.start(refresh=True)
