@@ -32,7 +32,7 @@ class Caller:
     def until(self, is_so):
         news = {"version": "", "total": 0}
         for _ in range(1000):
-            news = json.loads(self(f"/news?since={news['total']}")[1])
+            news = json.loads(self("/news?since={total}&version={version}".format(**news))[1])
             if is_so(news):
                 return news
         pytest.fail("it never came about")
