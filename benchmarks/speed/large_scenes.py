@@ -20,7 +20,7 @@ from bt_llm.evaluation.suites.case import Selection
 from bt_llm.events import Events
 from bt_llm.language.trees.linking import Library
 from bt_llm.llm.choice import LazyModel
-from bt_llm.planners.understanding.focus import constant_things, things_about
+from bt_llm.planners.understanding.focus import part_for
 from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.catalog import load_world
@@ -98,8 +98,8 @@ def count_shown(folder: Path) -> None:
                 (file := folder / "world.json").write_text(text)
                 situations[text] = Situation.at_start(load_world(file), Library())
             if needed := case.world["things"].keys() & re.findall(r"\w+", case.label or ""):
-                found = things_about(case.instruction, situations[text], resolver)
-                missing = needed - found - constant_things(situations[text].scene)
+                part = part_for(case.instruction, situations[text], resolver, has_constant=True)
+                missing = needed - part.things
                 hits.append(not missing)
                 if missing:
                     print(f"  {sorted(missing)} not shown for: {case.instruction}")

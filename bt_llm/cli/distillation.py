@@ -37,7 +37,7 @@ def distill(options: Namespace, output: Output) -> Result:
             options.model, options.base_url, _say, options.model_timeout, options.threads
         )
         with closing(teacher):
-            if teacher.model_kind == "distilled":
+            if teacher.distilled_for:
                 raise InvalidInputError("a distilled model cannot teach, as it only writes plans")
             name = _public_name(options.model or DEFAULT_MODEL)
             calls = folder.make_data(teacher, name, options.examples, options.seed)

@@ -22,7 +22,7 @@ from bt_llm.language.files.schemas import VERSION, validate
 from bt_llm.llm.choice import LazyModel, Say
 from bt_llm.llm.embedded.convert import convert
 from bt_llm.llm.embedded.distilled import MANIFEST, read_manifest, write_manifest
-from bt_llm.llm.embedded.model import template_switches
+from bt_llm.llm.embedded.prompts import template_switches
 from bt_llm.llm.model import Model
 
 _MAX_DATA_BYTES = 2_000_000_000

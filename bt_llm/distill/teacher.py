@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bt_llm.errors import InvalidInputError, RefusedError
-from bt_llm.llm.model import Message, Model, ModelReply, ModelRequest, kind_of
+from bt_llm.llm.model import Message, Model, ModelReply, ModelRequest
 from bt_llm.planners.chat.replies import json_of
 from bt_llm.planners.chat.reply_schema import TEXT, record
 
@@ -18,7 +18,6 @@ class Teacher:
     """A model with a cache in `file`. `last` is its latest exchange; `calls` counts the misses."""
 
     def __init__(self, model: Model, name: str, file: Path) -> None:
-        self.model_kind = kind_of(model)
         self.last: tuple[ModelRequest, ModelReply] | None = None
         self.calls = 0
         self._model = model

@@ -15,7 +15,7 @@ from bt_llm.language.names import normalize_name, unknown_name
 from bt_llm.language.trees.linking import Library
 from bt_llm.language.worlds import World
 from bt_llm.llm.choice import LazyModel
-from bt_llm.llm.model import Model, kind_of
+from bt_llm.llm.model import Model, is_distilled
 from bt_llm.planners.interface import Planner, VerifiedPlanner
 from bt_llm.planners.tree import TreePlanner
 from bt_llm.reasoning.situation import Situation
@@ -136,7 +136,7 @@ def make_planner(
         if options:
             raise InvalidInputError("planner_options are for a planner that is given by its name")
         return VerifiedPlanner(planner)
-    if planner != "tree" and kind_of(model) == "distilled":
+    if planner != "tree" and is_distilled(model):
         raise InvalidInputError("a distilled model serves only the planner 'tree'")
     # A planner is never handed the robot itself, which in a simulator knows the hidden state.
     if options.get("affordances") == "robot":

@@ -45,10 +45,10 @@ class OpenModel(ScoringModel, Protocol):
 
 
 class Choice(NamedTuple):
-    """How to open a model, and what is known of it before it is opened."""
+    """How to open a model, and how to learn of it without loading it."""
 
     open: Callable[[], OpenModel]
-    kind: ModelKind
+    kind: Callable[[], ModelKind]
     digest: Callable[[], str]  # changes when the model does, so that `eval` mixes no results
     distilled_for: str | None = None  # the digest of a domain
 
@@ -64,12 +64,17 @@ class LazyModel:
         seconds: float | None = None,
         threads: int | None = None,
     ) -> None:
-        self._open, self.model_kind, self.digest, self.distilled_for = choose(
+        self._open, self._kind, self.digest, self.distilled_for = choose(
             name, base_url, say, seconds, threads
         )
         self._say = say
         self._opening = threading.Lock()  # an abandoned request may still be opening it
         self._model: OpenModel | None = None
+
+    @cached_property
+    def model_kind(self) -> ModelKind:
+        """What decides how the model is prompted."""
+        return self._kind()
 
     def reply(self, request: ModelRequest) -> ModelReply:
         """Open the model if need be, and return its reply."""
@@ -130,7 +135,7 @@ def choose(
         def digest() -> str:
             return "".join(map(file_digest, files_of(weights())))
 
-        return Choice(lambda: load(files_of(weights())[0]), kind, digest, distilled_for)
+        return Choice(lambda: load(files_of(weights())[0]), lambda: kind, digest, distilled_for)
 
     def served(name: str, url: str | None, key: str) -> Choice:
         if threads:
@@ -141,7 +146,11 @@ def choose(
             with closing(connect()) as model:
                 return model.digest()
 
-        return Choice(connect, "served", digest)
+        def kind() -> ModelKind:
+            with closing(connect()) as model:
+                return "small_served" if model.is_small() else "served"
+
+        return Choice(connect, kind, digest)
 
     if name is None:
         if base_url:

@@ -11,8 +11,8 @@ REPLY_TOKENS = 700
 MAX_THINGS_SERVED = 1_000  # that a served model is shown; among more, embeddings choose
 TOKENS_LISTED = 5  # with their probabilities; the most that Azure allows
 
-# A served model is taken to be large and quick. An embedded one is small, and slow to read.
-ModelKind = Literal["served", "embedded", "distilled"]
+# A served model is taken to be large, unless its server says otherwise. The others are all small.
+ModelKind = Literal["served", "small_served", "embedded", "distilled"]
 
 
 class Message(TypedDict):
@@ -134,5 +134,13 @@ class _HasKind(Protocol):
 
 
 def kind_of(model: Model) -> ModelKind:
-    """Return the kind that decides how a model is prompted. A user's own counts as served."""
+    """Return the kind that decides how a model is prompted. A user's own counts as served.
+
+    This may ask the model's server, and so raise UnreachableError.
+    """
     return model.model_kind if isinstance(model, _HasKind) else "served"
+
+
+def is_distilled(model: Model) -> bool:
+    """Tell whether `bt-llm distill` made the model. No server is asked."""
+    return getattr(model, "distilled_for", None) is not None

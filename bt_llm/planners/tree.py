@@ -5,11 +5,11 @@ from typing import TypeVar
 from bt_llm.errors import InvalidInputError, RefusedError
 from bt_llm.events import Events
 from bt_llm.language.trees import Node, Tree
-from bt_llm.llm.model import Model, ModelReply, kind_of
+from bt_llm.llm.model import Model, ModelReply, is_distilled
 from bt_llm.planners.dialogue import ask_until_accepted
 from bt_llm.planners.formats.amendment import Amendment
 from bt_llm.planners.formats.base import ReplyFormat
-from bt_llm.planners.formats.choice import TASK_FORMATS, formats_for
+from bt_llm.planners.formats.choice import TASK_FORMATS, Formats, formats_for
 from bt_llm.planners.formats.commands.format import Commands
 from bt_llm.planners.interface import Doubt, PlanRequest
 from bt_llm.planners.options import one_of
@@ -26,20 +26,20 @@ class TreePlanner:
     def __init__(
         self, model: Model, events: Events, format: object = None, scene: object = None
     ) -> None:
-        self._model, self._events, self._formats = model, events, formats_for(model)
-        self._resolver = Resolver(None if kind_of(model) == "distilled" else model, events)
+        self._model, self._events = model, events
+        self._resolver = Resolver(None if is_distilled(model) else model, events)
         self._replies: dict[str, ModelReply] = {}  # to the instruction in hand
-        tasks = self._formats.tasks
-        name = one_of("format", format or next(iter(tasks)), *TASK_FORMATS)
-        if name not in tasks:
+        self._format = one_of("format", format, *TASK_FORMATS) if format else None
+        if is_distilled(model) and self._format not in (None, "commands"):
             raise InvalidInputError("a distilled model writes only commands")
-        self._task_format = tasks[name]
         self._narrows = one_of("scene", scene, "narrow", "whole") == "narrow" if scene else None
 
     def plan(self, task: PlanRequest) -> Tree:
         """Return the verified and expanded tree for an instruction."""
         narrows = self._should_narrow(task.situation)
-        format_ = self._task_format(task, self._events, self._resolver, narrows=narrows)
+        offered = self._formats.tasks
+        chosen = offered[self._format or next(iter(offered))]
+        format_ = chosen(task, self._events, self._resolver, narrows=narrows)
         try:
             return self._ask(format_, task).tree
         except Doubt as doubt:
@@ -63,6 +63,11 @@ class TreePlanner:
             repair, self._resolver, narrows=self._should_narrow(repair.situation)
         )
         return ask_until_accepted(self._model, self._events, format_)
+
+    @property
+    def _formats(self) -> Formats:
+        """They are not chosen sooner, since a ready tree must run without the model's server."""
+        return formats_for(self._model)
 
     def _ask(self, format_: ReplyFormat[T], task: PlanRequest) -> T:
         """Ask the model, unless the person has only chosen an option since its last reply."""

@@ -15,7 +15,7 @@ from helpers import BT_LLM, EXAMPLES, LOCKED_FRIDGE, ROOT, THINGS, achieve, tree
 from bt_llm import Engine, InvalidInputError, ModelRequest, UnreachableError
 from bt_llm.llm.embedded.encoder import Encoder
 from bt_llm.llm.embedded.model import EmbeddedModel
-from bt_llm.llm.embedded.prompts import prompt_tokens
+from bt_llm.llm.embedded.prompts import Prompts
 from bt_llm.llm.embedded.server import Server
 from bt_llm.llm.embedded.store import fetch_encoder
 from bt_llm.planners.chat.reply_schema import enum, record
@@ -145,7 +145,7 @@ def test_the_prompt_ends_outside_the_thoughts_of_any_template(model, tmp_path, t
     new = [sys.executable, "-m", "gguf.scripts.gguf_new_metadata", model, file]
     subprocess.run([*new, "--chat-template", TURNS + template + "{% endif %}"], check=True)
     with closing(Server(file, tmp_path, 256, 1, 60)) as server:
-        tokens = prompt_tokens(ModelRequest.of("Be brief.", "Hello."), server, "")
+        tokens = Prompts(server, "").tokens(ModelRequest.of("Be brief.", "Hello."))
         prompt = server.post("/detokenize", tokens=tokens)["content"]
     assert prompt.startswith("<system>Be brief.</end><user>Hello.</end>") and prompt.endswith(end)
 

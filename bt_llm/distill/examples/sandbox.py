@@ -17,7 +17,7 @@ from bt_llm.language.trees.labels import describe_node
 from bt_llm.language.trees.linking import Library
 from bt_llm.language.worlds import SkillFault
 from bt_llm.language.worlds.world_file import read_world
-from bt_llm.llm.model import Model, kind_of
+from bt_llm.llm.model import Model, is_distilled
 from bt_llm.planners.chat.replies import PlanData, is_refusal
 from bt_llm.planners.formats.checks import verify_or_refuse
 from bt_llm.planners.formats.distilled import DistilledCommands
@@ -91,7 +91,7 @@ class Sandbox:
         There is no second try: once corrected, a model finds a plan for any wording.
         """
         task, events = PlanRequest(instruction, self.situation), Events(float)
-        format_ = DistilledCommands if kind_of(model) == "distilled" else Labels
+        format_ = DistilledCommands if is_distilled(model) else Labels
         try:
             request = format_(task, events, Resolver(None, events)).request()
         except RefusedError:

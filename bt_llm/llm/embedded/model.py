@@ -11,7 +11,7 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.llm.embedded.cores import default_threads
 from bt_llm.llm.embedded.prompt_cache import PromptCache
-from bt_llm.llm.embedded.prompts import grammar, prompt_tokens
+from bt_llm.llm.embedded.prompts import Prompts
 from bt_llm.llm.embedded.server import Server
 from bt_llm.llm.embedded.store import cache_folder
 from bt_llm.llm.model import (
@@ -38,7 +38,6 @@ class EmbeddedModel:
     ) -> None:
         self._file, self._say, self._seconds = file, say, seconds
         self._threads = threads or default_threads()
-        self._switches = template_switches(file.name)
         self._lock = threading.Lock()  # an abandoned request may still be under way
         self.tokens_read = 0  # for the last request, beyond those that were cached
         self._start(_FIRST_CONTEXT)
@@ -48,11 +47,9 @@ class EmbeddedModel:
         limit = {"n_predict": REPLY_TOKENS}
         limit |= {"n_predict": 1, "n_probs": TOKENS_LISTED} if request.wants_one_word else {}
         with self._lock:
-            prompt = prompt_tokens(request, self._server, self._switches)
+            prompt, grammar = self._prompts.tokens(request), self._prompts.grammar(request)
             with self._slot_for(request, len(prompt) + limit["n_predict"]) as slot:
-                return self._complete(
-                    request, prompt, id_slot=slot, **limit, grammar=grammar(request, self._server)
-                )
+                return self._complete(request, prompt, id_slot=slot, grammar=grammar, **limit)
 
     def score(self, request: ModelRequest, weights: Mapping[str, float]) -> Scores:
         """Return how likely some of the weighted texts are to come next."""
@@ -70,6 +67,7 @@ class EmbeddedModel:
         folder = cache_folder("prefixes")
         self._server = Server(self._file, folder, context, self._threads, self._seconds)
         self._cache = PromptCache(folder, self._file, self._server)
+        self._prompts = Prompts(self._server, self._file.name)
         self._scorer = TrieScorer(self._server.post)
 
     @contextmanager
@@ -114,9 +112,3 @@ def _reading(progress: Mapping[str, int] | None) -> Progress | None:
     total, seconds = progress["total"] - progress["cache"], progress["time_ms"] / 1000
     left = seconds * (total - read) / read
     return Progress(read, total, round(left, 1)) if seconds + left > _LONG_SECONDS else None
-
-
-def template_switches(name: str) -> str:
-    """Return what to append to the system message of the model with this name."""
-    # SmolLM3's template thinks aloud, and opens with a date that would spoil a saved prompt.
-    return " /system_override /no_think" if "smollm3" in name.lower() else ""

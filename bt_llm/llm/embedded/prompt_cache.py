@@ -40,10 +40,8 @@ class PromptCache:
 
     def save(self, request: ModelRequest, slot: int) -> None:
         """Save a slot as the state for this request, and delete the oldest files."""
-        partial, (name, same_preamble, *_) = (
-            f"{secrets.token_hex(8)}.partial",
-            self._patterns(request),
-        )
+        name, same_preamble, _ = self._patterns(request)
+        partial = f"{secrets.token_hex(8)}.partial"
         with suppress(Rejected, OSError):
             self._server.post(f"/slots/{slot}?action=save", filename=partial)
             (self._folder / partial).replace(self._folder / name)

@@ -17,7 +17,7 @@ from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.llm.model import ModelReply, ModelRequest, Scores
 from bt_llm.llm.served.dialects import Dialect, NoCompletion, Ollama
 from bt_llm.llm.served.errors import ServerError, raise_if_error
-from bt_llm.llm.served.schemas import without_clashes, without_nulls
+from bt_llm.llm.served.schemas import forms_of, without_nulls
 from bt_llm.llm.served.scoring import Scorer
 from bt_llm.llm.thoughts import may_start_with_thoughts
 
@@ -79,15 +79,19 @@ class ServedModel:
     def digest(self) -> str:
         """Return a digest of the server's address, the model's name and what is listed under it."""
         with self._guarded_call() as dialect:
-            ask = partial(self._client_for(dialect).get, dialect.list_path, cast_to=object)
             listing = None
             try:
-                listing = self._retry_while_busy(ask)
+                listing = self._listing(dialect)
             except ServerError as error:  # a server need not list its models
                 if error.may_pass:
                     raise
         parts = [self._address.rstrip("/"), self._name, dialect.identity(listing)]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+    def is_small(self) -> bool:
+        """Tell whether the server says that the model has few parameters."""
+        with self._guarded_call() as dialect:
+            return dialect.is_small
 
     def close(self) -> None:
         """Close the connection."""
@@ -104,12 +108,20 @@ class ServedModel:
     @cached_property
     def _dialect(self) -> Dialect:
         """The server's dialect. Asking for it also finds a hung server within seconds."""
+        dialect = Dialect(self._name)
         with suppress(openai.APIStatusError, ValueError):  # any answer shows that it is alive
             probe = self._native.with_options(timeout=CONNECT_SECONDS)
             match probe.get("/api/version", cast_to=object):
                 case {"version": str()}:
-                    return Ollama(self._name)
-        return Dialect(self._name)
+                    dialect = Ollama(self._name)
+        with suppress(ServerError, ValueError):
+            dialect.note_size(self._listing(dialect))
+        return dialect
+
+    def _listing(self, dialect: Dialect) -> object:
+        """Return the server's list of its models."""
+        client = self._client_for(dialect)
+        return self._retry_while_busy(lambda: client.get(dialect.list_path, cast_to=object))
 
     @contextmanager
     def _guarded_call(self) -> Iterator[Dialect]:
@@ -141,11 +153,9 @@ class ServedModel:
 
         A server seldom says that the schema is what it rejects, so only a success shows that.
         """
-        forms = [request.schema, without_clashes(request.schema)] if request.schema else []
-        untried = {json.dumps(form): form for form in forms}
         rejected = []
-        for text, form in untried.items():
-            if text in self._rejected_schemas:
+        for form in forms_of(request.schema) if request.schema else ():
+            if (text := json.dumps(form)) in self._rejected_schemas:
                 continue
             try:
                 reply = self._send(replace(request, schema=form), dialect)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,8 @@ from bt_llm.llm.model import CONTEXT_TOKENS, REPLY_TOKENS, TOKENS_LISTED, ModelR
 from bt_llm.llm.thoughts import is_bare_answer
 
 THINKING_TOKENS = 8_000  # for a model whose thoughts count against the limit
+_SMALL = 10e9  # parameters
+_UNITS = {"K": 1e3, "M": 1e6, "B": 1e9}
 _OUT_OF_TOKENS = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _ABORTED = ("abort", "aborted", "error", "insufficient_system_resource")
 _THOUGHT_KEYS = ("reasoning_content", "reasoning", "thinking")
@@ -24,9 +27,11 @@ class Dialect:
 
     path = "/chat/completions"
     list_path = "/models"
+    _no_thinking: Mapping[str, Any] = {"chat_template_kwargs": {"enable_thinking": False}}
 
     def __init__(self, model: str) -> None:
         self._model = model
+        self.is_small = False
         self._settings: dict[str, Any] = {"temperature": 0}
         self._limit_names = ["max_tokens", "max_completion_tokens"]  # the first is in use
         self.token_limit = REPLY_TOKENS
@@ -38,6 +43,7 @@ class Dialect:
         if request.schema:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        body |= self._no_thinking if self.is_small else {}
         body |= self._probabilities if request.wants_one_word else {}
         return body | dict.fromkeys(self._limit_names[:1], self.token_limit)
 
@@ -56,15 +62,31 @@ class Dialect:
                 return ModelReply(text, is_cut, tokens, _has_thoughts(message), first)
         raise NoCompletion
 
+    def note_size(self, listing: Any) -> None:
+        """See whether the server's list of models says that this one is small.
+
+        If so, it is run as an embedded one is, with no thinking.
+        """
+        self.is_small = any(0 < self._parameters(each) <= _SMALL for each in self._listed(listing))
+
     def identity(self, listing: Any) -> list[Any]:
         """Return what the server's list of models tells of this one's weights.
 
-        `root` is vLLM's and `meta` is llama.cpp's, which answers to any name with its only model.
-        Both give the present time as `created`.
+        `root` is vLLM's and `meta` is llama.cpp's. Both give the present time as `created`.
         """
+        return [[each.get(key) for key in ("id", "root", "meta")] for each in self._listed(listing)]
+
+    def _listed(self, listing: Any) -> list[dict[str, Any]]:
+        """Return the model's entries. llama.cpp answers to any name with its only model."""
         listed = _entries(listing, "data")
-        named = [each for each in listed if each.get("id") == self._model or len(listed) == 1]
-        return [[each.get(key) for key in ("id", "root", "meta")] for each in named]
+        return [each for each in listed if each.get("id") == self._model or len(listed) == 1]
+
+    def _parameters(self, entry: Mapping[str, Any]) -> float:
+        """Return the size that llama.cpp lists, or 0."""
+        match entry:
+            case {"meta": {"n_params": int(count)}}:
+                return count
+        return 0
 
     def drop_rejected_setting(self, error: str) -> bool:
         """Stop sending a setting that the error names, and tell whether there was one."""
@@ -94,6 +116,7 @@ class Ollama(Dialect):
 
     path = "/api/chat"
     list_path = "/api/tags"
+    _no_thinking: Mapping[str, Any] = {"think": False}
 
     def body(self, request: ModelRequest) -> dict[str, Any]:
         return {
@@ -107,6 +130,7 @@ class Ollama(Dialect):
                 "num_ctx": CONTEXT_TOKENS,
                 "num_predict": self.token_limit,
             },
+            **(self._no_thinking if self.is_small else {}),
             **(self._probabilities if request.wants_one_word else {}),
         }
 
@@ -120,9 +144,18 @@ class Ollama(Dialect):
         raise NoCompletion
 
     def identity(self, listing: Any) -> list[Any]:
+        return [each.get("digest") for each in self._listed(listing)]
+
+    def _listed(self, listing: Any) -> list[dict[str, Any]]:
         names = (self._model.lower(), f"{self._model}:latest".lower())
-        listed = _entries(listing, "models")
-        return [each.get("digest") for each in listed if str(each.get("name")).lower() in names]
+        return [e for e in _entries(listing, "models") if str(e.get("name")).lower() in names]
+
+    def _parameters(self, entry: Mapping[str, Any]) -> float:
+        match entry:
+            case {"details": {"parameter_size": str(text)}}:
+                if size := re.fullmatch(r"(\d+(?:\.\d+)?)([KMB])", text):
+                    return float(size[1]) * _UNITS[size[2]]
+        return 0
 
 
 def _entries(listing: Any, key: str) -> list[dict[str, Any]]:

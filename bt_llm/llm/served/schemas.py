@@ -14,6 +14,13 @@ Schema = dict[str, Any]
 _NULL = {"type": "null"}
 
 
+def forms_of(schema: Schema) -> Iterator[Schema]:
+    """Yield the schema, and then a looser form if it has clashes."""
+    yield schema
+    if (looser := without_clashes(schema)) != schema:
+        yield looser
+
+
 def without_clashes(schema: Schema) -> Schema:
     """Return a schema in which such objects are one, with null for the keys that some lack."""
     definitions = schema.get("$defs", {})

@@ -20,10 +20,12 @@ class Formats(NamedTuple):
     max_things_shown: int  # of a larger scene, the model is shown only a part
 
 
+_FEW_THINGS = 120
 _FORMATS: dict[ModelKind, Formats] = {
     "served": Formats({"whole": WholeTree, "commands": Commands}, Replacement, MAX_THINGS_SERVED),
-    "embedded": Formats({"commands": PlainCommands, "whole": WholeTree}, Replacement, 120),
-    "distilled": Formats({"commands": DistilledCommands}, DistilledReplacement, 120),
+    "small_served": Formats({"commands": Commands, "whole": WholeTree}, Replacement, _FEW_THINGS),
+    "embedded": Formats({"commands": PlainCommands, "whole": WholeTree}, Replacement, _FEW_THINGS),
+    "distilled": Formats({"commands": DistilledCommands}, DistilledReplacement, _FEW_THINGS),
 }
 TASK_FORMATS = sorted({name for each in _FORMATS.values() for name in each.tasks})
 

@@ -18,7 +18,7 @@ from bt_llm.planners.chat.replies import PlanData
 from bt_llm.planners.chat.reply_schema import NODE, TEXT, enum, goal_nodes, reply
 from bt_llm.planners.formats.base import ReplyFormat
 from bt_llm.planners.formats.reading import read_plan
-from bt_llm.planners.understanding.focus import constant_things, narrowed, things_about
+from bt_llm.planners.understanding.focus import part_for
 from bt_llm.planners.understanding.resolver import Resolver
 from bt_llm.reasoning.expansion.expander import Limits, is_engine_written
 from bt_llm.reasoning.repair.alternatives import alternatives
@@ -61,12 +61,13 @@ class Replacement(ReplyFormat[Node]):
         nodes = goal_nodes(scene, belief)
         # Unless it must name a purpose and a choice first, a small model clings to what failed.
         schema = reply([NODE], nodes, purpose=TEXT, choice=enum(choices))
-        request = ModelRequest(self.preamble(), prompt.things_text(scene), question, schema)
         if self._narrows:
-            found = things_about(question, situation, self._resolver)
-            constant = constant_things(scene) if self.shows_constant_things else set()
-            return narrowed(request, situation, found, constant)
-        return replace(request, question=prompt.facts_text(scene, belief) + question)
+            _, constant, varying = part_for(
+                question, situation, self._resolver, has_constant=self.shows_constant_things
+            )
+        else:
+            constant, varying = prompt.things_text(scene), prompt.facts_text(scene, belief)
+        return ModelRequest(self.preamble(), constant, varying + question, schema)
 
     def read(self, plan: PlanData) -> Node:
         tree = read_plan(plan, self._repair.situation)

@@ -20,7 +20,7 @@ from bt_llm.planners.formats.checks import verify_or_refuse
 from bt_llm.planners.formats.commands.lines import nested
 from bt_llm.planners.formats.reading import read_plan
 from bt_llm.planners.interface import Doubt, PlanRequest
-from bt_llm.planners.understanding.focus import constant_things, narrowed, things_about
+from bt_llm.planners.understanding.focus import part_for
 from bt_llm.planners.understanding.objections import IDLE, is_idle, strays
 from bt_llm.planners.understanding.references import References
 from bt_llm.planners.understanding.resolver import SURE, Resolver
@@ -102,13 +102,15 @@ class SceneFormat(TaskFormat):
         return prompt.scene_text(self.scene, self.task.situation.belief)
 
     def request(self) -> ModelRequest:
-        situation = self.task.situation
-        request = ModelRequest(self.preamble(), self.scene_text(), self.question, self.schema())
         if not self.narrows:
-            return request
-        constant = constant_things(self.scene) if self.shows_constant_things else set()
-        self.shown = constant | things_about(self.question, situation, self.resolver)
-        return narrowed(request, situation, self.shown, constant)
+            return ModelRequest(self.preamble(), self.scene_text(), self.question, self.schema())
+        self.shown, constant, varying = part_for(
+            self.question,
+            self.task.situation,
+            self.resolver,
+            has_constant=self.shows_constant_things,
+        )
+        return ModelRequest(self.preamble(), constant, varying + self.question, self.schema())
 
     def objection(self, accepted: Report, restatement: str) -> str | None:
         """Such a model may take another thing for one that is missing, so the person is asked."""

@@ -4,11 +4,10 @@ Only the prompt is narrowed: a goal may still name any thing, and ranges over al
 """
 
 import re
-from dataclasses import replace
 from itertools import chain, islice
+from typing import NamedTuple
 
 from bt_llm.language.names import words_of
-from bt_llm.llm.model import ModelRequest
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.understanding.resolver import Resolver, spellings_of
 from bt_llm.reasoning.situation import Situation
@@ -18,7 +17,8 @@ _MAX_FOUND = 40
 _NEAREST = 10
 _MAX_CONSTANT = 100
 _POINTS_BACK = re.compile(
-    r"\b(its?|that|this|the(m|y|se|re)|those|him|her|ones?|(an)?others?|same|rest|again|back|undo"
+    r"^(and|or|no|(what|how) about)\b"
+    r"|\b(its?|that|this|the(m|y|se|re)|those|him|her|ones?|(an)?others?|same|rest|again|back|undo"
     r"|instead|too|also|just|last|earlier|previous|was|were)\b"
 )
 _FEW = 3  # a type with no more things is always shown, as people are
@@ -33,19 +33,24 @@ def stands_alone(instruction: str, scene: Scene) -> bool:
     return not _POINTS_BACK.search(words) and any(spellings_of(scene).within(words))
 
 
-def narrowed(
-    request: ModelRequest, situation: Situation, found: set[str], constant: set[str]
-) -> ModelRequest:
-    """Return the request with only these things. Those that vary join the question."""
-    scene, belief = situation.scene, situation.belief
-    if not constant:
-        part = prompt.scene_text(scene, belief, found)
-        return replace(request, scene="", question=part + request.question)
-    question = prompt.more_things_text(scene, belief, found - constant) + request.question
-    return replace(request, scene=prompt.scene_text(scene, belief, constant), question=question)
+class Part(NamedTuple):
+    """The part of a large scene that a model is shown."""
+
+    things: set[str]
+    constant_text: str  # the same for every question, so that it is read only once
+    varying_text: str
 
 
-def constant_things(scene: Scene) -> set[str]:
+def part_for(text: str, situation: Situation, resolver: Resolver, *, has_constant: bool) -> Part:
+    """Return the things that the text is about, after the constant things if those are wanted."""
+    scene, belief, found = situation.scene, situation.belief, _about(text, situation, resolver)
+    if not (has_constant and (constant := _constant_things(scene))):
+        return Part(found, "", prompt.scene_text(scene, belief, found))
+    more = prompt.more_things_text(scene, belief, found - constant)
+    return Part(constant | found, prompt.scene_text(scene, belief, constant), more)
+
+
+def _constant_things(scene: Scene) -> set[str]:
     """Return the things to show for any text, so that the model reads them only once.
 
     They are whole kinds: the domain's types, such as places, and then the smallest categories.
@@ -57,7 +62,7 @@ def constant_things(scene: Scene) -> set[str]:
     return shown
 
 
-def things_about(text: str, situation: Situation, resolver: Resolver) -> set[str]:
+def _about(text: str, situation: Situation, resolver: Resolver) -> set[str]:
     """Return the things that the text names or resembles, those at them, and all their places."""
     scene, belief = situation.scene, situation.belief
     members, named = scene.vocabulary.members, list(spellings_of(scene).within(text))
