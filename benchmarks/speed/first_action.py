@@ -54,7 +54,9 @@ def engine(checkout: Path, cache: str | None = None, **settings: Any) -> Iterato
             print(instruction, file=process.stdin, flush=True)
             seconds, status, facts = json.loads(process.stdout.readline())
             if goal and goal not in facts:
-                print(f"  wrong ({status}): {instruction}", flush=True)
+                print(
+                    f"  wrong ({status}) in {checkout.name} {settings}: {instruction}", flush=True
+                )
             return float(seconds)
 
         yield timer

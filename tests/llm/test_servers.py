@@ -272,6 +272,44 @@ def test_ollama_is_asked_for_a_context_that_fits(run, server):
     assert (request["options"]["num_ctx"], request["truncate"]) == (16384, False)
 
 
+def llama_cpp_lists(count):
+    return {"/v1/models": {"data": [{"id": "any.gguf", "meta": {"n_params": count}}]}}
+
+
+def ollama_lists(size):
+    models = [{"name": "scripted:latest", "details": {"parameter_size": size}}]
+    models += [{"name": "other:latest", "details": {"parameter_size": "1B"}}]
+    return {"/api/version": {"version": "0.24.0"}, "/api/tags": {"models": models}}
+
+
+@pytest.mark.parametrize(
+    ("pages", "is_small"),
+    [
+        (llama_cpp_lists(3_075_098_624), True),
+        (llama_cpp_lists(70_000_000_000), False),
+        (llama_cpp_lists(None), False),
+        (ollama_lists("3.1B"), True),
+        (ollama_lists("361.82M"), True),
+        (ollama_lists("32.8B"), False),
+        (ollama_lists(""), False),
+        ({"/v1/models": b"<html>"}, False),
+    ],
+)
+def test_a_model_that_is_listed_as_small_writes_commands_unthinking(run, server, pages, is_small):
+    server.pages = pages
+    answer = {"message": {"content": PLAN}}
+    assert run((200, answer if "/api/tags" in pages else {"choices": [answer]}))
+    (request,) = server.requests
+    thinks = request.get("think", request.get("chat_template_kwargs", {}).get("enable_thinking"))
+    assert ("Commands:" in request["messages"][0]["content"]) == is_small
+    assert thinks is (False if is_small else None)
+
+
+def test_a_ready_tree_needs_no_server(kitchen):
+    engine = kitchen(model="any", base_url="http://127.0.0.1:1/v1", replan="auto")
+    assert engine.run({"version": 1, "root": go("table")})
+
+
 def test_a_server_that_hangs(run, server):
     with pytest.raises(UnreachableError, match="does not answer"):
         run(server.hang, model_timeout=0.3)

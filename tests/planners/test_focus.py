@@ -41,6 +41,15 @@ def test_what_is_always_shown_comes_first_and_stays_the_same(plan, scripted):
     assert first.scene == second.scene and "beer" in first.scene
 
 
+def test_a_misspelt_name_brings_its_thing(scripted, write):
+    world = apartment(300)
+    world["things"]["screwdriver"] = ["item", "tool"]
+    scripted.replies = [{"refuse": "No."}]
+    settings = {"planner_options": {"scene": "narrow"}, "model": scripted}
+    Engine(write("world.json", world), **settings).run("Get the old red scredriver.")
+    assert "screwdriver: item, tool" in scripted.questions[0]
+
+
 def test_a_kind_brings_its_things(plan):
     _, scene = plan("All stationery.", {"refuse": "No."})
     assert len(set(re.findall(r"old_\w+_(?:folder|pencil|stapler|marker|ruler)", scene))) > 25

@@ -22,6 +22,8 @@ SLOTS = 2  # prompts in memory at once: one to plan with, and one to look names 
 # A thread that waits for the others spins so many times and then sleeps. With OpenMP's default,
 # it spins away the core that the thread it waits for needs, once another program is busy.
 _SPINNING = {"GOMP_SPINCOUNT": "3000", "KMP_BLOCKTIME": "0"}
+# Half of the time to load a model goes into page faults, unless malloc asks for huge pages.
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 class Rejected(UnreachableError):
@@ -41,7 +43,7 @@ class Server:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
-                env=_SPINNING | dict(os.environ),
+                env=_SPINNING | _HUGE_PAGES | dict(os.environ),
                 start_new_session=True,  # Ctrl-C at the terminal is for the engine alone
             )
             self.close = weakref.finalize(self, _stop, self._process)

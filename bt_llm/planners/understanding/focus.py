@@ -4,6 +4,7 @@ Only the prompt is narrowed: a goal may still name any thing, and ranges over al
 """
 
 import re
+from collections import defaultdict
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -51,21 +52,24 @@ def part_for(text: str, situation: Situation, resolver: Resolver, *, has_constan
 
 
 def _constant_things(scene: Scene) -> set[str]:
-    """Return the things to show for any text, so that the model reads them only once.
+    """Return the things to show for any text: the smallest groups that have the same labels.
 
-    They are whole kinds: the domain's types, such as places, and then the smallest categories.
+    A kind with many things is what makes a scene large, and a text can name that kind.
     """
-    members, shown = scene.vocabulary.members, set[str]()
-    for kind in sorted(members, key=lambda k: (k not in scene.domain.types, len(members[k]))):
-        if len(more := shown.union(members[kind])) <= _MAX_CONSTANT:
-            shown = more
+    groups, shown = defaultdict(list), set[str]()
+    for thing, labels in scene.things.items():
+        groups[frozenset(labels)].append(thing)
+    for group in sorted(groups.values(), key=len):
+        if len(shown) + len(group) <= _MAX_CONSTANT:
+            shown.update(group)
     return shown
 
 
 def _about(text: str, situation: Situation, resolver: Resolver) -> set[str]:
     """Return the things that the text names or resembles, those at them, and all their places."""
-    scene, belief = situation.scene, situation.belief
-    members, named = scene.vocabulary.members, list(spellings_of(scene).within(text))
+    scene, belief, spellings = situation.scene, situation.belief, spellings_of(situation.scene)
+    members = scene.vocabulary.members
+    named = [*spellings.within(text), *spellings.misspelt_within(text)]
     kinds = (name for name in named if name in members and name not in scene.domain.types)
     pairs = sorted(fact.args for fact in belief.true if len(fact.args) == 2)
     found = chain(

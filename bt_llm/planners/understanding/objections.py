@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from bt_llm.language.conditions import Atom, Not, Quantified, parts_of
 from bt_llm.language.names import the, words_of
 from bt_llm.language.trees import Achieve, Check, Do, Iteration, Node, Pause, Tree
-from bt_llm.planners.understanding.resolver import TYPO, spellings_of
-from bt_llm.planners.understanding.spellings import unnumbered
+from bt_llm.planners.understanding.resolver import spellings_of
+from bt_llm.planners.understanding.spellings import TYPO, unnumbered
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.formulas import literals

@@ -14,7 +14,7 @@ from bt_llm.language.names import spoken, words_of
 from bt_llm.llm.model import Message, Model, ModelReply, ModelRequest, similarities
 from bt_llm.llm.thoughts import answer_in
 from bt_llm.planners.chat.replies import ask
-from bt_llm.planners.understanding.spellings import Spellings, unnumbered
+from bt_llm.planners.understanding.spellings import TYPO, Spellings, unnumbered
 from bt_llm.reasoning.state.scene import Scene
 
 # docs/benchmarks.md says how these were set.
@@ -26,7 +26,6 @@ _MISSES_AFTER_A_MATCH = 3  # in a row, after which the rest of the ranking is no
 _MISSES_FOR_A_NAME = 8
 _MISSES_FOR_A_NEED = 24  # embeddings rank poorly for "something to tie plants up with"
 _MISSES_UNRANKED = 60  # with no embeddings, any thing may be the one
-TYPO = 0.75  # a spelling at least so alike may be a slip of the finger
 _SHARED_NAME = 10  # the factor on the odds if one name is a part of the other, as in "red cloth"
 _ALIKE = 0.5  # of embeddings; where nothing fits, a thing so alike is still offered
 _DENIAL = re.compile(

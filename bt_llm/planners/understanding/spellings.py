@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 
 from bt_llm.language.names import words_of
 from bt_llm.reasoning.state.scene import Scene
 
 _COUNTING = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 NUMBERS = {word: number for number, word in enumerate(_COUNTING, 1)}
+TYPO = 0.75  # a spelling at least so alike may be a slip of the finger
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "fe"), ("ves", "f"))
@@ -64,6 +66,13 @@ class Spellings:
             for end in range(start + 1, min(start + _LONGEST_NAME, len(words)) + 1):
                 yield from self.things(part := " ".join(words[start:end]))
                 yield from filter(None, [self.kind(part)])
+
+    def misspelt_within(self, text: str) -> Iterator[str]:
+        """Yield the things whose name is the nearest to a word that names nothing."""
+        for word in words_of(text):
+            if not self.is_name(word):
+                for key in get_close_matches(word, self._things, n=1, cutoff=TYPO):
+                    yield from self._things[key]
 
 
 def unnumbered(name: str) -> str:
