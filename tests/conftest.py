@@ -96,7 +96,9 @@ class ScriptedServer(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.answer(200, self.server.pages.get(self.path, {"data": []}))
+        page = self.server.pages.get(self.path, {"data": []})
+        if reply := page() if callable(page) else (200, page):
+            self.answer(*reply)
 
     def do_POST(self):
         self.server.paths.append(self.path)

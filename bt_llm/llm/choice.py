@@ -40,15 +40,18 @@ Say = Callable[[str], None]  # shows a line of progress to the user
 class OpenModel(ScoringModel, Protocol):
     """A model that is loaded or connected."""
 
+    def is_small(self) -> bool:
+        """Tell whether it is to be prompted as a small model."""
+
     def close(self) -> None:
         """Stop the model's process, or close the connection."""
 
 
 class Choice(NamedTuple):
-    """How to open a model, and how to learn of it without loading it."""
+    """How to open a model, and what is known of it before it is opened."""
 
     open: Callable[[], OpenModel]
-    kind: Callable[[], ModelKind]
+    kind: ModelKind  # a served model may yet turn out to be small
     digest: Callable[[], str]  # changes when the model does, so that `eval` mixes no results
     distilled_for: str | None = None  # the digest of a domain
 
@@ -74,7 +77,10 @@ class LazyModel:
     @cached_property
     def model_kind(self) -> ModelKind:
         """What decides how the model is prompted."""
-        return self._kind()
+        if self._kind != "served":
+            return self._kind
+        with self._opened() as model:
+            return "small_served" if model.is_small() else "served"
 
     def reply(self, request: ModelRequest) -> ModelReply:
         """Open the model if need be, and return its reply."""
@@ -99,7 +105,7 @@ class LazyModel:
 
         try:
             return Encoder(fetch_encoder(self._say))
-        except UnreachableError as error:
+        except (UnreachableError, InvalidInputError) as error:
             self._say(f"Names will take longer to look up, as bt-llm {error}")
             return None
 
@@ -135,7 +141,7 @@ def choose(
         def digest() -> str:
             return "".join(map(file_digest, files_of(weights())))
 
-        return Choice(lambda: load(files_of(weights())[0]), lambda: kind, digest, distilled_for)
+        return Choice(lambda: load(files_of(weights())[0]), kind, digest, distilled_for)
 
     def served(name: str, url: str | None, key: str) -> Choice:
         if threads:
@@ -146,11 +152,7 @@ def choose(
             with closing(connect()) as model:
                 return model.digest()
 
-        def kind() -> ModelKind:
-            with closing(connect()) as model:
-                return "small_served" if model.is_small() else "served"
-
-        return Choice(connect, kind, digest)
+        return Choice(connect, "served", digest)
 
     if name is None:
         if base_url:

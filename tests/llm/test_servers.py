@@ -1,13 +1,14 @@
 """Servers that keep to the documented behaviour of OpenAI, vLLM, Ollama, Anthropic and Gemini."""
 
 import json
+import re
 import socket
 import threading
 import time
 from email.utils import formatdate
 
 import pytest
-from helpers import clashes, do, go, schema_of, steps
+from helpers import clashes, do, go, schema_of, steps, tree
 from jsonschema import Draft202012Validator
 
 from bt_llm import InvalidInputError, UnreachableError
@@ -305,9 +306,39 @@ def test_a_model_that_is_listed_as_small_writes_commands_unthinking(run, server,
     assert thinks is (False if is_small else None)
 
 
+def test_a_switch_for_thinking_that_is_rejected_is_left_out(run, server):
+    server.pages = llama_cpp_lists(1000)
+    assert run(error(400, "Unknown field: chat_template_kwargs"), PLAN)
+    assert ["chat_template_kwargs" in each for each in server.requests] == [True, False]
+
+
+@pytest.mark.parametrize("page", [(500, {}), (429, {}), None, "hang"])
+def test_a_list_of_models_that_fails_holds_nothing_up(run, server, pauses, monkeypatch, page):
+    monkeypatch.setattr("bt_llm.llm.served.client.CONNECT_SECONDS", 1)
+    server.pages = {"/v1/models": server.hang if page == "hang" else lambda: page}
+    assert run(PLAN) and not pauses
+
+
+def test_a_model_that_is_still_loading_is_asked_for_its_size_again(run, server, pauses):
+    pages = [error(503, "Loading model"), (200, llama_cpp_lists(1000)["/v1/models"])]
+    server.pages = {"/v1/models": lambda: pages.pop(0)}
+    assert run(PLAN) and "chat_template_kwargs" in server.requests[0]
+
+
+@pytest.mark.parametrize("lead", range(270, 350, 20))
+def test_no_part_of_a_key_is_quoted(run, server, monkeypatch, lead):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-" + "7" * 48)
+    with pytest.raises(UnreachableError) as raised:
+        run(
+            error(401, f"?key=8888%2F88888 {'x' * lead} {key}"),
+            base_url=f"{server.url}?key=8888/88888",
+        )
+    assert not re.search("777|888", str(raised.value).partition("answered")[2])
+
+
 def test_a_ready_tree_needs_no_server(kitchen):
     engine = kitchen(model="any", base_url="http://127.0.0.1:1/v1", replan="auto")
-    assert engine.run({"version": 1, "root": go("table")})
+    assert engine.run(tree(go("table")))
 
 
 def test_a_server_that_hangs(run, server):
@@ -346,6 +377,8 @@ def test_the_environments_server_hears_nothing_meant_for_a_file(cli, server, mon
         ((401, {"error": {"message": "bad key sk-0123456789"}}), r"answered 401: bad key \[key\]"),
         ((502, b"\n<html><h1>nginx"), r"answered 502: Bad Gateway \(a web page\)$"),
         ((200, b"<html>"), "no JSON"),
+        ((200, b"[" * 100_000), "no JSON"),
+        ((200, {"error": {"code": "bad_key", "message": "No such key"}}), "No such key"),
         ((200, {"choices": []}), "no chat completion"),
     ],
 )

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from helpers import achieve, seeds
+from helpers import THINGS, achieve, seeds, world_data
 
 from benchmarks.speed.large_scenes import apartment
 from bt_llm import Engine
@@ -27,10 +27,11 @@ def test_the_benchmarks_worlds_have_their_sizes():
 
 
 def test_the_named_things_come_with_their_places_and_the_people(plan):
-    result, scene = plan("The Old Red Drill, please.", achieve("at(old_red_drill, user)"))
-    assert "at(old_red_drill, user)" in result.facts and result.model_calls == 1
+    result, scene = plan("The Old Yellow Drill, please.", achieve("at(old_yellow_drill, user)"))
+    assert "at(old_yellow_drill, user)" in result.facts and result.model_calls == 1
     usual, found = scene.split("Also in this scene:")
-    assert "old_red_drill: item, tool" in found and re.search(r"at \w+: .*old_red_drill", found)
+    assert "old_yellow_drill: item, tool" in found
+    assert re.search(r"at \w+: .*old_yellow_drill", found)
     assert "person: user, guest" in usual and "old_pink_marble" not in scene
 
 
@@ -41,13 +42,18 @@ def test_what_is_always_shown_comes_first_and_stays_the_same(plan, scripted):
     assert first.scene == second.scene and "beer" in first.scene
 
 
-def test_a_misspelt_name_brings_its_thing(scripted, write):
-    world = apartment(300)
-    world["things"]["screwdriver"] = ["item", "tool"]
+def test_a_misspelt_name_brings_its_thing(plan):
+    _, scene = plan("The oldpinkmarbel, please.", {"refuse": "No."})
+    assert "old_pink_marble: item, toy" in scene
+
+
+def test_one_of_each_sort_is_shown_whatever_is_asked(scripted, write):
+    wares = {f"{n}_{noun}": "item" for noun in ("bolt", "nut") for n in range(200)}
+    world = world_data(things=THINGS | wares | {"the_only_hammer": "item"})
     scripted.replies = [{"refuse": "No."}]
     settings = {"planner_options": {"scene": "narrow"}, "model": scripted}
-    Engine(write("world.json", world), **settings).run("Get the old red scredriver.")
-    assert "screwdriver: item, tool" in scripted.questions[0]
+    Engine(write("world.json", world), **settings).run("给我一把锤子")
+    assert all(noun in scripted.requests[0].scene for noun in ("_bolt", "_nut", "_hammer"))
 
 
 def test_a_kind_brings_its_things(plan):

@@ -19,6 +19,7 @@ DRAFT = f"Perhaps:\n```json\n{PLAN.replace('table', 'lamp')}\n```\nNo, that is t
         f"Sure! Here is the plan for {{you}}: {PLAN}",
         f"{PLAN}\n\nThis takes the robot to the table [as asked].",
         f"Plan:\n`{PLAN}`, as you wished.",
+        f"The lamp? No, wait. It is the table: {PLAN}",
     ],
 )
 def test_a_model_whose_schema_is_ignored_may_talk_around_its_reply(run, text):
@@ -64,6 +65,11 @@ def test_the_answer_is_run_and_not_a_draft_in_the_thoughts(run, form):
         f"Perhaps {PLAN.replace('table', 'lamp')} No: {PLAN}",
         f'Here: {{"drafts": [{PLAN}',
         f'{PLAN}, "and then"]}}',
+        DRAFT,
+        f"First idea: {PLAN} No, wait, the user said the lamp.",
+        f"I refuse. A plan such as {PLAN} would be unsafe.",
+        f"I won't run this: {PLAN}",
+        f"{PLAN} 不对。应该去台灯。",
     ],
 )
 def test_a_draft_with_no_clear_answer_after_it_is_sent_back(run, text):

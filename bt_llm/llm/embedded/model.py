@@ -12,7 +12,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.llm.embedded.cores import default_threads
 from bt_llm.llm.embedded.prompt_cache import PromptCache
 from bt_llm.llm.embedded.prompts import Prompts
-from bt_llm.llm.embedded.server import Server
+from bt_llm.llm.embedded.server import Rejected, Server
 from bt_llm.llm.embedded.store import cache_folder
 from bt_llm.llm.model import (
     CONTEXT_TOKENS,
@@ -59,6 +59,10 @@ class EmbeddedModel:
                 self._complete(request, prompt, id_slot=slot, n_predict=0)  # shows the progress
                 return self._scorer.score(request.text, weights, id_slot=slot)
 
+    def is_small(self) -> bool:
+        """Return True, since a model that reads slowly needs short prompts whatever its size."""
+        return True
+
     def close(self) -> None:
         """Stop the server process."""
         self._server.close()
@@ -81,11 +85,14 @@ class EmbeddedModel:
             self._server.close()
             self._start(2 ** math.ceil(math.log2(tokens)))
         slot = self._cache.slot_for(request)
-        if is_new := not self._cache.has(request):
+        if is_new := self._cache.is_new(request):
             self._say("Reading a new prompt. It is slow once, and then kept on disk.")
         yield slot
         if is_new or (request.scene and self.tokens_read >= _WORTH_SAVING):
-            self._cache.save(request, slot)
+            try:
+                self._cache.save(request, slot)
+            except (Rejected, OSError):
+                self._say(f"The prompt could not be saved in {cache_folder('prefixes')}.")
 
     def _complete(self, request: ModelRequest, prompt: list[int], **settings: Any) -> ModelReply:
         """Have the server continue the prompt, and report how far it has got."""

@@ -23,6 +23,7 @@ class PromptCache:
         self._model = (model.resolve(), model.stat().st_mtime_ns)
         self._server = server
         self._slots: dict[str, int] = {}  # by preamble, with the latest in use last
+        self._tried: set[str] = set()  # so that a full disk is reported once for a preamble
 
     def slot_for(self, request: ModelRequest) -> int:
         """Return the slot that has the request's preamble, or load the closest file into one."""
@@ -34,21 +35,25 @@ class PromptCache:
         self._slots[preamble] = slot
         return slot
 
-    def has(self, request: ModelRequest) -> bool:
-        """Tell whether the request's preamble is on disk, with any scene."""
-        return any(self._folder.glob(self._patterns(request)[1]))
+    def is_new(self, request: ModelRequest) -> bool:
+        """Tell whether the request's preamble has yet to be saved, with any scene."""
+        _, same_preamble, _ = self._patterns(request)
+        return same_preamble not in self._tried and not any(self._folder.glob(same_preamble))
 
     def save(self, request: ModelRequest, slot: int) -> None:
-        """Save a slot as the state for this request, and delete the oldest files."""
+        """Save a slot for this request, and delete the oldest files. It may raise OSError."""
         name, same_preamble, _ = self._patterns(request)
-        partial = f"{secrets.token_hex(8)}.partial"
-        with suppress(Rejected, OSError):
-            self._server.post(f"/slots/{slot}?action=save", filename=partial)
-            (self._folder / partial).replace(self._folder / name)
-            for file in self._newest_first(same_preamble)[_SCENES_KEPT:]:
-                file.unlink()
-            for file in self._newest_first("*")[_FILES_KEPT:]:
-                file.unlink()
+        self._tried.add(same_preamble)
+        partial = self._folder / f"{secrets.token_hex(8)}.partial"
+        try:
+            self._server.post(f"/slots/{slot}?action=save", filename=partial.name)
+            partial.replace(self._folder / name)
+        finally:
+            partial.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):  # another process is deleting them too
+            for pattern, kept in ((same_preamble, _SCENES_KEPT), ("*", _FILES_KEPT)):
+                for file in self._newest_first(pattern)[kept:]:
+                    file.unlink()
 
     def _restore(self, request: ModelRequest, slot: int) -> None:
         with suppress(Rejected, OSError):

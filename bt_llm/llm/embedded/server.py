@@ -56,7 +56,7 @@ class Server:
                 is_old_cpu = self._process.wait() == -signal.SIGILL
                 self.close()
                 log.seek(0)
-                cause = "its wheel needs a CPU with AVX2" if is_old_cpu else log.readline()
+                cause = "its wheel needs a CPU with AVX2" if is_old_cpu else log.readline().strip()
                 raise InvalidInputError(f"{file}: llama.cpp cannot load it: {cause:.300}")
 
     def post(self, path: str, **body: Any) -> Any:

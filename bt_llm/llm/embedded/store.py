@@ -71,11 +71,11 @@ def _once(
 
     lock = filelock.FileLock(f"{target}.lock")
     try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        say(f"Waiting for another process that is fetching {reference}.")
-        lock.acquire()
-    try:
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            say(f"Waiting for another process that is fetching {reference}.")
+            lock.acquire()
         if not target.exists():
             install(target)
     except OSError as error:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from time import monotonic, sleep
 from typing import TypeVar
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote
 
 import openai
 
@@ -79,9 +79,10 @@ class ServedModel:
     def digest(self) -> str:
         """Return a digest of the server's address, the model's name and what is listed under it."""
         with self._guarded_call() as dialect:
+            ask = partial(self._client_for(dialect).get, dialect.list_path, cast_to=object)
             listing = None
             try:
-                listing = self._listing(dialect)
+                listing = self._retry_while_busy(ask)
             except ServerError as error:  # a server need not list its models
                 if error.may_pass:
                     raise
@@ -114,14 +115,12 @@ class ServedModel:
             match probe.get("/api/version", cast_to=object):
                 case {"version": str()}:
                     dialect = Ollama(self._name)
-        with suppress(ServerError, ValueError):
-            dialect.note_size(self._listing(dialect))
+        # A chat may work where the list does not. llama.cpp answers 503 to both while it loads.
+        with suppress(ServerError, openai.APIConnectionError, ValueError, RecursionError):
+            probe = self._client_for(dialect).with_options(timeout=CONNECT_SECONDS)
+            ask = partial(probe.get, dialect.list_path, cast_to=object)
+            dialect.note_size(self._retry_while_busy(ask, only=503))
         return dialect
-
-    def _listing(self, dialect: Dialect) -> object:
-        """Return the server's list of its models."""
-        client = self._client_for(dialect)
-        return self._retry_while_busy(lambda: client.get(dialect.list_path, cast_to=object))
 
     @contextmanager
     def _guarded_call(self) -> Iterator[Dialect]:
@@ -143,7 +142,7 @@ class ServedModel:
             raise self._unreachable(f"answered {error}") from None
         except NoCompletion:
             raise self._unreachable("sent something that is no chat completion") from None
-        except ValueError:
+        except (ValueError, RecursionError):
             raise self._unreachable("sent something that is no JSON") from None
         finally:
             deadline.cancel()
@@ -192,8 +191,11 @@ class ServedModel:
             raise
         return dialect.reply(answer)
 
-    def _retry_while_busy(self, send: Callable[[], T]) -> T:
-        """Return what `send` does, or raise the ServerError that does not pass with waiting."""
+    def _retry_while_busy(self, send: Callable[[], T], only: int | None = None) -> T:
+        """Return what `send` does, or raise the ServerError that does not pass with waiting.
+
+        With `only`, no other status is waited out.
+        """
         deadline, pauses = monotonic() + self._seconds, iter(_DEFAULT_PAUSES)
         while True:
             try:
@@ -201,16 +203,19 @@ class ServedModel:
             except (openai.APIStatusError, ServerError) as raised:
                 error = raised if isinstance(raised, ServerError) else ServerError.of(raised)
             pause = error.retry_after(default := next(pauses, 0))
-            if not (default and error.may_pass) or monotonic() + pause > deadline:
+            may_pass = error.may_pass and only in (None, error.status)
+            if not (default and may_pass) or monotonic() + pause > deadline:
                 raise error
             self._say(f"The model's server is busy ({error.status}). Waiting {pause:.0f} s.")
             sleep(pause)
 
     def _unreachable(self, what: str) -> UnreachableError:
-        # Some servers quote a rejected key back. A short one is a placeholder, and may be a word.
-        if len(self._client.api_key) > 8:
-            what = what.replace(self._client.api_key, "[key]")
-        return UnreachableError(f"the model {self._name} at {self._address} {what}")
+        # Some servers quote a key or a URL back. A short key is a placeholder, and may be a word.
+        query = (v for name, v in self._client.default_query.items() if name != "api-version")
+        for secret in (self._client.api_key, *query):
+            if isinstance(secret, str) and len(secret) > 8:
+                what = what.replace(secret, "[key]").replace(quote(secret, safe=""), "[key]")
+        return UnreachableError(f"the model {self._name} at {self._address} {what:.350}")
 
 
 def _client_at(url: str | None) -> Callable[..., openai.OpenAI]:

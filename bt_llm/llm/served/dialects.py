@@ -32,6 +32,7 @@ class Dialect:
     def __init__(self, model: str) -> None:
         self._model = model
         self.is_small = False
+        self._switches: dict[str, Any] = {}
         self._settings: dict[str, Any] = {"temperature": 0}
         self._limit_names = ["max_tokens", "max_completion_tokens"]  # the first is in use
         self.token_limit = REPLY_TOKENS
@@ -43,7 +44,7 @@ class Dialect:
         if request.schema:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        body |= self._no_thinking if self.is_small else {}
+        body |= self._switches
         body |= self._probabilities if request.wants_one_word else {}
         return body | dict.fromkeys(self._limit_names[:1], self.token_limit)
 
@@ -68,6 +69,7 @@ class Dialect:
         If so, it is run as an embedded one is, with no thinking.
         """
         self.is_small = any(0 < self._parameters(each) <= _SMALL for each in self._listed(listing))
+        self._switches = dict(self._no_thinking) if self.is_small else {}
 
     def identity(self, listing: Any) -> list[Any]:
         """Return what the server's list of models tells of this one's weights.
@@ -94,7 +96,11 @@ class Dialect:
             del self._limit_names[0]
             self.token_limit = THINKING_TOKENS if self._limit_names else self.token_limit
             return True
-        return "temperature" in error and self._settings.pop("temperature", None) is not None
+        for settings in (self._settings, self._switches):
+            for name in [name for name in settings if name in error]:
+                del settings[name]
+                return True
+        return False
 
     def drop_probabilities(self) -> bool:
         """Ask for no probabilities from now on, and tell whether that is a change."""
@@ -130,7 +136,7 @@ class Ollama(Dialect):
                 "num_ctx": CONTEXT_TOKENS,
                 "num_predict": self.token_limit,
             },
-            **(self._no_thinking if self.is_small else {}),
+            **self._switches,
             **(self._probabilities if request.wants_one_word else {}),
         }
 

@@ -34,7 +34,7 @@ class ServerError(Exception):
 
     def __str__(self) -> str:
         wait = f" (it asks for a wait of {s:,.0f} s)" if (s := self.retry_after(0)) >= 1 else ""
-        return f"{self.status}{wait}: {self._message:.300}"
+        return f"{self.status}{wait}: {self._message}"
 
     @property
     def is_too_long(self) -> bool:
@@ -67,10 +67,10 @@ class ServerError(Exception):
 def raise_if_error(answer: Any) -> Any:
     """Return an answer, unless it is an error with the status 200, as OpenRouter sends."""
     match answer:
-        case {"error": {"code": int(status)} as body} | {
-            "choices": [{"error": {"code": int(status)} as body}, *_]
+        case {"error": {"code": code} as body} | {
+            "choices": [{"error": {"code": code} as body}, *_]
         }:
-            raise ServerError(status, body)
+            raise ServerError(int(code) if str(code).isdecimal() else 200, body)
     return answer
 
 

@@ -18,6 +18,13 @@ _BLOCK = re.compile(r"^[ \t]*```\w*(.*?)(?:```[ \t\r]*$|\Z)", re.DOTALL | re.MUL
 _BARE_CODE = re.compile(r'\{\s*"\w+"\s*:|^[ \t]*\w+\(.*\)[ \t\r]*$', re.MULTILINE)
 _OBJECT = re.compile(r"""\{\s*["']?\w+["']?\s*:""")
 _MORE_JSON = re.compile(r'\s*(,\s*["\[{]|[\]}])')
+# Words that may take an answer back. Of another script we cannot tell, so any letter of it counts.
+_DOUBT = re.compile(
+    r"\b(no|not|never|cannot|wait|but|however|instead|actually|wrong|unsafe)\b|n\Wt\b"
+    r"|[^\W\x00-\u024f]",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"[.!?]\s")
 
 PlanData = Any  # the "plan" of a reply: a node, or a list of commands
 
@@ -53,7 +60,18 @@ def _without_prose(text: str) -> str:
     if _OBJECT.search(text, end):
         raise InvalidInputError("the reply has several JSON objects; write one")
     # After a bracket too many, what follows may be the rest of the plan.
-    return text[start.start() : None if _MORE_JSON.match(text, end) else end]
+    if _MORE_JSON.match(text, end):
+        return text[start.start() :]
+    _require_no_doubt(text[: start.start()], text[end:])
+    return text[start.start() : end]
+
+
+def _require_no_doubt(before: str, after: str) -> None:
+    """Raise InvalidInputError if the words that lead to an answer, or follow it, may disown it."""
+    if _DOUBT.search(f"{_SENTENCE_END.split(before.rstrip())[-1]} {after}"):
+        raise InvalidInputError(
+            "the words around the answer may take it back; write only the answer that you mean"
+        )
 
 
 def content_of(reply: ModelReply) -> str:
@@ -71,6 +89,7 @@ def content_of(reply: ModelReply) -> str:
     # Bare code after a block may be the answer to thoughts whose tags are unknown or were dropped.
     if len(blocks) > 1 or _BARE_CODE.search(text[blocks[0].end() :]):
         raise InvalidInputError("the reply has several blocks of code; write one")
+    _require_no_doubt(text[: blocks[0].start()], text[blocks[0].end() :])
     return blocks[0][1]
 
 

@@ -4,13 +4,14 @@ Only the prompt is narrowed: a goal may still name any thing, and ranges over al
 """
 
 import re
-from collections import defaultdict
+from collections import Counter
 from itertools import chain, islice
 from typing import NamedTuple
 
 from bt_llm.language.names import words_of
 from bt_llm.planners.chat import prompt
 from bt_llm.planners.understanding.resolver import Resolver, spellings_of
+from bt_llm.planners.understanding.spellings import unnumbered
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.scene import Scene
 
@@ -45,24 +46,25 @@ class Part(NamedTuple):
 def part_for(text: str, situation: Situation, resolver: Resolver, *, has_constant: bool) -> Part:
     """Return the things that the text is about, after the constant things if those are wanted."""
     scene, belief, found = situation.scene, situation.belief, _about(text, situation, resolver)
-    if not (has_constant and (constant := _constant_things(scene))):
+    if not has_constant:
         return Part(found, "", prompt.scene_text(scene, belief, found))
+    constant = _constant_things(scene)
     more = prompt.more_things_text(scene, belief, found - constant)
     return Part(constant | found, prompt.scene_text(scene, belief, constant), more)
 
 
 def _constant_things(scene: Scene) -> set[str]:
-    """Return the things to show for any text: the smallest groups that have the same labels.
+    """Return the things to show for any text: one of each sort, then a second of each, and so on.
 
-    A kind with many things is what makes a scene large, and a text can name that kind.
+    Things of a sort have the same kinds and the same last word. Rare kinds and short names lead.
     """
-    groups, shown = defaultdict(list), set[str]()
-    for thing, labels in scene.things.items():
-        groups[frozenset(labels)].append(thing)
-    for group in sorted(groups.values(), key=len):
-        if len(shown) + len(group) <= _MAX_CONSTANT:
-            shown.update(group)
-    return shown
+    how_common = Counter(map(frozenset, scene.things.values()))
+    dealt, turns = Counter[object](), {}
+    for thing in sorted(scene.things, key=len):
+        kinds = frozenset(scene.things[thing])
+        dealt[sort := (kinds, *words_of(unnumbered(thing))[-1:])] += 1
+        turns[thing] = dealt[sort], how_common[kinds]
+    return set(sorted(turns, key=turns.__getitem__)[:_MAX_CONSTANT])
 
 
 def _about(text: str, situation: Situation, resolver: Resolver) -> set[str]:

@@ -1,6 +1,6 @@
 """The format `commands` for an embedded model: the same reply as plain lines.
 
-JSON's keys and punctuation are half of a short reply's tokens, and each costs a pass of the model.
+JSON's keys and punctuation are a large part of a short reply, and each token costs a pass.
 """
 
 from dataclasses import replace
