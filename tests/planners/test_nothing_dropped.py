@@ -97,6 +97,14 @@ def test_a_phrase_keeps_its_number_and_its_exceptions(shop, plan, things):
 
 
 @pytest.mark.parametrize(
+    ("answer", "things"), [(None, []), ("1", ["green_mug"]), ("2", ["green_mug", "red_mug"])]
+)
+def test_a_place_after_an_exception_may_be_meant_for_all(shop, answer, things):
+    plan = ["place(all mugs except the blue mug from bench 1, me)"]
+    assert with_the_user(shop(plan, answers=[answer])) == things
+
+
+@pytest.mark.parametrize(
     ("plan", "doubt"),
     [
         (["place(all mugs except the crimson one, me)"], "Shall nothing be left out"),

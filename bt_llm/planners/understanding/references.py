@@ -60,7 +60,7 @@ class References:
             return Reference((text,))
         if where := WHERE.fullmatch(text):
             return self._whereabouts(where[1], role)
-        phrase = self._simplified(self.phrase(text), use)
+        phrase = self._simplified(self._with_last_place(self.phrase(text)), use)
         named = self.spellings.things(phrase.noun)
         if use in ("destination", "trip") and named and not self.fit(Reference(tuple(named)), role):
             with suppress(InvalidInputError):
@@ -99,6 +99,20 @@ class References:
 
     def _note(self, words: str, meaning: str) -> None:
         self.notes[f'"{words}" is taken to mean {meaning}.'] = None
+
+    def _with_last_place(self, phrase: Phrase) -> Phrase:
+        """Ask whose the place is in "all except the water from the counter", if that names one."""
+        if phrase.place or not phrase.exceptions:
+            return phrase
+        last = self.phrase(phrase.exceptions[-1])
+        if not last.place or len(self.spellings.things(last.noun)) != 1:
+            return phrase
+        options = [f"only those at {last.place}", "those anywhere"]
+        question = f'What do you mean by "{phrase.text}": {in_words(options, "or")}?'
+        is_anywhere = self.choose(
+            f'"{phrase.text}" can be read in two ways.', question, options, None
+        )
+        return phrase if is_anywhere else phrase._replace(place=last.place)
 
     def _simplified(self, phrase: Phrase, use: Use) -> Phrase:
         """Take a plural for all, and leave of the noun only a name, if the rest can be placed."""
