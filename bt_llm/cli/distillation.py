@@ -14,6 +14,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.exchange.text import printable
 from bt_llm.llm.choice import LazyModel
 from bt_llm.llm.embedded.store import DEFAULT_MODEL, fetch_weights
+from bt_llm.llm.model import is_distilled
 from bt_llm.result import Result
 from bt_llm.robots.catalog import find_file, load_domain_file, load_world
 
@@ -37,7 +38,7 @@ def distill(options: Namespace, output: Output) -> Result:
             options.model, options.base_url, _say, options.model_timeout, options.threads
         )
         with closing(teacher):
-            if teacher.distilled_for:
+            if is_distilled(teacher):
                 raise InvalidInputError("a distilled model cannot teach, as it only writes plans")
             name = _public_name(options.model or DEFAULT_MODEL)
             calls = folder.make_data(teacher, name, options.examples, options.seed)

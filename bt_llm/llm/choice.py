@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
 
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.language.files.documents import file_digest
@@ -39,9 +39,6 @@ Say = Callable[[str], None]  # shows a line of progress to the user
 
 class OpenModel(ScoringModel, Protocol):
     """A model that is loaded or connected."""
-
-    def is_small(self) -> bool:
-        """Tell whether it is to be prompted as a small model."""
 
     def close(self) -> None:
         """Stop the model's process, or close the connection."""
@@ -80,7 +77,7 @@ class LazyModel:
         if self._kind != "served":
             return self._kind
         with self._opened() as model:
-            return "small_served" if model.is_small() else "served"
+            return "small_served" if cast("ServedModel", model).is_small() else "served"
 
     def reply(self, request: ModelRequest) -> ModelReply:
         """Open the model if need be, and return its reply."""

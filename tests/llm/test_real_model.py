@@ -83,6 +83,12 @@ def test_two_prompts_take_turns_in_memory_and_a_third_comes_from_disk(embedded, 
     assert max(map(tokens_read, ["rocks", "pears", "rocks"])) < 10
 
 
+def test_a_prompt_that_cannot_be_saved_is_answered_and_reported_once(embedded, tmp_path, capsys):
+    shutil.rmtree(tmp_path / "prefixes")
+    assert all(embedded.reply(about("pears", repeats=1)).text for _ in range(2))
+    assert capsys.readouterr().out.count("could not be saved") == 1
+
+
 def test_a_reply_is_reported_as_it_is_written_and_can_be_given_up(embedded):
     request, texts = ModelRequest.of("Count.", "Count to 500: 1, 2,"), []
     short = replace(request, pattern="[0-9, ]{12}", report=lambda now: texts.append(now.text))

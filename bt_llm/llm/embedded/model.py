@@ -59,10 +59,6 @@ class EmbeddedModel:
                 self._complete(request, prompt, id_slot=slot, n_predict=0)  # shows the progress
                 return self._scorer.score(request.text, weights, id_slot=slot)
 
-    def is_small(self) -> bool:
-        """Return True, since a model that reads slowly needs short prompts whatever its size."""
-        return True
-
     def close(self) -> None:
         """Stop the server process."""
         self._server.close()

@@ -23,7 +23,7 @@ class PromptCache:
         self._model = (model.resolve(), model.stat().st_mtime_ns)
         self._server = server
         self._slots: dict[str, int] = {}  # by preamble, with the latest in use last
-        self._tried: set[str] = set()  # so that a full disk is reported once for a preamble
+        self._unsaved: set[str] = set()  # so that a full disk is reported once for a preamble
 
     def slot_for(self, request: ModelRequest) -> int:
         """Return the slot that has the request's preamble, or load the closest file into one."""
@@ -38,16 +38,17 @@ class PromptCache:
     def is_new(self, request: ModelRequest) -> bool:
         """Tell whether the request's preamble has yet to be saved, with any scene."""
         _, same_preamble, _ = self._patterns(request)
-        return same_preamble not in self._tried and not any(self._folder.glob(same_preamble))
+        return same_preamble not in self._unsaved and not any(self._folder.glob(same_preamble))
 
     def save(self, request: ModelRequest, slot: int) -> None:
         """Save a slot for this request, and delete the oldest files. It may raise OSError."""
         name, same_preamble, _ = self._patterns(request)
-        self._tried.add(same_preamble)
+        self._unsaved.add(same_preamble)
         partial = self._folder / f"{secrets.token_hex(8)}.partial"
         try:
             self._server.post(f"/slots/{slot}?action=save", filename=partial.name)
             partial.replace(self._folder / name)
+            self._unsaved.remove(same_preamble)
         finally:
             partial.unlink(missing_ok=True)
         with suppress(FileNotFoundError):  # another process is deleting them too

@@ -97,7 +97,7 @@ class Dialect:
             self.token_limit = THINKING_TOKENS if self._limit_names else self.token_limit
             return True
         for settings in (self._settings, self._switches):
-            for name in [name for name in settings if name in error]:
+            for name in [name for name in settings if re.search(rf"\b{name}\b", error)]:
                 del settings[name]
                 return True
         return False

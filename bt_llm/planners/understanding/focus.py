@@ -5,6 +5,7 @@ Only the prompt is narrowed: a goal may still name any thing, and ranges over al
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -50,10 +51,11 @@ def part_for(text: str, situation: Situation, resolver: Resolver, *, has_constan
         return Part(found, "", prompt.scene_text(scene, belief, found))
     constant = _constant_things(scene)
     more = prompt.more_things_text(scene, belief, found - constant)
-    return Part(constant | found, prompt.scene_text(scene, belief, constant), more)
+    return Part(found | constant, prompt.scene_text(scene, belief, constant), more)
 
 
-def _constant_things(scene: Scene) -> set[str]:
+@lru_cache(maxsize=4)
+def _constant_things(scene: Scene) -> frozenset[str]:
     """Return the things to show for any text: one of each sort, then a second of each, and so on.
 
     Things of a sort have the same kinds and the same last word. Rare kinds and short names lead.
@@ -64,7 +66,7 @@ def _constant_things(scene: Scene) -> set[str]:
         kinds = frozenset(scene.things[thing])
         dealt[sort := (kinds, *words_of(unnumbered(thing))[-1:])] += 1
         turns[thing] = dealt[sort], how_common[kinds]
-    return set(sorted(turns, key=turns.__getitem__)[:_MAX_CONSTANT])
+    return frozenset(sorted(turns, key=turns.__getitem__)[:_MAX_CONSTANT])
 
 
 def _about(text: str, situation: Situation, resolver: Resolver) -> set[str]:
