@@ -29,7 +29,7 @@ def check(options: Namespace, output: Output) -> Result:
         tree = load_tree(options.file)
         report = verify(tree, read_arguments(options.arg, tree))
     output.fields |= {"verdict": report.verdict, "depends_on": report.depends_on}
-    if report.verdict == "refuted":
+    if not report:
         raise InvalidInputError(f"{report} (in the world {options.world})")
     for note in report.notes:
         print(printable(note), file=sys.stderr)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from py_trees.behaviour import Behaviour
 
@@ -20,6 +20,7 @@ from bt_llm.language.conditions.readings import Pose
 from bt_llm.language.files.log_file import LogWriter
 from bt_llm.language.trees import Tree
 from bt_llm.language.trees.tree_file import require_tree
+from bt_llm.language.worlds.reports import read_news
 from bt_llm.llm.choice import LazyModel
 from bt_llm.llm.model import Model
 from bt_llm.planners.interface import PastTask, Planner, PlanRequest
@@ -28,13 +29,14 @@ from bt_llm.planners.tree import TreePlanner
 from bt_llm.reasoning.checkpoints import at_checkpoints
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.read_back import read_back
+from bt_llm.reasoning.search.effort import DEFAULT_SECONDS
 from bt_llm.reasoning.situation import Situation
 from bt_llm.result import STOPPED_BY_THE_USER, Cancelled, Result, Status, event_data
 from bt_llm.robots.catalog import Source, default_world, load_world
 from bt_llm.robots.functions import Functions
 from bt_llm.runtime.execution.approval import Proposal
 from bt_llm.runtime.execution.background import Background
-from bt_llm.runtime.robot import HasTrueFacts, Robot
+from bt_llm.runtime.robot import HasTrueFacts, Listens, Robot
 from bt_llm.runtime.shutdown import Shutdown
 from bt_llm.runtime.task import Task
 
@@ -55,7 +57,7 @@ class Engine:
 
     def __init__(
         self,
-        world: Source | None = None,
+        world: Source | Mapping[str, Any] | None = None,
         *,
         domain: Source | None = None,
         robot: str | Robot | Functions = "sim",
@@ -67,6 +69,7 @@ class Engine:
         planner: str | Planner = "tree",
         planner_options: Mapping[str, Any] | None = None,
         replan: str | None = None,
+        planning_time: float = DEFAULT_SECONDS,
         approve: Callable[[Proposal], bool] | bool | None = None,
         answer: Callable[[str], str | None] | None = None,
         trusted_skills: Iterable[str] = (),
@@ -76,7 +79,8 @@ class Engine:
         log: Source | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> None:
-        wiring.check_settings(planner, replan, approve, answer, model_timeout, approval_timeout)
+        timeouts = model_timeout, approval_timeout, planning_time or 0
+        wiring.check_settings(planner, replan, approve, answer, *timeouts)
         loaded = load_world(default_world(robot) if world is None else world, domain)
         library = wiring.make_library(subtrees)
         trusted = wiring.skill_names(trusted_skills, loaded.domain)
@@ -86,7 +90,9 @@ class Engine:
         self._understood: str | None = None  # the read-back of the run under way
         self._log = None if log is None else LogWriter(log)
         listeners = [self._keep_track, self._log.write if self._log else None, on_event]
-        self._executor = executor = wiring.make_executor(robot, loaded, library, listeners)
+        self._executor = executor = wiring.make_executor(
+            robot, loaded, library, listeners, planning_time
+        )
         self._events = events = executor.events
         self._knowledge = executor.knowledge
         self._shutdown = Shutdown(executor)
@@ -141,6 +147,22 @@ class Engine:
     def hold(self, is_held: bool = True) -> None:
         """Start no more actions until `hold(False)`. Ticks go on. Any thread may call it."""
         self._executor.is_holding = is_held
+
+    def tell(self, facts: str | Iterable[str]) -> None:
+        """Add things and facts, such as "s6 in sample" and "at(s6, lab)". Any thread may call it.
+
+        A task under way plans anew if it must. If any of the facts is wrong, none is taken.
+        """
+        is_a_list = isinstance(facts, Iterable) and not isinstance(facts, str | bytes | Mapping)
+        texts, executor = list(facts) if is_a_list else [cast(str, facts)], self._executor
+        with executor.lock:
+            scene = self._knowledge.scene
+            things, plain = read_news(texts, scene.domain, scene.things)
+            if isinstance(self._robot, Listens):
+                self._robot.tell(things, plain)
+            executor.sensors.told.append(texts)
+            if not executor.is_ticking:  # the belief never changes in mid-tick
+                executor.sensors.believe_told()
 
     def behaviour(self, tree: Tree, args: Mapping[str, Any] | None = None) -> Behaviour:
         """Return the tree as a behaviour to mount in py_trees. It is verified as it starts."""

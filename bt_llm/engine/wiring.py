@@ -86,11 +86,15 @@ def make_robot(
 
 
 def make_executor(
-    robot: Robot, world: World, library: Library, listeners: Iterable[Listener | None]
+    robot: Robot,
+    world: World,
+    library: Library,
+    listeners: Iterable[Listener | None],
+    planning_time: float,
 ) -> Executor:
     """Return the robot's executor, with its clock, its events and its first belief."""
     requires = robot.requires if isinstance(robot, HasRequirements) else {}
-    start = Situation.at_start(with_requirements(world, requires), library)
+    start = Situation.at_start(with_requirements(world, requires), library, planning_time)
     if not is_simulated(robot):
         start = start.without_robot_location()
     clock = clock_of(robot)

@@ -9,7 +9,7 @@ from bt_llm.language.conditions import Atom, Binder, Condition, Term, Variable
 from bt_llm.language.conditions.readings import format_value
 from bt_llm.language.names import in_words, spoken, the
 from bt_llm.language.trees import Node, Tree
-from bt_llm.reasoning.expansion.expander import is_engine_written
+from bt_llm.reasoning.expansion.stored_steps import is_engine_written
 from bt_llm.reasoning.state.scene import Scene
 
 _SIGNS = {

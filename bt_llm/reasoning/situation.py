@@ -15,6 +15,7 @@ from bt_llm.language.trees.linking import Library, link
 from bt_llm.language.worlds import World
 from bt_llm.reasoning.expansion.expander import Expander
 from bt_llm.reasoning.gate.verdict import Report, verify
+from bt_llm.reasoning.search.effort import DEFAULT_SECONDS
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.scene import Scene
 
@@ -31,10 +32,14 @@ class Situation:
     expander: Expander
 
     @classmethod
-    def at_start(cls, world: World, library: Library) -> "Situation":
+    def at_start(
+        cls, world: World, library: Library, seconds: float = DEFAULT_SECONDS
+    ) -> "Situation":
         """Return the situation that a world file describes, without its hidden facts."""
-        scene = Scene(world.domain, world.things, world.uncounted, world.namings)
-        return cls(scene, scene.belief(world.facts, world.unknown), library, Expander(scene))
+        scene = Scene(world.domain, world.things, world.uncounted, world.namings, world.map)
+        return cls(
+            scene, scene.belief(world.facts, world.unknown), library, Expander(scene, seconds)
+        )
 
     def without_robot_location(self) -> "Situation":
         """Forget where the robot stands, if a skill can settle that again.

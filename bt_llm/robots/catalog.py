@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions.parser import parse_condition
@@ -32,9 +33,9 @@ def default_world(robot: object) -> str:
     return SIMULATORS[robot]
 
 
-def load_world(world: Source, domain: Source | None = None) -> World:
+def load_world(world: Source | Mapping[str, Any], domain: Source | None = None) -> World:
     """Load a world with its domain. `domain` overrules the one that the world names."""
-    document = open_world(find_file("world", world))
+    document = open_world(world if isinstance(world, Mapping) else find_file("world", world))
     file = domain_file(document) if domain is None else find_file("domain", domain)
     return read_world(document, load_domain_file(file))
 

@@ -58,6 +58,16 @@ class HasTrueFacts(Protocol):
 
 
 @runtime_checkable
+class Listens(Protocol):
+    """A simulator whose world follows what `Engine.tell` says."""
+
+    simulated: bool
+
+    def tell(self, things: Mapping[str, tuple[str, ...]], facts: list[str]) -> None:
+        """Add these things with their kinds, and make these facts true."""
+
+
+@runtime_checkable
 class HasRequirements(Protocol):
     """A robot that needs more for some skills than the domain says."""
 

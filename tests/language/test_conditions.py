@@ -57,7 +57,7 @@ def test_three_valued_logic(kitchen, condition, value):
         ("at(coke.x, user)", "is no name"),
         ("at(7up, user)", "needs quotes"),
         ("weight(coke) = 1", "goes after =="),
-        ("weight(coke) -= 1", "no arithmetic"),
+        ("weight(coke) -= 1", "Only an effect has"),
         ("at(coke", "cannot read"),
         ("coke", "is no condition"),
         ("at(item=coke)", "is no condition"),

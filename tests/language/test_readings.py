@@ -75,7 +75,7 @@ def test_comparisons_are_spelt_so_that_they_read_back(text, spelt):
         ("pose(red) == pose(blue)", "a pose cannot be compared"),
         ("weight(green) > 1", "there is no box 'green'"),
         ("weight(red) > 1e999", "is no number"),
-        ("weight(red) > 1 + 1", "is no number"),
+        ("weight(red) > [1]", "is no number"),
         ("weight(red) == True", "is no number"),
     ],
 )

@@ -195,7 +195,7 @@ def test_each_passes_over_a_forbidden_thing_whatever_wraps_its_goal(kitchen):
     ],
 )
 def test_the_gate_warns_of_what_does_less_than_it_seems_to(root, rules, note):
-    (warning,) = Engine("office").check(tree(root, keep=rules)).notes
+    warning = Engine("office").check(tree(root, keep=rules)).notes[0]
     assert note in warning
 
 

@@ -60,4 +60,4 @@ def _undone(facts: Collection[Fact], start: Belief, end: Belief) -> Belief:
     """Return the end state with these facts as they were at the start."""
     true = end.true.difference(facts) | start.true.intersection(facts)
     unknown = end.unknown.difference(facts) | start.unknown.intersection(facts)
-    return Belief(end.excluded_by, true, unknown)
+    return Belief(end.exclusion, true, unknown)

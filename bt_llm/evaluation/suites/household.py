@@ -107,7 +107,7 @@ class _Judge:
         if "goal" not in self._entry:
             return result.status == self._given_up
         scene, entry = self._scene, self._entry
-        end = Belief(self._start.excluded_by).learn(
+        end = Belief(self._start.exclusion).learn(
             Literal(*scene.vocabulary.literal(text)) for text in result.facts
         )
         tried = [scene.action(each["skill"], each["args"]) for each in result.actions]

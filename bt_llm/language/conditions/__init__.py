@@ -6,7 +6,7 @@ ground facts that a belief holds, and `readings` the values that sensors report.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -28,6 +28,11 @@ class Kind(str):
 Term = str | Variable  # a string is the name of a thing
 Range = str | tuple[Term, ...]  # a type or category, or a list of things
 _LOOSEST, _OR, _AND, _NOT = range(4)  # how tightly each operator binds
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
+
+# Two names that a number may use undeclared, unless the domain gives them another meaning.
+HERE = "here"  # the place at which the robot is
+DISTANCE = "distance"  # the metres between two places, by the world's map
 
 
 class Condition:
@@ -53,12 +58,26 @@ class Atom(Condition):
 
 
 @dataclass(frozen=True)
+class Arithmetic:
+    """A number that is worked out from others: `battery() - 5`, `max(weight(x), 0.1)`."""
+
+    operator: str  # one of + - * / or min, max, abs
+    operands: tuple[Operand, ...]
+
+    def __str__(self) -> str:
+        return spell_operand(self)
+
+
+Operand = Atom | Arithmetic | Variable | Value
+
+
+@dataclass(frozen=True)
 class Compare(Condition):
     """A reading compared with another reading, a value or a parameter: `weight(coke) > 0.3`."""
 
-    left: Atom
+    left: Atom | Arithmetic
     sign: str
-    right: Atom | Variable | Value
+    right: Operand
 
 
 @dataclass(frozen=True)
@@ -114,24 +133,18 @@ def substitute(condition: Condition, values: Mapping[str, Any]) -> Condition:
     """Put things and values in place of the free variables."""
 
     def term(value: Term) -> Term:
-        thing = values.get(value.name) if isinstance(value, Variable) else None
-        return thing if isinstance(thing, str) else value
+        return _substitute_term(value, values)
 
     def span(value: Range) -> Range:
         return kind_for(value, values) if isinstance(value, str) else tuple(map(term, value))
 
-    def atom(value: Atom) -> Atom:
-        return Atom(value.predicate, tuple(map(term, value.args)))
-
     match condition:
         case Atom():
-            return atom(condition)
-        case Compare(left, sign, Atom() as right):
-            return Compare(atom(left), sign, atom(right))
-        case Compare(left, sign, Variable(name)) if name in values:
-            return Compare(atom(left), sign, values[name])
+            return Atom(condition.predicate, tuple(map(term, condition.args)))
         case Compare(left, sign, right):
-            return Compare(atom(left), sign, right)
+            return Compare(
+                substitute_operand(left, values), sign, substitute_operand(right, values)
+            )
         case Member():
             return Member(term(condition.term), span(condition.range))
         case Not() | Known():
@@ -148,6 +161,43 @@ def substitute(condition: Condition, values: Mapping[str, Any]) -> Condition:
             body = substitute(condition.body, values)
             return replace(condition, body=body, binders=tuple(binders))
     return condition
+
+
+def substitute_operand(operand: Operand, values: Mapping[str, Any]) -> Any:
+    """Put things and values in place of the variables in one side of a comparison."""
+    match operand:
+        case Atom():
+            return substitute(operand, values)
+        case Arithmetic(operator, operands):
+            return Arithmetic(operator, tuple(substitute_operand(x, values) for x in operands))
+        case Variable(name) if name in values:
+            return values[name]
+    return operand
+
+
+def _substitute_term(term: Term, values: Mapping[str, Any]) -> Term:
+    thing = values.get(term.name) if isinstance(term, Variable) else None
+    return thing if isinstance(thing, str) else term
+
+
+def atoms(part: Condition | Operand | None) -> Iterator[Atom]:
+    """Yield every fact and reading that is written in a condition or in a number."""
+    inner: tuple[Condition | Operand, ...] = ()
+    match part:
+        case Atom():
+            yield part
+        case Compare(left, _, right):
+            inner = left, right
+        case Not(operand) | Known(operand):
+            inner = (operand,)
+        case Junction(_, parts):
+            inner = parts
+        case Arithmetic(_, operands):
+            inner = operands
+        case Quantified(_, body, binders):
+            inner = body, *(test for binder in binders for test in binder.filters)
+    for each in inner:
+        yield from atoms(each)
 
 
 def kind_for(name: str, values: Mapping[str, Any]) -> str:
@@ -167,7 +217,7 @@ def spell(condition: Condition, bound: frozenset[str], context: int = _LOOSEST) 
         case Atom(predicate, args):
             return f"{predicate}({', '.join(_term(arg, bound) for arg in args)})"
         case Compare(left, sign, right):
-            return f"{spell(left, bound)} {sign} {_operand(right, bound)}"
+            return f"{spell_operand(left, bound)} {sign} {spell_operand(right, bound)}"
         case Member():
             return _membership(condition, bound, "==", "in")
         case Not(Member() as member):
@@ -192,10 +242,20 @@ def spell(condition: Condition, bound: frozenset[str], context: int = _LOOSEST) 
     return str(condition.value)
 
 
-def _operand(operand: Atom | Variable | Value, bound: frozenset[str]) -> str:
-    if isinstance(operand, Atom):
-        return spell(operand, bound)
-    return operand.name if isinstance(operand, Variable) else format_value(operand)
+def spell_operand(operand: Operand, bound: frozenset[str] = frozenset(), context: int = 0) -> str:
+    """Return the text of one side of a comparison, in parentheses if `context` binds tighter."""
+    match operand:
+        case Atom():
+            return spell(operand, bound)
+        case Variable(name):
+            return name
+        case Arithmetic(operator, (left, right)) if level := _PRECEDENCE.get(operator):
+            sides = spell_operand(left, bound, level), spell_operand(right, bound, level + 1)
+            text = f" {operator} ".join(sides)
+            return f"({text})" if context > level else text
+        case Arithmetic(function, operands):
+            return f"{function}({', '.join(spell_operand(each, bound) for each in operands)})"
+    return format_value(operand)
 
 
 def _membership(member: Member, bound: frozenset[str], one: str, many: str) -> str:

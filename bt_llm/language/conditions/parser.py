@@ -8,6 +8,7 @@ from typing import cast
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import (
+    Arithmetic,
     Atom,
     Binder,
     Compare,
@@ -17,12 +18,13 @@ from bt_llm.language.conditions import (
     Known,
     Member,
     Not,
+    Operand,
     Quantified,
     Range,
     Term,
     Variable,
 )
-from bt_llm.language.conditions.readings import Value, is_number, read_pose
+from bt_llm.language.conditions.readings import is_number, read_pose
 from bt_llm.language.names import normalize_name
 
 MAX_CHARACTERS = 10_000
@@ -32,6 +34,9 @@ RESERVED = ("any", "all", "count", "known")
 Statement = Atom | Known | Compare  # what a literal asserts or denies
 
 _SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+_OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+_FUNCTIONS = ("min", "max", "abs")
+_CHANGE = re.compile(r"(?P<reading>[^=]*\))\s*(?P<operator>[-+])=(?P<amount>[^=].*)", re.DOTALL)
 _MIRRORED = str.maketrans("<>", "><")
 _QUOTED = re.compile(r""" "(\\.|[^"\\])*" | '(\\.|[^'\\])*' """, re.VERBOSE)
 _QUOTE_HINT = 'A name that is no identifier needs quotes, as in at("7up", table)'
@@ -52,18 +57,32 @@ def parse_literal(text: str, variables: Iterable[str] = ()) -> tuple[Statement, 
             return atom, True
         case Not(Atom() | Known(Atom()) as negated):
             return negated, False
-        case Compare(_, "==", value) as given if not isinstance(value, Atom):
+        case Compare(Atom(), "==", value) as given if not isinstance(value, Atom | Arithmetic):
             return given, True
     raise InvalidInputError(
         f"{text[:200]!r} must be one fact, with or without 'not', or give a reading with =="
     )
 
 
+def parse_effect(text: str, variables: Iterable[str]) -> tuple[Statement, bool]:
+    """Parse a literal, or a reading that is worked out: `battery() -= 5`, `a() == b() / 2`."""
+    if change := _CHANGE.fullmatch(text):
+        text = "{reading} == {reading} {operator} ({amount})".format(**change.groupdict())
+    match parse_condition(text, variables):
+        case Compare(Atom(), "==") as assignment:
+            return assignment, True
+    return parse_literal(text, variables)
+
+
+def parse_number(text: str, variables: Iterable[str]) -> Operand:
+    """Parse a number that may be worked out, such as `distance(here, place) / 0.5`."""
+    return _operand(_expression(text), frozenset(variables), 0)
+
+
 def subject_of(statement: Statement) -> Atom:
     """Return the fact or the reading that a statement is about."""
-    if isinstance(statement, Compare):
-        return statement.left
-    atom = statement.operand if isinstance(statement, Known) else statement
+    atom: object = statement.left if isinstance(statement, Compare) else statement
+    atom = statement.operand if isinstance(statement, Known) else atom
     assert isinstance(atom, Atom)
     return atom
 
@@ -96,7 +115,7 @@ def _expression(text: str) -> ast.expr:
         if re.search(r"\b(AND|OR|NOT)\b|&&|\|\||!(?!=)", text):
             hint = "The words are and, or and not, in lower case"
         if re.search(r"\)\s*[-+*/]?=(?!=)", text):
-            hint = "A value goes after ==, as in battery() == 80, and there is no arithmetic"
+            hint = "A value goes after ==, as in battery() == 80. Only an effect has += and -="
         if text.count("(") != text.count(")"):
             hint = "Inside YAML's [...] or {...}, a condition with a comma needs quotes around it"
         raise InvalidInputError(f"cannot read {text[:200]!r}: {cause}. {hint}") from None
@@ -138,15 +157,18 @@ def _comparison(
 ) -> Condition:
     symbol = _SIGNS.get(type(sign))
     match left, right:  # 20 > battery() becomes battery() < 20
-        case ast.Constant() | ast.UnaryOp() | ast.Name(), ast.Call() if symbol:
+        case ast.Constant() | ast.UnaryOp() | ast.Name(), ast.Call() | ast.BinOp() if symbol:
             left, right, symbol = right, left, symbol.translate(_MIRRORED)
     match left, right:
         case ast.Call(ast.Name("count"), [ast.GeneratorExp() as loop], []), ast.Constant(int(n)):
             if symbol:
                 return _quantified("count", loop, (symbol, int(n)), variables, depth)
-        case ast.Call(ast.Name(name), args, []), _ if symbol and name not in RESERVED:
-            reading = Atom(name, tuple(_term(arg, variables) for arg in args))
-            return Compare(reading, symbol, _operand(right, variables))
+        case ast.Call(ast.Name(name)), _ if name in RESERVED:
+            pass
+        case ast.Call(ast.Name(), _, []) | ast.BinOp(), _ if symbol:
+            measured = _operand(left, variables, depth)
+            assert isinstance(measured, Atom | Arithmetic)
+            return Compare(measured, symbol, _operand(right, variables, depth))
         case ast.Name() | ast.Constant(), _ if isinstance(sign, ast.In | ast.NotIn):
             member = Member(_term(left, variables), _range(right, variables))
             return member if isinstance(sign, ast.In) else Not(member)
@@ -160,8 +182,26 @@ def _comparison(
     )
 
 
-def _operand(node: ast.expr, variables: frozenset[str]) -> Atom | Variable | Value:
+def _operand(node: ast.expr, variables: frozenset[str], depth: int) -> Operand:
+    if depth > MAX_NESTING:
+        raise _too_deep()
+
+    def arithmetic(operator: str, *operands: ast.expr) -> Arithmetic:
+        return Arithmetic(operator, tuple(_operand(x, variables, depth + 1) for x in operands))
+
     match node:
+        case ast.BinOp(left, operator, right):
+            if type(operator) not in _OPERATORS:
+                raise _error(node, "has an operator other than + - * /")
+            return arithmetic(_OPERATORS[type(operator)], left, right)
+        case ast.UnaryOp(ast.USub(), operand) if not isinstance(operand, ast.Constant):
+            return arithmetic("-", ast.Constant(0), operand)
+        case ast.Call(ast.Name(name), args, []) if name in _FUNCTIONS and any(
+            map(_is_no_name, args)
+        ):
+            if (name == "abs") != (len(args) == 1):
+                raise _error(node, "needs one number for abs, or several for min and max")
+            return arithmetic(name, *args)
         case ast.Call(ast.Name(name), args, []):
             return Atom(name, tuple(_term(arg, variables) for arg in args))
         case ast.Name() | ast.Constant(str()):
@@ -175,6 +215,12 @@ def _operand(node: ast.expr, variables: frozenset[str]) -> Atom | Variable | Val
     if not is_number(value):
         raise _error(node, "is no number, text, pose or reading")
     return cast(float, value)
+
+
+def _is_no_name(node: ast.expr) -> bool:
+    """Tell a function's argument from a reading's, since a domain may call a reading `max`."""
+    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return not (is_text or isinstance(node, ast.Name))
 
 
 def _quantified(

@@ -8,6 +8,9 @@ from jsonschema.exceptions import best_match
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import (
+    DISTANCE,
+    HERE,
+    Arithmetic,
     Atom,
     Compare,
     Condition,
@@ -16,6 +19,7 @@ from bt_llm.language.conditions import (
     Known,
     Member,
     Not,
+    Operand,
     Quantified,
     Range,
     Term,
@@ -40,6 +44,7 @@ class Vocabulary:
     `types` gives each declared type with its ancestors; any other label of a thing is a category.
     `things` gives each thing's types and categories, and `members` the things of each of those.
     `is_partial` says that a world will add things, which a variable may then stand for.
+    `place_type` is the type of the places at which the robot can be, if the domain has one.
     """
 
     def __init__(
@@ -50,7 +55,9 @@ class Vocabulary:
         things: Mapping[str, Iterable[str]],
         *,
         is_partial: bool = False,
+        place_type: str | None = None,
     ) -> None:
+        self.place_type = place_type
         self._is_partial = is_partial
         self._types = types
         self.predicates = predicates
@@ -76,7 +83,7 @@ class Vocabulary:
         reading = Reading(atom.predicate, args)
         if isinstance(statement, Known):
             return reading, False
-        assert not isinstance(statement.right, Atom | Variable)
+        assert not isinstance(statement.right, Atom | Arithmetic | Variable)
         return Comparison.of(reading, "==", statement.right), True
 
     def subject(self, text: str) -> Fact:
@@ -100,8 +107,11 @@ class Vocabulary:
     def check_statement(self, statement: Condition, variables: Parameters | None = None) -> None:
         """Check a literal's statement, which unlike a condition may give a pose."""
         match statement:
-            case Compare(left, _, right) if kind_of(right) == "pose":
-                if (kind := self.quantity(left, variables or {}).value) != "pose":
+            case Compare(Atom() as left, _, right):
+                kind = self.quantity(left, variables or {}).value
+                if kind_of(right) != "pose":
+                    self.check(statement, variables)
+                elif kind != "pose":
                     raise InvalidInputError(f"{left} is a {kind}, and not a pose")
             case Known(Atom() as atom):
                 self.quantity(atom, variables or {})
@@ -110,16 +120,24 @@ class Vocabulary:
 
     def check(self, condition: Condition, variables: Parameters | None = None) -> None:
         """Check a condition's names and types, and that it ranges over few enough facts."""
-        scope = {
-            name: self.range(kind)
-            if isinstance(kind, str)
-            else _VALUES.get(str(kind.get("type")), "")
-            for name, kind in (variables or {}).items()
-        }
-        if self._check(condition, scope) > MAX_FACTS_IN_CONDITION:
+        if self._check(condition, self._scope(variables)) > MAX_FACTS_IN_CONDITION:
             raise InvalidInputError(
                 f"the condition ranges over more than the limit of {MAX_FACTS_IN_CONDITION:,} facts"
             )
+
+    def check_number(self, number: Operand, variables: Parameters) -> None:
+        """Check a number that may be worked out from readings."""
+        if self._kind_of_value(number, self._scope(variables)) != "number":
+            raise InvalidInputError("it must be a number, or be worked out from numbers")
+
+    def is_here(self, term: Term) -> bool:
+        """Tell whether a reading's argument stands for the robot's place."""
+        return term == HERE and HERE not in self.things and self.place_type is not None
+
+    def is_distance(self, atom: Atom) -> bool:
+        """Tell whether it asks the map for a distance."""
+        is_declared = DISTANCE in self.quantities or DISTANCE in self.predicates
+        return atom.predicate == DISTANCE and not is_declared and self.place_type is not None
 
     def check_pattern(self, pattern: Atom, variables: Iterable[str]) -> None:
         """Check a fact whose variables have no declared type."""
@@ -182,6 +200,14 @@ class Vocabulary:
             raise InvalidInputError(unknown_name("type or category", name, self.members))
         return self.members[name]
 
+    def _scope(self, variables: Parameters | None) -> _Scope:
+        return {
+            name: self.range(kind)
+            if isinstance(kind, str)
+            else _VALUES.get(str(kind.get("type")), "")
+            for name, kind in (variables or {}).items()
+        }
+
     def _check(self, condition: Condition, scope: _Scope) -> int:
         """Raise on a wrong name, and count the facts that the condition ranges over."""
         match condition:
@@ -221,21 +247,36 @@ class Vocabulary:
             self._check_type(arg, kind, f"the {name} in {atom}", scope)
 
     def _check_comparison(self, compare: Compare, scope: _Scope) -> None:
-        kinds: list[str | None] = []
-        for side in (compare.left, compare.right):
-            if isinstance(side, Atom):
-                self._check_arguments(side, self._quantity(side).params, scope)
-                kinds.append(self._quantity(side).value)
-            elif isinstance(side, Variable):
-                kinds.append(kind if isinstance(kind := scope[side.name], str) else "text")
-            else:
-                kinds.append(kind_of(side))
+        kinds = [self._kind_of_value(side, scope) for side in (compare.left, compare.right)]
         if "pose" in kinds:
             raise InvalidInputError(f"a pose cannot be compared; ask known({compare.left})")
         if kinds[0] != kinds[1]:
             raise InvalidInputError(f"{compare.left} can only be compared with a {kinds[0]} value")
         if kinds[0] == "text" and compare.sign not in ("==", "!="):
             raise InvalidInputError(f"{compare.left} is text, so compare it with == or !=")
+
+    def _kind_of_value(self, operand: Operand, scope: _Scope) -> str | None:
+        """Check one side of a comparison, and return "number", "text" or "pose"."""
+        match operand:
+            case Atom(predicate, args):
+                place = self.place_type or ""
+                here = {HERE: self.members[place]} if any(map(self.is_here, args)) else {}
+                terms = tuple(Variable(HERE) if self.is_here(arg) else arg for arg in args)
+                atom, scope = Atom(predicate, terms), {**scope, **here}
+                if self.is_distance(atom):
+                    self._check_arguments(atom, {"start": place, "end": place}, scope)
+                    return "number"
+                self._check_arguments(atom, self._quantity(atom).params, scope)
+                return self._quantity(atom).value
+            case Arithmetic(operator, operands):
+                if any(self._kind_of_value(each, scope) != "number" for each in operands):
+                    raise InvalidInputError(f"{operand}: {operator} takes only numbers")
+                if operator == "/" and operands[1] == 0:
+                    raise InvalidInputError(f"{operand} divides by zero")
+                return "number"
+            case Variable(name):
+                return kind if isinstance(kind := scope[name], str) else "text"
+        return kind_of(operand)
 
     def _quantity(self, atom: Atom) -> Quantity:
         if atom.predicate in self.predicates:

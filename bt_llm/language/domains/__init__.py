@@ -4,11 +4,12 @@
 `exclusion` works out which facts cannot be true together.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
-from bt_llm.language.conditions import Atom, Condition
+from bt_llm.language.conditions import Atom, Condition, Constant, Operand, Term, Variable, atoms
 from bt_llm.language.conditions.parser import Statement, subject_of
 from bt_llm.language.conditions.readings import Quantity
 from bt_llm.language.conditions.vocabulary import Parameters, Vocabulary
@@ -45,6 +46,7 @@ class Clause:
     value: bool
     variables: Mapping[str, str]
     when: Condition
+    after: float = 0  # the seconds by which an effect is delayed; `when` must hold all that time
 
     @property
     def atom(self) -> Atom:
@@ -60,6 +62,7 @@ class FailureCode:
     implies: tuple[Clause, ...]  # what the failure tells about the world
     unsure: bool  # the skill may have got part of the way
     retry: Literal["now", "later", "never"]
+    lasts: float | None = None  # the seconds for which its lessons are believed
 
 
 @dataclass(frozen=True)
@@ -74,10 +77,17 @@ class Skill:
     senses: tuple[Clause, ...]
     resources: frozenset[str]  # two skills that share one never run together
     cost: float  # the seconds that it usually takes
-    deadline: float  # the seconds after which it is cancelled
+    deadline: float | None  # the seconds after which it is cancelled, if they are declared
     success_rate: float
     failures: Mapping[str, FailureCode]
     last_resort: Condition  # holds for arguments that the engine avoids when it has the choice
+    cost_formula: Operand | None = None  # takes the place of `cost` wherever it has a value
+
+    def atoms(self) -> Iterator[Atom]:
+        """Yield every fact and reading that its precondition, effects and cost name."""
+        clauses = (part for clause in self.effects for part in (clause.statement, clause.when))
+        for part in (*self.requires, *clauses, self.cost_formula):
+            yield from atoms(part)
 
 
 @dataclass(frozen=True)
@@ -132,7 +142,32 @@ class Domain:
     def vocabulary(self, things: Things) -> Vocabulary:
         """Return the vocabulary of a world that adds these things to the domain's own."""
         signatures = {name: predicate.params for name, predicate in self.predicates.items()}
-        return Vocabulary(self.types, signatures, self.quantities, {**self.things, **things})
+        every, place = {**self.things, **things}, place_type(self.exclusive, self.predicates)
+        return Vocabulary(self.types, signatures, self.quantities, every, place_type=place)
+
+    @cached_property
+    def position(self) -> str | None:
+        """The predicate that says where the robot is, such as robot_at."""
+        return _position(self.exclusive)
+
+    @cached_property
+    def destinations(self) -> dict[str, Term]:
+        """Each skill that travels, with the place or the parameter that says where to."""
+        return {
+            name: clause.atom.args[0]
+            for name, skill in self.skills.items()
+            for clause in skill.effects
+            if clause.atom.predicate == self.position and clause.value and not clause.after
+            if clause.when == Constant(True) and not clause.variables
+        }
+
+    @cached_property
+    def fixed(self) -> frozenset[str]:
+        """The predicates and readings that no skill can change."""
+        changed = {c.atom.predicate for skill in self.skills.values() for c in skill.effects}
+        groups = ({atom.predicate for atom in group} for group in self.exclusive)
+        changed = changed.union(*(group for group in groups if group & changed))
+        return frozenset({*self.predicates, *self.quantities} - changed)
 
     @property
     def failure_codes(self) -> list[str]:
@@ -143,3 +178,18 @@ class Domain:
         """Return the skill's own declaration of the code, or else that of another skill."""
         skills = (self.skills[skill], *self.skills.values())
         return next((each.failures[code] for each in skills if code in each.failures), None)
+
+
+def place_type(
+    exclusive: Sequence[Sequence[Atom]], predicates: Mapping[str, Predicate]
+) -> str | None:
+    """Return the type of the places at which the robot can be, if the domain tells."""
+    position = _position(exclusive)
+    return next(iter(predicates[position].params.values())) if position else None
+
+
+def _position(exclusive: Sequence[Sequence[Atom]]) -> str | None:
+    """Return the first predicate that is true of one thing at a time, and excludes no other."""
+    shared = {atom.predicate for group in exclusive if len(group) > 1 for atom in group}
+    lone = (group[0] for group in exclusive if group[0].args == (Variable("_"),))
+    return next((atom.predicate for atom in lone if atom.predicate not in shared), None)

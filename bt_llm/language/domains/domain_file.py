@@ -4,13 +4,31 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions import Atom, Condition, Known, Variable
-from bt_llm.language.conditions.parser import RESERVED, parse_literal, parse_patterns
+from bt_llm.language.conditions import (
+    Arithmetic,
+    Atom,
+    Binder,
+    Compare,
+    Condition,
+    Constant,
+    Junction,
+    Known,
+    Not,
+    Quantified,
+    Variable,
+)
+from bt_llm.language.conditions.parser import (
+    RESERVED,
+    parse_effect,
+    parse_literal,
+    parse_number,
+    parse_patterns,
+)
 from bt_llm.language.conditions.readings import Quantity
 from bt_llm.language.conditions.vocabulary import Parameters, Vocabulary, is_kind
 from bt_llm.language.domains import (
@@ -23,6 +41,7 @@ from bt_llm.language.domains import (
     RepairExample,
     Skill,
     Things,
+    place_type,
 )
 from bt_llm.language.domains.sections import (
     as_names,
@@ -37,6 +56,8 @@ from bt_llm.language.names import normalize_name, unknown_name
 from bt_llm.language.trees import Do
 from bt_llm.language.trees.shorthand import expand_shorthand
 from bt_llm.language.trees.tree_file import read_node
+
+_UNKNOWN_COST = 60  # seconds, while a reading that the cost is worked out from is unknown
 
 
 def load_domain(path: Path) -> Domain:
@@ -61,7 +82,10 @@ class _DomainReader:
             name: self._quantity(name, entry)
             for name, entry in self._data.get("readings", {}).items()
         }
+        self._groups: tuple[tuple[Atom, ...], ...] = ()
         self._vocabulary = self._vocabulary_of({})
+        self._groups = tuple(self._exclusive(*e) for e in _items(self._data, (), "exclusive"))
+        self._vocabulary = self._vocabulary_of({})  # which now knows the robot's places
         self._skills = {name: self._skill(name, s) for name, s in self._data["skills"].items()}
 
     def domain(self, file_name: str) -> Domain:
@@ -74,7 +98,7 @@ class _DomainReader:
             namings=read_namings(data.get("things")),
             predicates=self._predicates,
             quantities=self._quantities,
-            exclusive=tuple(self._exclusive(*entry) for entry in _items(data, (), "exclusive")),
+            exclusive=self._groups,
             invariants=tuple(self._condition(*e, {}) for e in _items(data, (), "invariants")),
             restore=tuple(self._restored(*entry) for entry in _items(data, (), "restore")),
             skills=self._skills,
@@ -95,7 +119,15 @@ class _DomainReader:
     def _vocabulary_of(self, things: Things) -> Vocabulary:
         signatures = {name: entry.params for name, entry in self._predicates.items()}
         every = {**self._things, **things}
-        return Vocabulary(self._types, signatures, self._quantities, every, is_partial=not things)
+        place = place_type(self._groups, self._predicates)
+        return Vocabulary(
+            self._types,
+            signatures,
+            self._quantities,
+            every,
+            is_partial=not things,
+            place_type=place,
+        )
 
     def _predicate(self, name: str, entry: dict[str, Any]) -> Predicate:
         return Predicate(
@@ -183,20 +215,26 @@ class _DomainReader:
             if field not in params:
                 cause = unknown_name("parameter", field, params)
                 raise self._document.error((*here, "description"), cause)
-        cost = entry.get("cost", 1)
-        deadline = entry.get("deadline", max(60, 10 * cost))
-        if deadline <= cost:
+        cost, formula = entry.get("cost", 1), None
+        if isinstance(cost, str):
+            with self._document.at(*here, "cost"):
+                self._vocabulary.check_number(formula := parse_number(cost, params), params)
+            cost = _UNKNOWN_COST
+        elif entry.get("deadline", math.inf) <= cost:
             raise self._document.error((*here, "deadline"), "the deadline must exceed the cost")
+        requires = [self._condition(*e, params) for e in _items(entry, here, "requires")]
+        effects = self._clauses(entry, here, "effects", params)
         return Skill(
             name=name,
             description=description,
             params=params,
-            requires=tuple(self._condition(*e, params) for e in _items(entry, here, "requires")),
-            effects=self._clauses(entry, here, "effects", params),
+            requires=(*requires, *(x for each in effects for x in self._within_range(each))),
+            effects=effects,
             senses=self._clauses(entry, here, "senses", params),
             resources=frozenset(entry.get("resources", ["robot"])),
             cost=cost,
-            deadline=deadline,
+            cost_formula=formula,
+            deadline=entry.get("deadline"),
             success_rate=entry.get("success_rate", 1),
             failures={
                 code: FailureCode(
@@ -204,6 +242,7 @@ class _DomainReader:
                     implies=self._clauses(failure, (*here, "failures", code), "implies", params),
                     unsure=failure.get("unsure", False),
                     retry=failure.get("retry", "never"),
+                    lasts=failure.get("lasts"),
                 )
                 for code, failure in entry.get("failures", {}).items()
             },
@@ -223,7 +262,9 @@ class _DomainReader:
                 raise self._document.error((*here, "for"), f"{min(hidden)} is a parameter already")
             scope = {**params, **variables}
             with self._document.at(*here):
-                statement, value = parse_literal(clause["then"], scope)
+                statement, value = parse_effect(clause["then"], scope)
+                if "after" in clause and key != "effects":
+                    raise InvalidInputError("only an effect can come `after` some seconds")
                 if key != "senses":
                     self._vocabulary.check_statement(statement, scope)
                 elif isinstance(statement, Atom):
@@ -232,8 +273,18 @@ class _DomainReader:
                     raise InvalidInputError("a skill senses a fact or a reading, without a value")
             when = self._condition((*here, "when"), clause.get("when", "True"), scope)
             kinds = {name: str(kind) for name, kind in variables.items()}
-            clauses.append(Clause(statement, value, kinds, when))
+            clauses.append(Clause(statement, value, kinds, when, clause.get("after", 0)))
         return tuple(clauses)
+
+    def _within_range(self, effect: Clause) -> Iterator[Condition]:
+        """Yield the preconditions that keep a reading that is worked out within its range."""
+        match effect.statement:
+            case Compare(Atom() as reading, _, Arithmetic() as value) if not effect.after:
+                low, high = self._quantities[reading.predicate].range
+                change = value.operator if value.operands[0] == reading else ""
+                for sign, bound, never_by in ((">=", low, "+"), ("<=", high, "-")):
+                    if math.isfinite(bound) and change != never_by:
+                        yield _wherever(effect, Compare(value, sign, bound))
 
     def _examples(self, entry: dict[str, Any]) -> Examples:
         here = ("examples",)
@@ -288,6 +339,14 @@ class _DomainReader:
                     if node.skill not in self._skills:
                         raise InvalidInputError(unknown_name("skill", node.skill, self._skills))
                     vocabulary.arguments(node.skill, self._skills[node.skill].params, node.args)
+
+
+def _wherever(clause: Clause, condition: Condition) -> Condition:
+    """Return the condition that another holds in each case to which the clause applies."""
+    if clause.when != Constant(True):
+        condition = Junction("or", (Not(clause.when), condition))
+    binders = tuple(Binder(name, kind) for name, kind in clause.variables.items())
+    return Quantified("all", condition, binders) if binders else condition
 
 
 def _items(parent: Mapping[str, Any], location: Location, key: str) -> list[tuple[Location, Any]]:

@@ -5,6 +5,7 @@ for its variables, at most one fact that matches the group is true.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import product
 
 from bt_llm.language.conditions import Atom, Variable
@@ -21,13 +22,16 @@ class Exclusion:
         self._vocabulary = vocabulary
         self._groups: dict[tuple[int, frozenset[tuple[str, str]]], frozenset[Fact]] = {}
         self._rivals: dict[Fact, frozenset[Fact]] = {}
+        self.groups_of = cache(self._groups_with)  # each is all the facts of which one is true
+        places = vocabulary.members[vocabulary.place_type] if vocabulary.place_type else ()
+        self.positions = frozenset(Fact(str(domain.position), (place,)) for place in places)
 
     def excluded_by(self, fact: Fact) -> frozenset[Fact]:
         """Return the facts that are false whenever this one is true."""
         if fact not in self._rivals:
             if not is_plain_fact(fact):  # not cached, since comparisons are countless
                 return frozenset()
-            self._rivals[fact] = frozenset().union(*self._groups_of(fact)) - {fact}
+            self._rivals[fact] = frozenset().union(*self.groups_of(fact)) - {fact}
         return self._rivals[fact]
 
     def is_about_the_robot(self, fact: Fact) -> bool:
@@ -60,7 +64,18 @@ class Exclusion:
         lone = (group[0] for group in self._patterns if len(group) == 1)
         return [atom.predicate for atom in lone if atom.args == (Variable("_"),)]
 
-    def _groups_of(self, fact: Fact) -> Iterator[frozenset[Fact]]:
+    def rival_patterns(self, fact: Fact) -> Iterator[tuple[str, tuple[str | None, ...]]]:
+        """Yield the predicate and arguments of the facts that exclude it. None is any thing."""
+        for patterns in self._patterns:
+            for bound in (unify(pattern, fact) for pattern in patterns):
+                if bound is None:
+                    continue
+                for each in patterns:
+                    args = (bound.get(x.name) if isinstance(x, Variable) else x for x in each.args)
+                    yield each.predicate, tuple(args)
+
+    def _groups_with(self, fact: Fact) -> tuple[frozenset[Fact], ...]:
+        groups = []
         for index, patterns in enumerate(self._patterns):
             for pattern in patterns:
                 if (bound := unify(pattern, fact)) is None:
@@ -69,7 +84,8 @@ class Exclusion:
                 if key not in self._groups:
                     facts = (fact for each in patterns for fact in self._instances(each, bound))
                     self._groups[key] = frozenset(facts)
-                yield self._groups[key]
+                groups.append(self._groups[key])
+        return tuple(groups)
 
     def _instances(self, pattern: Atom, bound: Mapping[str, str]) -> Iterator[Fact]:
         kinds = self._vocabulary.predicates[pattern.predicate].values()

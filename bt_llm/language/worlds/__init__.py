@@ -1,6 +1,7 @@
 """The data types of a world, which is one scene for a domain.
 
 `world_file` reads a world's file, and `reports` what a robot's sensors say during a run.
+`maps` has the ways between its places.
 """
 
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from typing import Any
 from bt_llm.language.conditions import Condition
 from bt_llm.language.conditions.facts import Fact, Reading
 from bt_llm.language.domains import Domain, Naming, Things
+from bt_llm.language.worlds.maps import Map
 
 Values = Mapping[Fact, bool]
 
@@ -48,6 +50,7 @@ class World:
     facts: Values
     unknown: frozenset[Fact]
     uncounted: frozenset[str]  # the kinds of which there may be more than `things` lists
+    map: Map | None
     hidden_things: Things
     hidden: Values
     faults: tuple[SkillFault, ...]

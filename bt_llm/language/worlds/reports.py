@@ -7,7 +7,9 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Member
 from bt_llm.language.conditions.parser import parse_condition, parse_literal, subject_of
 from bt_llm.language.domains import Domain, Things
+from bt_llm.language.domains.exclusion import Exclusion
 from bt_llm.language.domains.sections import MAX_THINGS
+from bt_llm.language.worlds.stated_facts import StatedFacts
 
 _MAX_NAME_CHARACTERS = 100
 
@@ -46,6 +48,18 @@ def read_report(texts: Iterable[str], domain: Domain, known: Things) -> tuple[Th
     # Drop a negative fact about a thing that was never seen: it carries no information.
     named = known.keys() | things.keys()
     return things, [text for text, atom in facts if named.issuperset(atom.args)]
+
+
+def read_news(texts: list[str], domain: Domain, known: Things) -> tuple[Things, list[str]]:
+    """Return the same for what a program tells, and raise if any part of it cannot be believed."""
+    for text in (text for text in texts if not isinstance(text, str)):
+        raise InvalidInputError(f'a fact is text, such as "at(cup, table)", not {text!r:.80}')
+    things, facts = read_report(texts, domain, known)
+    vocabulary = domain.vocabulary({**known, **things})
+    stated = StatedFacts(vocabulary, Exclusion(domain, vocabulary))
+    for text in (text for text in texts if not isinstance(_parse(text), Member)):
+        stated.add(text)
+    return things, facts
 
 
 def _check(things: Things, domain: Domain, known: Things) -> None:

@@ -1,22 +1,30 @@
 """Reading a world file."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions.facts import Comparison, Fact, Reading, is_plain_fact, readings_of
+from bt_llm.language.conditions import HERE, atoms
+from bt_llm.language.conditions.facts import Reading, is_plain_fact, readings_of
 from bt_llm.language.domains import Domain, Things
 from bt_llm.language.domains.exclusion import Exclusion
 from bt_llm.language.domains.sections import read_namings, read_things
-from bt_llm.language.files.documents import Document, Location, read_document
+from bt_llm.language.files.documents import Document, Location, from_mapping, read_document
 from bt_llm.language.files.schemas import validate
 from bt_llm.language.names import normalize_name, unknown_name
 from bt_llm.language.worlds import Change, SkillFault, Values, World
+from bt_llm.language.worlds.map_section import read_map
+from bt_llm.language.worlds.maps import Map
+from bt_llm.language.worlds.stated_facts import StatedFacts
 
 
-def open_world(path: Path) -> Document:
-    """Load and validate a world file. Its data names the domain that `read_world` needs."""
-    document = read_document(path, default=".yaml")
+def open_world(source: Path | Mapping[str, Any]) -> Document:
+    """Load and validate a world's file or data, which names the domain that `read_world` needs."""
+    if isinstance(source, Path):
+        document = read_document(source, default=".yaml")
+    else:
+        document = from_mapping(source, "the world")
     validate(document, "world")
     return document
 
@@ -50,6 +58,7 @@ class _WorldReader:
                         raise InvalidInputError(f"{fact} cannot be unknown: facts lists {known}")
                 unknown.add(fact)
         uncounted = self._uncounted()
+        world_map = self._map()
         hidden_things = self._admit_hidden_things()
         faults = list(enumerate(data.get("faults") or ()))
         return World(
@@ -59,11 +68,27 @@ class _WorldReader:
             facts=facts,
             unknown=frozenset(filter(is_plain_fact, unknown)),  # readings are unknown anyway
             uncounted=uncounted,
+            map=world_map,
             hidden_things=hidden_things,
             hidden=self._values(("hidden",), data.get("hidden")),
             faults=tuple(self._fault(i, entry) for i, entry in faults if "skill" in entry),
             changes=tuple(self._change(i, entry) for i, entry in faults if "skill" not in entry),
         )
+
+    def _map(self) -> Map | None:
+        """Read the map. Refuse a world in which the domain's `distance` or `here` cannot work."""
+        domain, has_map = self._domain, "map" in self._document.data
+        named = [atom for skill in domain.skills.values() for atom in skill.atoms()]
+        named += (atom for rule in domain.invariants for atom in atoms(rule))
+        for atom in named:
+            if self._vocabulary.is_distance(atom) and not has_map:
+                raise self._document.error((), f"the domain uses {atom}, so the world needs a map")
+            if HERE in atom.args and HERE in self._things and HERE not in domain.things:
+                cause = (
+                    f"the domain uses {HERE} for the robot's place, so no thing can be called so"
+                )
+                raise self._document.error(("things", HERE), cause)
+        return read_map(self._document, domain, self._vocabulary) if has_map else None
 
     def _uncounted(self) -> frozenset[str]:
         """Return the kinds that the file calls uncounted, and each type with no listed thing."""
@@ -87,23 +112,11 @@ class _WorldReader:
 
     def _values(self, location: Location, texts: list[str] | None) -> Values:
         """Read a list of literals that must not contradict each other."""
-        values: dict[Fact, bool] = {}
-        given: dict[Fact, Fact] = {}
+        stated = StatedFacts(self._vocabulary, self._exclusion)
         for index, text in enumerate(texts or ()):
             with self._document.at(*location, index):
-                fact, value = self._vocabulary.literal(text)
-                if values.setdefault(fact, value) != value:
-                    raise InvalidInputError(f"{fact} is listed as both true and false")
-                for reading in readings_of(fact):
-                    quantity = self._domain.quantities[reading.predicate]
-                    if isinstance(fact, Comparison) and not quantity.allows(fact.given):
-                        raise InvalidInputError(quantity.out_of_range(reading, fact.given))
-                    if given.setdefault(reading, fact) != fact:
-                        raise InvalidInputError(f"{reading} is listed with two values")
-                for rival in self._exclusion.excluded_by(fact) if value else ():
-                    if values.get(rival):
-                        raise InvalidInputError(f"{fact} and {rival} cannot both be true")
-        return values
+                stated.add(text)
+        return stated.values
 
     def _fault(self, index: int, entry: dict[str, Any]) -> SkillFault:
         with self._document.at("faults", index):

@@ -138,7 +138,7 @@ def scene_text(scene: Scene, belief: Belief, shown: Set[str] | None = None) -> s
     if shown is not None:
         true = frozenset(fact for fact in belief.true if shown >= set(fact.args))
         unknown = frozenset(fact for fact in belief.unknown if shown >= set(fact.args[:1]))
-        belief = Belief(belief.excluded_by, true, unknown)
+        belief = Belief(belief.exclusion, true, unknown)
     return things_text(scene, shown) + facts_text(scene, belief)  # what changes least is first
 
 

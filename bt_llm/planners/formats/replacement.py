@@ -20,7 +20,8 @@ from bt_llm.planners.formats.base import ReplyFormat
 from bt_llm.planners.formats.reading import read_plan
 from bt_llm.planners.understanding.focus import part_for
 from bt_llm.planners.understanding.resolver import Resolver
-from bt_llm.reasoning.expansion.expander import Limits, is_engine_written
+from bt_llm.reasoning.expansion.limits import Limits
+from bt_llm.reasoning.expansion.stored_steps import is_engine_written
 from bt_llm.reasoning.repair.alternatives import alternatives
 from bt_llm.reasoning.repair.request import RepairRequest
 from bt_llm.reasoning.situation import Situation

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bt_llm.language import trees
 from bt_llm.language.conditions import Condition, conjunction, parts_of
 from bt_llm.language.trees import Node
-from bt_llm.reasoning.expansion.expander import is_engine_written
+from bt_llm.reasoning.expansion.stored_steps import is_engine_written
 
 
 class OutlineStep(NamedTuple):

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from bt_llm.language import trees
 from bt_llm.language.conditions import Atom, Condition, Known, Not
-from bt_llm.language.conditions.facts import is_plain_fact, readings_of
+from bt_llm.language.conditions.facts import is_plain_fact, is_worked_out, readings_of
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.checkpoints import checkpoint
-from bt_llm.reasoning.expansion.search import EndStates
+from bt_llm.reasoning.search.end_states import EndStates
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.formulas import (
@@ -158,8 +158,12 @@ def overrules(later: Formula, earlier: Formula, scene: Scene, belief: Belief) ->
 
 
 def effects_of(action: Action, before: Belief) -> list[Literal]:
-    """Return the effects that an action is known to have, if it succeeds from this belief."""
-    return [literal for c in action.effects if before.holds(c.when) for literal in c.literals]
+    """Return the effects that an action is known to have, if it succeeds from this belief.
+
+    A value that is worked out is only an estimate, and so is not among them.
+    """
+    cases = (case for case in action.effects if before.holds(case.when))
+    return [x for case in cases for x in case.literals if not is_worked_out(x.fact)]
 
 
 def literals_set_by(step: Node, scene: Scene) -> Collection[Literal]:

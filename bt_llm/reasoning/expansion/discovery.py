@@ -14,7 +14,8 @@ from bt_llm.language.conditions import Condition, Junction, Known, Not, Quantifi
 from bt_llm.language.conditions.facts import Fact
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.checkpoints import checkpoint
-from bt_llm.reasoning.expansion.expander import NO_LIMITS, DeadEnd, Expander, Limits
+from bt_llm.reasoning.expansion.expander import DeadEnd, Expander
+from bt_llm.reasoning.expansion.limits import NO_LIMITS, Limits
 from bt_llm.reasoning.expansion.restoring import SideGoals
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
@@ -145,7 +146,7 @@ class _ExtendedScene:
 @lru_cache(maxsize=4)
 def _with_more(kind: str, scene: Scene, names: tuple[str, ...]) -> tuple[Scene, Expander]:
     labels = tuple(sorted(_labels(kind, scene)))
-    larger = Scene(scene.domain, {**scene.things, **dict.fromkeys(names, labels)})
+    larger = scene.with_things(dict.fromkeys(names, labels))
     return larger, Expander(larger)
 
 

@@ -1,32 +1,35 @@
 """Where to look for a thing, and what to make of not finding it."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import islice
 
 from bt_llm.language.conditions.facts import Fact
-from bt_llm.reasoning.expansion.achievers import Achievers
-from bt_llm.reasoning.expansion.backchaining import Backchainer
 from bt_llm.reasoning.expansion.plans import Plan
+from bt_llm.reasoning.search.planner import Planner
 from bt_llm.reasoning.state.belief import Belief
-from bt_llm.reasoning.state.formulas import Formula, IsKnown, knowing, literals
-from bt_llm.reasoning.state.rules import Rules
+from bt_llm.reasoning.state.formulas import Formula, any_of, knowing, literals
 from bt_llm.reasoning.state.scene import Scene
+
+_COMPARED = 12  # looks of equal odds, the nearest first
 
 
 def next_look(
-    facts: Iterable[Fact], belief: Belief, scene: Scene, ways: Achievers, rules: Sequence[Rules]
-) -> Plan | None:
-    """Return steps that sense one of the facts: that with the least cost for its odds."""
-    looks: dict[object, tuple[float, IsKnown]] = {}  # one look may settle several facts
-    for fact in facts:
-        goal = knowing(fact)
-        if actions := tuple(way.action for way in ways.of(goal)):
-            odds = _odds(fact, belief, scene)
-            if odds > looks.get(actions, (0,))[0]:
-                looks[actions] = odds, goal
-    best, least = None, float("inf")
-    for odds, goal in sorted(looks.values(), key=lambda look: -look[0]):
-        if plan := Backchainer(ways, rules).plan(goal, belief, least * odds):
-            best, least = plan, plan.cost / odds
+    facts: Iterable[Fact], belief: Belief, planner: Planner
+) -> tuple[Plan, Formula] | None:
+    """Return the look with the least cost for its odds, and the goal of knowing what it senses."""
+    scene, best, least = planner.achievers.scene, None, math.inf
+    by_odds = _by_odds(dict.fromkeys(facts), belief, scene)
+    for odds in sorted(by_odds, reverse=True):
+        candidates = _nearest_first(by_odds[odds], belief, scene)
+        sensed = filter(planner.achievers.exist, map(knowing, candidates))
+        while goals := list(islice(sensed, _COMPARED)):
+            actions = planner.plan(goal := any_of(goals), belief, is_quick=True)
+            if isinstance(actions, list) and (plan := Plan(belief).then(actions, planner.rules)):
+                if plan.cost / odds < least:
+                    best, least = (plan, goal), plan.cost / odds
+                break
     return best
 
 
@@ -51,12 +54,27 @@ def beyond_checking(
     )
 
 
-def _odds(fact: Fact, belief: Belief, scene: Scene) -> float:
-    """Score a place for a thing: higher where other things are, and highest among its own kind."""
-    if len(fact.args) < 2:
-        return 1
-    thing, place = fact.args[0], fact.args[1:]
-    others = [
-        f.args[0] for f in belief.true if f.args[1:] == place and f.predicate == fact.predicate
-    ]
-    return 1 + bool(others) + 2 * any(scene.alike(thing, other) for other in others)
+def _by_odds(facts: Iterable[Fact], belief: Belief, scene: Scene) -> dict[int, list[Fact]]:
+    """Score the places for a thing: higher where other things are, and highest among its kind."""
+    things_at = defaultdict[object, list[str]](list)
+    for predicate, args in belief.true:
+        things_at[predicate, args[1:]] += args[:1] if args[1:] else ()
+    groups = defaultdict(list)
+    for fact in facts:
+        others = things_at.get((fact.predicate, fact.args[1:]))
+        odds = 2 + 2 * any(scene.alike(fact.args[0], other) for other in others) if others else 1
+        groups[odds].append(fact)
+    return groups
+
+
+def _nearest_first(facts: list[Fact], belief: Belief, scene: Scene) -> list[Fact]:
+    """Sort facts by the way to the place that they end in. Without a map, only here is nearer."""
+    here, world_map = belief.places[:1], scene.map
+    if not (world_map and here):
+        return sorted(facts, key=lambda fact: fact.args[-1:] != here)
+
+    def seconds(fact: Fact) -> float:
+        route = world_map.route(here[0], fact.args[-1]) if fact.args else None
+        return world_map.seconds(route) if route else math.inf
+
+    return sorted(facts, key=seconds)

@@ -14,7 +14,8 @@ from bt_llm.language.conditions import (
     substitute,
 )
 from bt_llm.language.names import format_name
-from bt_llm.reasoning.expansion.expander import Expander, Limits
+from bt_llm.reasoning.expansion.expander import Expander
+from bt_llm.reasoning.expansion.limits import Limits
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.failures import Failure
 from bt_llm.reasoning.state.formulas import Formula

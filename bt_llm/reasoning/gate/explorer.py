@@ -2,13 +2,14 @@
 
 import graphlib
 from collections import defaultdict, deque
+from contextlib import suppress
 from typing import NamedTuple
 
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.checkpoints import checkpoint
 from bt_llm.reasoning.expansion.commitments import Commitments
 from bt_llm.reasoning.gate.nodes import simulate
-from bt_llm.reasoning.gate.tick import Choices, Running, Scope, Simulation, Tick
+from bt_llm.reasoning.gate.tick import Choices, Running, Scope, Simulation, Tick, Undecided
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.failures import Failure
 
@@ -42,12 +43,13 @@ class Explorer:
         self._pending: dict[bool, deque[tuple[_State, Choices]]] = defaultdict(deque)
 
     def explore(self, belief: Belief) -> None:
-        """Try the runs without faults, and then those with faults. It may raise `Hazard`."""
+        """Try the runs without faults, then those with. It may raise `Hazard` or `Undecided`."""
         self._reach(_State(None, belief, False), Commitments())
         if not self._try_pending(faulted=False, limit=MAX_TICKS):
             rest = f"what follows the {MAX_TICKS:,} ticks that the gate tries"
             self._simulation.depends_on[rest], self._simulation.is_incomplete = None, True
-        self._try_pending(faulted=True, limit=self._ticks + MAX_TICKS_AFTER_FAULTS)
+        with suppress(Undecided):  # a run would plan for that fault only once it has happened
+            self._try_pending(faulted=True, limit=self._ticks + MAX_TICKS_AFTER_FAULTS)
         if self._laps and _has_cycle(self._edges):  # or else some lap is sure to fail
             self.successes |= self._laps
 

@@ -22,10 +22,10 @@ from bt_llm.language.conditions import Condition
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion import discovery, turns
 from bt_llm.reasoning.expansion.commitments import effects_of
-from bt_llm.reasoning.expansion.expander import is_engine_written
+from bt_llm.reasoning.expansion.stored_steps import is_engine_written, process_for
 from bt_llm.reasoning.gate.tick import CLEAN_UP_DUE, Hazard, NodeResult, Running, Scope, Tick
-from bt_llm.reasoning.state import failures
-from bt_llm.reasoning.state.actions import Action
+from bt_llm.reasoning.state import failures, travel
+from bt_llm.reasoning.state.actions import Action, Wait
 from bt_llm.reasoning.state.failures import Failure
 from bt_llm.reasoning.state.formulas import Literal
 from bt_llm.reasoning.state.outside_changes import make_true
@@ -98,6 +98,10 @@ def _do(node: trees.Do, tick: Tick, running: Running | None, scope: Scope) -> No
         raise Hazard(node, f"{unmet.message} once a parallel branch has acted")
     if breach := failures.broken_rule(action, tick.belief, tick.simulation.expander.rules):
         raise Hazard(node, breach.message)
+    if not started and (failure := travel.no_route(action, tick.simulation.scene, tick.belief)):
+        if failure.unknown:
+            tick.depends_on(f"the doors on the way of {action}", incomplete=True)
+        return failure
     if started:
         return _end_action(action, tick, scope)
     return tick.start(action) if running and tick.settled else Running()
@@ -114,7 +118,7 @@ def _end_action(action: Action, tick: Tick, scope: Scope) -> Failure | None:
         tick.value(case.when)
     if scope.lineage is not None:
         tick.commitments.add_effects(effects_of(action, tick.belief), scope.lineage)
-    tick.belief = tick.belief.apply(action.effects)
+    tick.belief = action.changed(tick.belief)
     for case in action.senses:
         if tick.value(case.when):
             tick.belief = action.sensed(case, tick.belief)
@@ -246,8 +250,15 @@ def _pause(node: trees.Pause, tick: Tick, running: Running | None, scope: Scope)
 
 @_rule.register
 def _wait(node: trees.Wait, tick: Tick, running: Running | None, scope: Scope) -> NodeResult:
-    """Succeed once the condition is true, which an outside change may bring about."""
-    if tick.value(tick.formula(node.condition)) or (running and _comes_true(node.condition, tick)):
+    """Succeed once the condition is true, by a delayed effect or else by an outside change."""
+    formula = tick.formula(node.condition)
+    if not tick.belief.holds(formula) and (process := process_for(formula, tick.belief)):
+        if not running:
+            tick.seconds += process.seconds
+        if not running or (scope.parallel and tick.choose(2)):
+            return Running()
+        tick.belief = Wait.of(process).after_success(tick.belief)
+    if tick.value(formula) or (running and _comes_true(node.condition, tick)):
         return None
     if not running:
         tick.seconds += _ANY_TIME

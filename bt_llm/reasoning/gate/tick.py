@@ -56,6 +56,13 @@ class Hazard(Exception):
         self.failure = Failure("hazard", message, where=node.where)
 
 
+class Undecided(Exception):
+    """Ends the verification, because the search for a goal's steps has run out of time."""
+
+    def __init__(self, node: Node, failure: Failure) -> None:
+        self.failure = failure._replace(where=node.where)
+
+
 @dataclass
 class Simulation:
     """What all simulated ticks of one tree share, and what they have found for the report."""
@@ -153,7 +160,7 @@ class Tick:
 
     def start(self, action: Action) -> Running:
         """Start the action, and return the outcome of its `do`."""
-        self.seconds += action.skill.cost
+        self.seconds += action.seconds_from(self.belief)
         self.commitments.action_started()
         return Running(actions=(action,))
 
@@ -183,6 +190,8 @@ class Tick:
         how = simulation.expander.how(node.condition, stored, self.belief, scope.guards, side_goals)
         self.new_expansions += how is not stored
         if isinstance(how, DeadEnd):
+            if how.failure.code == failures.UNDECIDED:
+                raise Undecided(node, how.failure)
             self._is_guessing |= bool(how.blockers)
         elif not self._is_guessing:  # steps that rest on a guess do not belong in the tree
             simulation.expansions.setdefault(node, how)

@@ -4,38 +4,41 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bt_llm.language.conditions import Atom, Condition, Junction, Quantified
+from bt_llm.language.conditions import Atom, Condition, Junction, Quantified, atoms
 from bt_llm.language.conditions.facts import subjects_of
 from bt_llm.language.names import short_list
 from bt_llm.language.trees import Achieve, Interrupt, Node, Series, Tree, has_unreachable_step
 from bt_llm.reasoning.expansion.expander import Expander
 from bt_llm.reasoning.gate.explorer import Explorer
-from bt_llm.reasoning.gate.tick import Hazard, Simulation
+from bt_llm.reasoning.gate.tick import Hazard, Simulation, Undecided
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.failures import Failure
 from bt_llm.reasoning.state.formulas import literals
 from bt_llm.reasoning.state.scene import Scene
 
 UNREACHABLE_STEP = "a step that goes on for ever can have no step after it"
+ROUTE_NOT_CHECKED = (
+    "the route is not checked: without a map's links, a rule binds only where the robot is sent"
+)
 
 
 @dataclass(frozen=True)
 class Report:
-    """The gate's verdict on a tree, and that tree with its goals expanded. False if refuted."""
+    """The gate's verdict on a tree, and that tree with its goals expanded. True if it may run."""
 
-    verdict: Literal["proved", "depends", "refuted"]
+    verdict: Literal["proved", "depends", "refuted", "undecided"]
     tree: Tree
     reason: str | None = None
     depends_on: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
-        return self.verdict != "refuted"
+        return self.verdict in ("proved", "depends")
 
     def __str__(self) -> str:
         if self.verdict == "depends":
             return f"depends on {short_list(self.depends_on)}"
-        return f"refuted: {self.reason}" if self.reason else self.verdict
+        return f"{self.verdict}: {self.reason}" if self.reason else self.verdict
 
 
 class Unsafe(Report):
@@ -51,6 +54,9 @@ def verify(tree: Tree, scene: Scene, expander: Expander, belief: Belief) -> Repo
         explorer.explore(belief)
     except Hazard as hazard:
         return _refuted(tree, hazard.failure)
+    except Undecided as error:
+        where = f"{error.failure.where}: " if error.failure.where else ""
+        return Report("undecided", tree, f"{where}{error.failure.message}")
     if explorer.has_livelock():
         return _refuted(tree, _livelock(tree.root))
     if not (explorer.successes or simulation.is_incomplete):
@@ -108,9 +114,22 @@ def _notes(tree: Tree, simulation: Simulation, belief: Belief) -> Iterator[str]:
             yield f"the rule {rule} is broken already"
         elif any(subject in simulation.scene.live for subject in subjects):
             yield f"the world can break the rule {rule}, and only a guard would stop the robot"
+    if _has_unchecked_routes(simulation):
+        yield ROUTE_NOT_CHECKED
     if has_unreachable_step(tree.root):
         yield UNREACHABLE_STEP
     yield from simulation.notes
+
+
+def _has_unchecked_routes(simulation: Simulation) -> bool:
+    """Return whether a rule is about places, and no map or skill says what lies between."""
+    scene, domain = simulation.scene, simulation.scene.domain
+    if not simulation.expander.rules.about_places or (scene.map and scene.map.has_links):
+        return False
+    needs = (domain.skills[name].requires for name in domain.destinations)
+    return not all(
+        any(x.predicate == domain.position for c in each for x in atoms(c)) for each in needs
+    )
 
 
 def _filters_by_facts(condition: Condition) -> bool:

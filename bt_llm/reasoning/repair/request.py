@@ -10,7 +10,7 @@ from bt_llm.language import trees
 from bt_llm.language.conditions import Condition, Constant, conjunction, parts_of
 from bt_llm.language.trees import Node, Tree
 from bt_llm.language.trees.tree_file import node_data
-from bt_llm.reasoning.expansion.expander import is_engine_written
+from bt_llm.reasoning.expansion.stored_steps import is_engine_written
 from bt_llm.reasoning.gate.verdict import Report, verify
 from bt_llm.reasoning.repair.goals import goals_of
 from bt_llm.reasoning.situation import Situation
@@ -71,7 +71,7 @@ class RepairRequest:
         self._reject_repeats(linked)
         self._reject_idle(linked)
         report = self._verify(self._assemble(linked))
-        if report.verdict == "refuted":
+        if not report:
             raise InvalidInputError(str(report.reason))
         replacement = report.tree.root
         for index in _path(self.task, self.failed) or ():

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from bt_llm.language.conditions.facts import Comparison, Fact, Reading, readings_of
+from bt_llm.language.conditions.facts import (
+    POSITION,
+    Comparison,
+    Fact,
+    Reading,
+    Values,
+    readings_of,
+    value_of,
+)
 from bt_llm.language.conditions.readings import Pose, Value
-from bt_llm.reasoning.state.formulas import Formula, IsKnown, Literal
+from bt_llm.language.domains.exclusion import Exclusion
+from bt_llm.reasoning.state.formulas import Formula, IsKnown, Literal, Process
 from bt_llm.reasoning.state.grounding import GroundClause
 
 
@@ -17,12 +26,13 @@ from bt_llm.reasoning.state.grounding import GroundClause
 class Belief:
     """The facts that are true and those that are unknown. Every other plain fact is false."""
 
-    # The facts that cannot be true together with a given one.
-    excluded_by: Callable[[Fact], frozenset[Fact]] = field(compare=False, repr=False)
+    exclusion: Exclusion = field(compare=False, repr=False)
     true: frozenset[Fact] = frozenset()
     unknown: frozenset[Fact] = frozenset()
     # Only when looking ahead: unknown now, but a skill will have reported them by this point.
     sensed: frozenset[Fact] = frozenset()
+    # The delayed effects that have yet to come about. What they will change is unknown meanwhile.
+    pending: frozenset[Process] = frozenset()
     # How far off each noisy reading may be. A comparison that this could change is unknown.
     margins: Mapping[Reading, float] = field(default_factory=dict, compare=False)
 
@@ -31,6 +41,22 @@ class Belief:
         """The known numbers and text. Of a pose, a plan needs only that it is known."""
         facts = (fact for fact in self.true if isinstance(fact, Comparison))
         return {fact.left: fact.given for fact in facts if fact.given is not None}
+
+    @cached_property
+    def places(self) -> tuple[str, ...]:
+        """The place at which the robot is, or else all those at which it may be."""
+        positions = self.exclusion.positions
+        possible = positions & self.true or positions & self.unknown or positions
+        return tuple(sorted(fact.args[0] for fact in possible))
+
+    @cached_property
+    def values(self) -> Values:
+        """All that a calculation may depend on."""
+        return {**self.readings, POSITION: self.places}
+
+    def excluded_by(self, fact: Fact) -> frozenset[Fact]:
+        """Return the facts that cannot be true together with this one."""
+        return self.exclusion.excluded_by(fact)
 
     def value(self, formula: Formula) -> bool | None:
         """Return the formula's value in Kleene's three-valued logic, with None for unknown."""
@@ -63,12 +89,21 @@ class Belief:
 
     def is_within_noise(self, test: Comparison) -> bool:
         """Return whether the two sides, which must be known, lie within their margins."""
-        margin = math.hypot(*(self.margins.get(reading, 0) for reading in test.readings))
-        left = self.readings[test.left]
-        right = self.readings[test.right] if isinstance(test.right, Reading) else test.right
-        if not (isinstance(left, int | float) and isinstance(right, int | float)):
+
+        def gap(values: Values) -> float:
+            left, right = value_of(test.left, values), value_of(test.right, values)
+            return (
+                float(left - right)
+                if isinstance(left, int | float) and right is not None
+                else math.inf
+            )
+
+        noisy = [each for each in test.readings if each in self.margins and each in self.readings]
+        if not noisy:
             return False
-        return abs(left - right) < margin
+        values = self.values
+        shifted = (gap({**values, each: values[each] + self.margins[each]}) for each in noisy)
+        return abs(gap(values)) < math.hypot(*(each - gap(values) for each in shifted))
 
     def will_be_sensed(self, undecided: Fact) -> bool:
         """Return whether a skill will have reported a fact that `undecided` has yielded.
@@ -94,7 +129,11 @@ class Belief:
         """Return the belief with the literals set. True beats false, and the later rival wins."""
         added: set[Fact] = set()
         settled: set[Fact] = set()
+        pending = self.pending
         for fact, value in literals:
+            if isinstance(fact, Process):
+                pending = pending | {fact} if value else pending - {fact}
+                continue
             if type(fact) is not Fact:
                 outdated, new = self._reading_update(fact, value, added)
                 settled |= outdated
@@ -102,14 +141,14 @@ class Belief:
                 continue
             settled.add(fact)
             if value:
-                excluded = self.excluded_by(fact)
+                excluded = self.exclusion.excluded_by(fact)
                 settled |= excluded
                 added -= excluded
                 added.add(fact)
         true = self.true - settled | added
         if self.unknown.isdisjoint(settled):
-            return Belief(self.excluded_by, true, self.unknown, self.sensed)
-        return Belief(self.excluded_by, true, self.unknown - settled, self.sensed - settled)
+            return Belief(self.exclusion, true, self.unknown, self.sensed, pending)
+        return Belief(self.exclusion, true, self.unknown - settled, self.sensed - settled, pending)
 
     def forget(self, facts: frozenset[Fact]) -> Belief:
         """Return the belief with these facts unknown."""
@@ -117,7 +156,7 @@ class Belief:
         if others := {fact for fact in facts if type(fact) is not Fact}:
             true -= _about({reading for fact in others for reading in readings_of(fact)}, true)
             facts -= others
-        return Belief(self.excluded_by, true, self.unknown | facts, self.sensed - facts)
+        return Belief(self.exclusion, true, self.unknown | facts, self.sensed - facts, self.pending)
 
     def after_sensing(self, literals: Iterable[Literal]) -> Belief:
         """Return the belief as it will be once these facts have been sensed."""
@@ -125,7 +164,7 @@ class Belief:
         sensed = self.sensed | self.unknown & facts
         readings = {fact for fact in facts if isinstance(fact, Reading)}
         true = self.true - _about(readings, self.true) | readings if readings else self.true
-        return Belief(self.excluded_by, true, self.unknown, sensed)
+        return Belief(self.exclusion, true, self.unknown, sensed, self.pending)
 
     def apply(self, cases: Iterable[GroundClause]) -> Belief:
         """Return the belief after the effects. Those whose condition is unknown become unknown."""
@@ -134,11 +173,37 @@ class Belief:
         for case in cases:
             if (applies := self.value(case.when)) is not False:
                 (certain if applies else possible).extend(case.literals)
-        after = self.learn(certain)
+        after = self.learn(certain := self.worked_out(certain))
         if not possible:
             return after
-        outcomes = (self.learn([*certain, literal]) for literal in possible)
+        outcomes = (self.learn([*certain, literal]) for literal in self.worked_out(possible))
         return after.forget(frozenset().union(*map(after.differences, outcomes)))
+
+    def worked_out(self, effects: Iterable[Literal]) -> list[Literal]:
+        """Return the effects with each calculation done. Those of one reading add up."""
+        done: list[Literal] = []
+        latest: dict[Reading, Value | None] = {}
+        for effect in effects:
+            fact = effect.fact
+            if isinstance(fact, Comparison) and isinstance(fact.right, Reading):
+                own = {fact.left: latest[fact.left]} if fact.left in latest else {}
+                latest[fact.left] = value = fact.right.value_in({**self.values, **own})
+                is_known = value is not None
+                effect = Literal(
+                    Comparison.of(fact.left, "==", value) if is_known else fact.left, is_known
+                )
+            done.append(effect)
+        return done
+
+    def with_processes(self, started: Iterable[Process] = ()) -> Belief:
+        """Return the belief with these under way too, and without those whose condition is gone."""
+        pending = self.pending.union(started)
+        if not pending:
+            return self
+        possible = [each for each in sorted(pending) if self.value(each.when) is not False]
+        outcomes = (self.learn(self.worked_out([x])) for each in possible for x in each.effects)
+        belief = self.forget(frozenset().union(*map(self.differences, outcomes)))
+        return replace(belief, pending=frozenset(x for x in possible if self.holds(x.when)))
 
     def differences(self, other: Belief) -> frozenset[Fact]:
         """Return the facts whose value differs between the two beliefs."""
@@ -146,8 +211,11 @@ class Belief:
         return changed if self.unknown is other.unknown else changed | self.unknown ^ other.unknown
 
     def _reading_value(self, fact: Fact) -> bool | None:
+        if isinstance(fact, Process):
+            return fact in self.pending
         if isinstance(fact, Comparison):
-            if (value := fact.test(self.readings)) is not None:
+            values = self.values if POSITION in fact.sources else self.readings
+            if (value := fact.test(values)) is not None:
                 return None if self.margins and self.is_within_noise(fact) else value
             if fact.opposite in self.true:
                 return False

@@ -3,12 +3,15 @@
 from typing import NamedTuple
 
 from bt_llm.language.conditions import Condition, Constant
+from bt_llm.language.conditions.facts import readings_of
+from bt_llm.language.names import short_list
 from bt_llm.language.trees import Check, For, Guard, Node, Timeout
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.formulas import AtLeast, Formula, Literal, conjuncts
 from bt_llm.reasoning.state.rules import Rules
 
+UNDECIDED = "undecided"  # a failure code, and a verdict
 REACTIVE_ATTEMPTS = 3  # after which a reactive fallback passes a child over
 
 
@@ -68,18 +71,33 @@ def unmet_precondition(action: Action, belief: Belief) -> Failure:
         needs = " and ".join(map(str, action.skill.requires))
         return Failure("precondition", f"{action} needs {needs}", unknown)
     state = "unknown" if belief.value(missing) is None else "not so"
+    values = [
+        f"{x} == {belief.readings[x]}" for x in readings_of(missing.fact) if x in belief.readings
+    ]
+    state += f" with {short_list(values)}" if values else ""
     return Failure("precondition", f"{action} needs {missing}, which is {state}", unknown)
 
 
 def broken_rule(action: Action, belief: Belief, rules: Rules) -> Failure | None:
     """Return a failure if the action's effects would break a rule."""
-    breach = rules.breach(belief, belief.apply(action.effects))
-    return Failure("rule", f"{action} would break the rule {breach.rule}") if breach else None
+    if not (breach := rules.breach(belief, action.changed(belief))):
+        return None
+    if breach.is_on_the_way:
+        cause = "its route is the robot's own choice; a goal would be given waypoints"
+        return Failure(
+            "rule", f"{action} could break the rule {breach.rule} on the way, as {cause}"
+        )
+    return Failure("rule", f"{action} would break the rule {breach.rule}")
 
 
 def no_way(goal: Condition, cause: str, *, unknown: bool = False) -> Failure:
     """Return the failure of a goal for which there is no plan."""
     return Failure("unknown" if unknown else "no_way", f"cannot achieve {goal}: {cause}", unknown)
+
+
+def undecided(goal: Condition, cause: str) -> Failure:
+    """Return the failure of a goal whose search has ended with neither a plan nor a proof."""
+    return Failure(UNDECIDED, f"no plan was found for {goal}: {cause}", unknown=True)
 
 
 def not_found(goal: Condition, dead_end: Failure) -> Failure:

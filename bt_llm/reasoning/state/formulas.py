@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bt_llm.language.conditions import Atom, Condition, Known, Not
 from bt_llm.language.conditions.facts import Comparison, Fact, Reading, is_plain_fact
@@ -72,6 +72,27 @@ class AtLeast:
 
 
 Formula = Literal | AtLeast | IsKnown
+
+
+class Process(Fact):
+    """The delayed effects of an action. As a fact, it is true while they are on their way."""
+
+    seconds: float
+    when: Formula  # they come about only if this holds all the time
+    effects: tuple[Literal, ...]
+    starter: Any  # the action, whose module imports this one
+
+    @classmethod
+    def of(cls, starter: Any, seconds: float, when: Formula, effects: list[Literal]) -> Process:
+        """Return the process that an action starts."""
+        made = cls(f"{starter}, for {effects[0]} after {seconds:g} s", ())
+        made.starter = starter
+        made.seconds, made.when, made.effects = seconds, when, tuple(effects)
+        return made
+
+    def __str__(self) -> str:
+        return self.predicate
+
 
 TRUE = AtLeast(0, ())
 FALSE = AtLeast(1, ())

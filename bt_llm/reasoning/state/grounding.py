@@ -1,10 +1,11 @@
 """Grounding: turning conditions into formulas, by filling in variables with one world's things."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from bt_llm.language.conditions import (
+    Arithmetic,
     Atom,
     Binder,
     Compare,
@@ -14,15 +15,21 @@ from bt_llm.language.conditions import (
     Known,
     Member,
     Not,
+    Operand,
     Quantified,
     Term,
     Variable,
+    spell_operand,
     substitute,
+    substitute_operand,
 )
 from bt_llm.language.conditions.facts import Comparison, Fact, Reading
 from bt_llm.language.conditions.parser import Statement, subject_of
+from bt_llm.language.conditions.readings import Value
 from bt_llm.language.conditions.vocabulary import Vocabulary
 from bt_llm.language.domains import Clause, Skill
+from bt_llm.language.worlds.maps import Map
+from bt_llm.reasoning.state import calculations
 from bt_llm.reasoning.state.formulas import (
     FALSE,
     TRUE,
@@ -49,12 +56,14 @@ class GroundClause(NamedTuple):
 class Grounder:
     """Grounds conditions and clauses. In each method, `bound` has the variables' values."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, world_map: Map | None) -> None:
+        self.map = world_map
+        self._vocabulary = vocabulary
         self._members = vocabulary.members
         self._quantities = vocabulary.quantities
         signatures = {name: quantity.params for name, quantity in self._quantities.items()}
         self._used: dict[str, list[tuple[int, list[str]]]] = {}
-        self._requirements: dict[tuple[str, int, tuple[str, ...]], Formula] = {}
+        self._requirements: dict[tuple[str, int, tuple[Any, ...]], Formula] = {}
         self.ranges = {  # the things that may stand in each argument of a predicate or quantity
             name: [self._members[kind] for kind in params.values()]
             for name, params in {**vocabulary.predicates, **signatures}.items()
@@ -92,7 +101,7 @@ class Grounder:
                 return None
         return (Reading if atom.predicate in self._quantities else Fact)(atom.predicate, args)
 
-    def cases(self, clauses: tuple[Clause, ...], bound: Substitution) -> tuple[GroundClause, ...]:
+    def cases(self, clauses: Iterable[Clause], bound: Substitution) -> tuple[GroundClause, ...]:
         """Ground a skill's effects or senses, grouped by the condition under which they apply."""
         cases = []
         for clause in clauses:
@@ -112,21 +121,55 @@ class Grounder:
 
         Actions that agree in the arguments that a requirement uses share its formula.
         """
+        for index, used in self.parameters_used(skill):
+            yield index, self.requirement(skill, index, used, args)
+
+    def requirement(self, skill: Skill, index: int, used: list[str], args: Substitution) -> Formula:
+        """Ground one of the skill's `requires`, for which `args` need only have the `used` ones."""
+        key = skill.name, index, tuple([args[name] for name in used])
+        if key not in self._requirements:
+            self._requirements[key] = self.formula(skill.requires[index], args)
+        return self._requirements[key]
+
+    def parameters_used(self, skill: Skill) -> list[tuple[int, list[str]]]:
+        """Return the index of each of `requires` with the parameters in it, the fewest first."""
         if skill.name not in self._used:
-            self._used[skill.name] = _parameters_used(skill)
-        for index, used in self._used[skill.name]:
-            key = skill.name, index, tuple([args[name] for name in used])
-            if key not in self._requirements:
-                self._requirements[key] = self.formula(skill.requires[index], args)
-            yield index, self._requirements[key]
+            used = [
+                [name for name in skill.params if substitute(each, {name: ""}) != each]
+                for each in skill.requires
+            ]
+            self._used[skill.name] = sorted(enumerate(used), key=lambda entry: len(entry[1]))
+        return self._used[skill.name]
+
+    def operand(self, operand: Operand, bound: Substitution) -> Reading | Value | None:
+        """Ground one side of a comparison. Return None if a thing in it has the wrong type."""
+        match operand:
+            case Atom():
+                return self._reading(operand, bound)
+            case Variable(name):
+                return cast(Value, bound[name])
+            case Arithmetic(operator, operands):
+                parts = [self.operand(each, bound) for each in operands]
+                if any(part is None for part in parts):
+                    return None
+                text = spell_operand(substitute_operand(operand, bound))
+                return calculations.arithmetic(text, operator, cast(list[Reading | Value], parts))
+        return operand
+
+    def _reading(self, atom: Atom, bound: Substitution) -> Reading | None:
+        vocabulary = self._vocabulary
+        is_distance = vocabulary.is_distance(atom)
+        if not (is_distance or any(map(vocabulary.is_here, atom.args))):
+            return cast(Reading | None, self.fact(atom, bound))
+        args = [None if vocabulary.is_here(arg) else _thing(arg, bound) for arg in atom.args]
+        text = str(substitute(atom, bound))
+        if is_distance:
+            return calculations.distance(text, self.map, *args)
+        places = self._members[str(vocabulary.place_type)]
+        return calculations.reading_here(text, atom.predicate, args, places)
 
     def _comparison(self, compare: Compare, bound: Substitution) -> Comparison | None:
-        right: Any = compare.right
-        if isinstance(right, Atom):
-            right = self.fact(right, bound)
-        elif isinstance(right, Variable):
-            right = bound[right.name]
-        left = self.fact(compare.left, bound)
+        left, right = self.operand(compare.left, bound), self.operand(compare.right, bound)
         if not isinstance(left, Reading) or right is None:
             return None
         return Comparison.of(left, compare.sign, right)
@@ -169,14 +212,6 @@ class Grounder:
         if isinstance(things, str):
             return self._members[things]
         return dict.fromkeys(_thing(term, bound) for term in things)
-
-
-def _parameters_used(skill: Skill) -> list[tuple[int, list[str]]]:
-    used = [
-        [name for name in skill.params if substitute(requirement, {name: ""}) != requirement]
-        for requirement in skill.requires
-    ]
-    return sorted(enumerate(used), key=lambda entry: len(entry[1]))
 
 
 def _thing(term: Term, bound: Substitution) -> str:

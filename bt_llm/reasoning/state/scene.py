@@ -11,6 +11,7 @@ from bt_llm.language.conditions import Condition
 from bt_llm.language.conditions.facts import Fact, Reading
 from bt_llm.language.domains import Domain, Naming, Things
 from bt_llm.language.domains.exclusion import Exclusion
+from bt_llm.language.worlds.maps import Map
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.formulas import Formula, Literal
@@ -29,14 +30,16 @@ class Scene:
         things: Things,
         uncounted: Iterable[str] = (),
         namings: Mapping[str, Naming] | None = None,
+        world_map: Map | None = None,
     ) -> None:
+        self.map = world_map
         self.domain = domain
         self.namings = {**domain.namings, **(namings or {})}
         self.uncounted = frozenset(uncounted)  # the kinds of which perception may add things
         self.things = {**domain.things, **things}
         self.vocabulary = domain.vocabulary(things)
         self.exclusion = Exclusion(domain, self.vocabulary)
-        self._grounder = Grounder(self.vocabulary)
+        self.grounder = Grounder(self.vocabulary, world_map)
         self._actions: dict[tuple[str, str], Action] = {}
         self.formula = lru_cache(maxsize=10_000)(self._formula)
         for rule in domain.invariants:
@@ -44,17 +47,26 @@ class Scene:
         self.rules = self.as_rules(domain.invariants)
 
     def _formula(self, condition: Condition) -> Formula:
-        return self._grounder.formula(condition, {})
+        return self.grounder.formula(condition, {})
+
+    def with_things(self, things: Things) -> "Scene":
+        """Return the scene with more things, or with more kinds for some."""
+        return Scene(self.domain, {**self.things, **things}, self.uncounted, self.namings, self.map)
+
+    def at(self, place: str) -> Literal:
+        """Return the literal that the robot is at a place."""
+        return Literal(Fact(str(self.domain.position), (place,)), True)
 
     def as_rules(self, conditions: Iterable[Condition]) -> Rules:
         """Ground conditions that no action may break."""
-        return Rules((condition, self.formula(condition)) for condition in conditions)
+        return Rules([(each, self.formula(each)) for each in conditions], self.exclusion, self.map)
 
     def action(self, skill: str, args: Mapping[str, Any]) -> Action:
         """Return the action of a skill with these arguments."""
         key = skill, repr(args)
         if key not in self._actions:
-            action = Action(self.domain.skills[skill], args, self._grounder)
+            destination = self.domain.destinations.get(skill)
+            action = Action(self.domain.skills[skill], args, self.grounder, destination)
             self._actions.setdefault(key, action)  # another thread may have been first
         return self._actions[key]
 
@@ -64,7 +76,7 @@ class Scene:
         facts: set[Fact] = set()
         for name, predicate in self.domain.predicates.items():
             if predicate.unknown_by_default:
-                ranges = self._grounder.ranges[name]
+                ranges = self.grounder.ranges[name]
                 if prod(map(len, ranges)) > MAX_UNKNOWN_FACTS:
                     raise InvalidInputError(
                         f"{name} has more than the limit of {MAX_UNKNOWN_FACTS:,} facts in this "
@@ -82,7 +94,7 @@ class Scene:
             for kind, entries in declared
             for name, entry in entries.items()
             if entry.is_live
-            for args in product(*self._grounder.ranges[name])
+            for args in product(*self.grounder.ranges[name])
         ]
 
     def is_to_be_restored(self, literal: Literal) -> bool:
@@ -103,13 +115,13 @@ class Scene:
 
     def belief(self, facts: Mapping[Fact, bool], unknown: frozenset[Fact] = frozenset()) -> Belief:
         """Return the belief of a robot that has been told these facts and no others."""
-        blank = Belief(self.exclusion.excluded_by, unknown=unknown | self.unknown_by_default)
+        blank = Belief(self.exclusion, unknown=unknown | self.unknown_by_default)
         return blank.learn(Literal(*entry) for entry in facts.items())
 
     def carry_over(self, belief: Belief, smaller: "Scene") -> Belief:
         """Convert a belief about a scene with fewer things to one about this scene."""
         unknown = belief.unknown | self.unknown_by_default - smaller.unknown_by_default
-        blank = Belief(self.exclusion.excluded_by, unknown=unknown)
+        blank = Belief(self.exclusion, unknown=unknown, pending=belief.pending)
         return blank.learn(Literal(fact, True) for fact in belief.true)
 
     def alike(self, thing: str, other: str) -> int:

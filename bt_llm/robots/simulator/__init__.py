@@ -12,10 +12,12 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Member
 from bt_llm.language.conditions.facts import Comparison, Fact, Reading, fact_texts, subjects_of
+from bt_llm.language.domains import Things
 from bt_llm.language.worlds import Change, Values, World
+from bt_llm.reasoning.state import travel
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
-from bt_llm.reasoning.state.formulas import Literal, literals
+from bt_llm.reasoning.state.formulas import Literal, Process, literals
 from bt_llm.reasoning.state.scene import Scene
 from bt_llm.robots.simulator.faults import FaultInjector
 from bt_llm.runtime.belief.knowledge import IMPOSSIBLE
@@ -76,7 +78,9 @@ class Simulator:
     def __init__(self, world: World, seed: int) -> None:
         self.clock = SimulatedClock()
         self._world = world
-        self.scene = Scene(world.domain, {**world.things, **world.hidden_things})
+        self.scene = Scene(
+            world.domain, {**world.things, **world.hidden_things}, world_map=world.map
+        )
         self.truth = true_state(self.scene, world)
         self._poses: dict[Fact, Fact] = {}  # a belief keeps only that there is one
         self._keep_poses([*world.facts, *world.hidden])
@@ -85,6 +89,8 @@ class Simulator:
         self._changes = sorted(world.changes, key=lambda change: change.time)
         self._seen: list[str] = []
         self._moves: deque[Fact] = deque()  # from another thread
+        self._told: deque[tuple[Things, list[str]]] = deque()  # likewise
+        self._processes: dict[Process, float] = {}  # each with the time of its end
         self._fails_next = False
         for change in self._changes:
             self.clock.alarm(change.time)
@@ -114,6 +120,10 @@ class Simulator:
                 return fact
         raise InvalidInputError(f"{thing[:80]} cannot be at {place[:80]}")
 
+    def tell(self, things: Things, facts: list[str]) -> None:
+        """Add things, and make facts true, as the engine has been told. Safe in any thread."""
+        self._told.append((things, facts))
+
     def fail_next(self) -> None:
         """Make the next action that declares failures fail with the first of them."""
         self._fails_next = True
@@ -121,7 +131,7 @@ class Simulator:
     def start(self, skill: str, args: Mapping[str, Any]) -> _SimulatedAction:
         self._apply_due_changes()
         action = self.scene.action(skill, args)
-        end = self.clock.now() + action.skill.cost
+        end = self.clock.now() + action.seconds_from(self.truth)
         self.clock.alarm(end)
         code = self._faults.code_for(skill, args)
         if self._fails_next and action.skill.failures:
@@ -136,8 +146,12 @@ class Simulator:
         after = self.truth.apply(action.effects)
         if failure := failure or self._precondition_failure(action):
             return replace(failure, facts=self._report_after_failure(action, str(failure.code)))
-        self._keep_poses(fact for case in action.effects for fact, _ in case.literals)
+        self._keep_poses(fact for fact, _ in action.outcomes)
         self.truth = after
+        for process in action.processes:
+            self._processes[process] = self.clock.now() + process.seconds
+            self.clock.alarm(self._processes[process])
+        self._advance_processes()
         sensed = (
             fact
             for case in action.senses
@@ -179,7 +193,8 @@ class Simulator:
     def _precondition_failure(self, action: Action) -> Outcome | None:
         """Fail an impossible action, with a code of the domain if one tells the true cause."""
         if self.truth.holds(action.precondition):
-            return None
+            is_shut_out = travel.no_route(action, self.scene, self.truth)
+            return Outcome(next(iter(action.skill.failures), IMPOSSIBLE)) if is_shut_out else None
         for code in action.skill.failures:
             cases = (case for case in action.lessons(code) if self.truth.holds(case.when))
             lessons = [literal for case in cases for literal in case.literals]
@@ -187,7 +202,28 @@ class Simulator:
                 return Outcome(code)
         return Outcome(IMPOSSIBLE, "things are not as the robot believed")
 
+    def _advance_processes(self) -> None:
+        """End each process that is due, and drop each whose condition no longer holds."""
+        for process, end in sorted(self._processes.items(), key=lambda item: item[1]):
+            if not self.truth.holds(process.when):
+                del self._processes[process]
+            elif self.clock.now() >= end:
+                del self._processes[process]
+                self.truth = self.truth.learn(self.truth.worked_out(process.effects))
+
+    def _take_what_was_told(self) -> None:
+        while self._told:
+            things, facts = self._told.popleft()
+            if things:
+                self.scene = self.scene.with_things(things)
+                self.truth = replace(self.truth, exclusion=self.scene.exclusion)
+            told = [Literal(*self.scene.vocabulary.literal(text)) for text in facts]
+            self.truth = self.truth.learn(told)
+            self._keep_poses(fact for fact, _ in told)
+
     def _apply_due_changes(self) -> None:
+        self._take_what_was_told()
+        self._advance_processes()
         while self._moves:
             self.truth = self.truth.learn([Literal(self._moves.popleft(), True)])
         for change in list(self._changes):

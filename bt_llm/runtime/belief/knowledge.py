@@ -13,6 +13,7 @@ from bt_llm.language.conditions.facts import (
     Fact,
     Reading,
     is_plain_fact,
+    is_worked_out,
     readings_of,
     subjects_of,
 )
@@ -21,15 +22,18 @@ from bt_llm.language.domains import Things
 from bt_llm.language.worlds.reports import read_report
 from bt_llm.reasoning import evidence
 from bt_llm.reasoning.expansion.commitments import effects_of
-from bt_llm.reasoning.expansion.expander import NO_LIMITS, Expander, Limits
+from bt_llm.reasoning.expansion.expander import Expander
+from bt_llm.reasoning.expansion.limits import NO_LIMITS, Limits
 from bt_llm.reasoning.expansion.looking import beyond_checking, nowhere
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.formulas import AtLeast, Formula, Literal
-from bt_llm.reasoning.state.scene import Scene
+from bt_llm.runtime.belief.blockages import Blockages
 from bt_llm.runtime.belief.freshness import ExpiringReport, Freshness
 from bt_llm.runtime.belief.measurements import Measurements
+from bt_llm.runtime.belief.processes import Processes
+from bt_llm.runtime.belief.trends import TrendWatch
 from bt_llm.runtime.robot import Clock
 
 IMPOSSIBLE = "impossible"  # the failure code of a skill whose precondition was not so after all
@@ -61,10 +65,15 @@ class Knowledge:
         self.left_behind: dict[Literal, Condition | None] = {}
         self.freshness = Freshness(start.scene.domain.quantities, clock)
         self.measurements = Measurements(start.scene.domain.quantities)
+        self.blockages = Blockages(clock)
+        self.trend_watch = TrendWatch(start.scene.domain)
+        self._processes = Processes(start.scene.domain, clock)
 
     def reading(self, reading: Reading) -> Value | None:
         """Return a reading's value, or None if it is unknown or stale."""
-        return self.freshness.last.get(reading) if reading in self.belief.true else None
+        if reading not in self.belief.true:
+            return None
+        return self.belief.readings.get(reading, self.freshness.last.get(reading))
 
     @property
     def latest(self) -> Belief:
@@ -156,23 +165,31 @@ class Knowledge:
             last = {fact: fact in self.belief.true for fact in known}
             self._set_belief(self.belief.forget(stale))
             self._expired |= last
+        self.trend_watch.observed(self.belief)
+        belief, happened = self._processes.update(self.blockages.expire(self.belief))
+        self._note_changes(belief, happened, named=set())
+        if belief is not self.belief:
+            self._set_belief(belief)
 
     def succeeded(
-        self, action: Action, reported: list[Literal] | None, measured: list[Literal]
+        self,
+        action: Action,
+        at_start: Belief,
+        reported: list[Literal] | None,
+        measured: list[Literal],
     ) -> None:
         """Believe its effects, then the values that sensors have `measured`, then its report.
 
         A skill that looks for each of some things has found absent those that it leaves out.
         """
-        belief = self.belief.apply(action.effects).learn(measured)
-        for fact in filter(is_plain_fact, sorted(belief.true ^ self.belief.true)):
-            self._origins.setdefault(fact, fact in self.belief.true)
+        # A live reading has changed all along, so its estimate goes by the value at the start.
+        effects = (x for case in action.effects if at_start.holds(case.when) for x in case.literals)
+        estimates = at_start.worked_out(x for x in effects if self._is_live_estimate(x.fact))
+        belief = action.changed(self.belief).learn([*estimates, *measured])
+        for process in action.processes:
+            self._processes.start(process, self.belief)
         named = {key for fact, _ in [*measured, *(reported or ())] for key in subjects_of(fact)}
-        for fact, _ in effects_of(action, self.belief):
-            self._confirmed.update(subjects_of(fact))
-            if not is_plain_fact(fact) and named.isdisjoint(readings_of(fact)):
-                self.freshness.note(fact)
-                self.measurements.discard(fact)
+        self._note_changes(belief, effects_of(action, self.belief), named)
         if reported is not None:
             told = belief.learn(reported)
             looked = (case for case in action.senses if case.ranged and told.holds(case.when))
@@ -194,6 +211,8 @@ class Knowledge:
         else:
             after = belief if code in _UNSTARTED else action.interrupted(belief)
         self._set_belief(self._with_report(after, reported, belief))
+        if code in action.skill.failures:
+            self.blockages.failed(action, code, belief)
 
     def halted(self, action: Action) -> None:
         """Forget what an action may have changed before it was asked to stop."""
@@ -239,11 +258,29 @@ class Knowledge:
             self._seen_absent, self._reconsidered = set(), set()
             self._set_belief(self.belief.forget(frozenset(lost)))
 
+    def _is_live_estimate(self, effect: Fact) -> bool:
+        quantities = self.scene.domain.quantities
+        return is_worked_out(effect) and quantities[readings_of(effect)[0].predicate].is_live
+
+    def _note_changes(self, after: Belief, effects: list[Literal], named: set[Fact]) -> None:
+        """Record what the robot has brought about. A sensor has `named` some of it itself."""
+        if not effects:
+            return
+        for fact in filter(is_plain_fact, sorted(after.true ^ self.belief.true)):
+            self._origins.setdefault(fact, fact in self.belief.true)
+        self.blockages.settled(fact for fact, _ in effects)
+        for fact, _ in effects:
+            self._confirmed.update(subjects_of(fact))
+            if not is_plain_fact(fact) and named.isdisjoint(readings_of(fact)):
+                self.freshness.note(fact)
+                self.measurements.discard(fact)
+
     def _with_report(
         self, belief: Belief, reported: list[Literal], before: Belief | None = None
     ) -> Belief:
         """Return the belief with a report. A thing that is gone may be wherever none has looked."""
         after = belief.learn(reported)
+        self.blockages.settled(fact for fact, _ in reported)
         self._confirmed.update(key for fact, _ in reported for key in subjects_of(fact))
         self._seen_absent.update(fact for fact, value in reported if not value)
         gone = (before or belief).true - after.true - after.unknown
@@ -272,10 +309,8 @@ class Knowledge:
 
     def _add_things(self, things: Things) -> None:
         smaller = self.scene
-        self.scene = Scene(
-            smaller.domain, {**smaller.things, **things}, smaller.uncounted, smaller.namings
-        )
-        self._expander = Expander(self.scene)
+        self.scene = smaller.with_things(things)
+        self._expander = Expander(self.scene, self._expander.seconds)
         self._events.emit("things", things={name: list(kinds) for name, kinds in things.items()})
         self._set_belief(self.scene.carry_over(self.belief, smaller))
 

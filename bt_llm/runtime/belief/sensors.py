@@ -1,5 +1,6 @@
 """What the robot's sensors report between actions, and where that contradicts a skill's effects."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ class Sensors:
 
     def __init__(self, robot: Robot, knowledge: Knowledge) -> None:
         self.reads = 0  # calls of observe() so far
+        self.told: deque[list[str]] = deque()  # reports from any thread, checked already
         self._robot = robot
         self._knowledge = knowledge
         self._last: dict[Fact, _Report] = {}  # of each fact or reading
@@ -56,8 +58,14 @@ class Sensors:
             if self._knowledge.freshness.is_retracted(subject):
                 del self._last[subject]
 
+    def believe_told(self) -> None:
+        """Believe what a program has told the engine since the last call."""
+        while self.told:
+            self._knowledge.observe(self._knowledge.read(self.told.popleft()))
+
     def update_belief(self) -> None:
         """Ask the robot, and believe all that it has reported since the last update."""
+        self.believe_told()
         self.read()
         reported, self._unbelieved = self._unbelieved, []
         self._knowledge.observe(reported)

@@ -35,10 +35,11 @@ class _DisputedSuccess(NamedTuple):
 
 
 class _Start(NamedTuple):
-    """The belief, and the count of sensor reads, when a call started."""
+    """The belief, the count of sensor reads and the time when a call started."""
 
     belief: Belief
     reads: int
+    time: float
 
 
 @dataclass(eq=False)
@@ -46,6 +47,7 @@ class Call:
     """One call of a skill, from its start to its outcome."""
 
     action: Action
+    leg: Action  # the same, with its origin if it goes along a link of the map
     deadline: float
     number: int = 0
     activity: Activity | None = None
@@ -99,6 +101,8 @@ class Executor:
         self.lock = threading.RLock()  # held during a tick, so that any thread can stop the robot
         self.cancel_requested = threading.Event()
         self._under_way: dict[Call, _Start] = {}
+        self.unattended: list[Call] = []  # left running by nodes that were suspended or replaced
+        self.is_ticking = False
         self.is_holding = False  # no action may start
         self._stops = 0  # calls of `stop` so far
         self.started = 0  # calls so far
@@ -130,11 +134,12 @@ class Executor:
         return next(filter(None, map(self._overdue, self.stopping)), None)
 
     def begin_tick(self) -> None:
-        """Poll the halted calls, and bring the belief up to date with the sensors."""
+        """Poll the calls that no node does, and bring the belief up to date with the sensors."""
         if self.remote:
             self.remote.rest(0)
-        for call in self.stopping:
+        for call in (*self.stopping, *self.unattended):
             self.poll(call)
+        self.unattended = [call for call in self.unattended if not (call.outcome or call.is_halted)]
         self.settled = True
         self.sensors.update_belief()
 
@@ -168,15 +173,29 @@ class Executor:
         return (self.remote and self.overdue_stop()) or failure
 
     def may_start(self, action: Action) -> bool:
-        """Return whether guards are up to date, no stop or hold is on, and no call clashes."""
+        """Return whether guards are up to date, no stop or hold is on, and no call clashes.
+
+        An unattended call that clashes is halted.
+        """
         belief = self.knowledge.belief
-        clashes = (
-            other.skill.resources & action.skill.resources
-            or other.spoils(action, belief)
-            or action.spoils(other, belief)
-            for other in (call.action for call in self._under_way)
-        )
-        return self.settled and not (self.stopping or self.is_holding) and not any(clashes)
+        clashing = [
+            call
+            for call in self._under_way
+            if call.action.skill.resources & action.skill.resources
+            or call.action.spoils(action, belief)
+            or action.spoils(call.action, belief)
+        ]
+        for call in filter(self.unattended.__contains__, clashing):
+            self.halt(call)
+        return self.settled and not (self.stopping or self.is_holding or clashing)
+
+    def attend(self, action: Action) -> Call | None:
+        """Return the unattended call of this action, if there is one, for a node to poll again."""
+        for call in self.unattended:
+            if call.action == action and not (call.outcome or call.is_halted):
+                self.unattended.remove(call)
+                return call
+        return None
 
     def start(self, call: Call) -> None:
         """Start a call on the robot. If that raises, the call ends with the code "error"."""
@@ -193,7 +212,9 @@ class Executor:
             if not isinstance(activity, Activity):
                 raise TypeError("start() must return an object with poll() and cancel()")
             call.activity = activity
-            self._under_way[call] = _Start(self.knowledge.belief, self.sensors.reads)
+            self._under_way[call] = _Start(
+                self.knowledge.belief, self.sensors.reads, self.clock.now()
+            )
         except Exception as error:
             self._end(call, Outcome("error", describe_error(error)))
 
@@ -229,7 +250,8 @@ class Executor:
         elif outcome:
             self._end(call, outcome)
         elif self.clock.now() >= call.deadline:
-            self._give_up(call, "deadline", f"took more than {call.action.skill.deadline:g} s")
+            allowed = round(call.deadline - self._under_way[call].time, 1)
+            self._give_up(call, "deadline", f"took more than {allowed:g} s")
 
     def halt(self, call: Call) -> None:
         """Ask the robot to stop a call, and return without waiting for that."""
@@ -284,9 +306,11 @@ class Executor:
         self.settled = False
         if outcome.code is None and start:
             measured = self.sensors.measured(call.action, since=start.reads)
-            self.knowledge.succeeded(call.action, reported, measured)
+            self.knowledge.succeeded(call.action, start.belief, reported, measured)
+            seconds = self.clock.now() - start.time
+            self.knowledge.trend_watch.succeeded(call.action, start.belief, seconds)
         else:
-            self.knowledge.failed(call.action, str(outcome.code), reported or [])
+            self.knowledge.failed(call.leg, str(outcome.code), reported or [])
         self.events.emit("action", **call.record())
 
 

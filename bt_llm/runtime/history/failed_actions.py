@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from bt_llm.reasoning.expansion.expander import Limits
+from bt_llm.reasoning.expansion.limits import Limits
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.failures import Failure
 from bt_llm.runtime.belief.knowledge import DOUBT_CODES, NO_DATA, NO_SERVER, SERVER_LOST, Knowledge
@@ -30,7 +30,10 @@ class FailedActions:
 
     def limits(self, skills: frozenset[str] | None) -> Limits:
         """Return the actions that a plan must not use, and those that it should avoid."""
-        return Limits(frozenset(self.barred), frozenset(self._strikes), skills)
+        avoided = (
+            x for x in self._strikes if x.origin is None
+        )  # a link is avoided only for a time
+        return Limits(frozenset(self.barred), frozenset(avoided), skills)
 
     def failed(self, action: Action, failure: Failure, knowledge: Knowledge) -> bool:
         """Count a failure, and return whether to try the action again at once."""

@@ -15,8 +15,9 @@ from bt_llm.language.conditions.facts import Fact, Reading
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion import discovery
 from bt_llm.reasoning.expansion.commitments import conditions_over
-from bt_llm.reasoning.expansion.expander import DeadEnd, Limits
+from bt_llm.reasoning.expansion.expander import DeadEnd
 from bt_llm.reasoning.expansion.restoring import SideGoals
+from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.failures import Failure, not_found
 from bt_llm.reasoning.state.formulas import Formula
 from bt_llm.runtime.belief.measurements import MAX_MEASUREMENTS, too_close
@@ -27,6 +28,7 @@ from bt_llm.runtime.nodes import leaves
 from bt_llm.runtime.nodes.base import Ticking, TickResult
 from bt_llm.runtime.nodes.conditional import ConditionalBehaviour
 from bt_llm.runtime.nodes.expanding import Expanding
+from bt_llm.runtime.nodes.plan_review import PlanReview
 from bt_llm.runtime.nodes.state import State
 
 
@@ -38,16 +40,21 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
     - The child succeeds: succeed if the goal is now true, and else fail.
     - The engine finds no plan and nowhere to look: fail.
 
-    A child that the engine wrote is planned anew whenever it does not fit. While the goal needs a
-    thing that is lost, or ranges over things not yet seen, the child is one look after another.
-    Last come the steps that put back what the others have changed as a means.
+    A child that the engine wrote is planned anew whenever it does not fit, which is checked again
+    after any surprise. While the goal needs a thing that is lost, or ranges over things not yet
+    seen, the child is one look after another. Last come the steps that put back what the others
+    have changed as a means.
     """
 
     _has_acted = False
 
     @cached_property
+    def _review(self) -> PlanReview:
+        return PlanReview(self)
+
+    @cached_property
     def is_subgoal(self) -> bool:
-        """Whether it is one of the steps that the engine wrote for another goal."""
+        """Whether it is a step that the engine wrote for another goal. It never plans."""
         return self.owner is not self
 
     @property
@@ -69,7 +76,13 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
             self._may_restore = self.context.leftovers.resume(self.node, self.ancestry)
         self._repeats: Counter[Reading] = Counter()
 
+    def expect(self, action: Action) -> None:
+        self._review.expect(action)
+
     def step(self) -> Ticking:
+        is_due = self._has_begun and (self._planning or self._review.is_due)
+        if is_due and (early := self.continue_planning(self._check_the_rest)):
+            return early
         if not self._has_begun and (early := self.continue_planning(self._begin)):
             return early
         self._has_begun = True
@@ -78,7 +91,7 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
             return doubt
         if result != Status.SUCCESS and not self._plan_around(result):
             return result
-        if self.is_engine_written and self._has_more_to_do():
+        if self.is_engine_written and not self.is_subgoal and self._has_more_to_do():
             self._has_begun = False
             self.context.ready_for_next_tick.append(self)
             return Status.RUNNING
@@ -86,6 +99,7 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
         return Status.SUCCESS if self.node.is_search_only else self.evaluate()
 
     def terminate(self, new_status: Status) -> None:
+        self._review.stop_machines()
         if new_status is Status.SUCCESS and self.states_a_goal and not self.node.is_search_only:
             context, node = self.context, self.node
             context.commitments.add(
@@ -93,14 +107,20 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
             )
             context.leftovers.goal_reached(self.formula, node, self.ancestry)
 
-    def suspend(self) -> None:
+    def suspend(self, *, spares_machines: bool = False) -> None:
+        if not spares_machines:
+            self._review.stop_machines()
         if self.is_engine_written and not self.is_recovering and self.status == Status.RUNNING:
-            self.start_over(None)
+            self.start_over(None, spares_machines=spares_machines)
         else:
-            super().suspend()
+            super().suspend(spares_machines=spares_machines)
 
-    def start_over(self, how: Node | None, *, is_look: bool = False) -> None:
+    def start_over(
+        self, how: Node | None, *, is_look: bool = False, spares_machines: bool = True
+    ) -> None:
         """Go on with these steps, or without any as if entered anew."""
+        if spares_machines:
+            self._review.leave_machines_running()
         self.end_recovery()
         self.cancel_planning()
         for child in self.children:
@@ -109,11 +129,10 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
         if how:
             self._adopt(how, is_look=is_look)
 
-    def expand(self, limits: Limits, stored: Node | None = None) -> Waiting[Node | DeadEnd]:
+    def expand(self, stored: Node | None = None) -> Waiting[Node | DeadEnd]:
         """Return the stored steps if they still fit, or else new ones, or why there are none."""
-        now, guards = self.knowledge.situation(limits), self._guards
-        # A subgoal's stored steps are part of a plan that has seen to the side goals.
-        side_goals = None if stored and self.is_subgoal else (yield from self._side_goals())
+        now, guards = self.knowledge.situation(self.limits), self._guards
+        side_goals = yield from self._side_goals()
         work = partial(
             now.expander.how, self.node.condition, stored, now.belief, guards, side_goals
         )
@@ -147,13 +166,16 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
         # A reactive parent would otherwise mend the same condition for ever, at no cost.
         if (self.node.restores_condition and self._has_acted) or self._is_done():
             return Status.SUCCESS
-        if not self.is_engine_written:
+        if self.is_subgoal and cast(AchieveBehaviour, self.owner)._review.is_due:
+            self.context.ready_for_next_tick.append(self)
+            return Status.RUNNING
+        if self.is_subgoal or not self.is_engine_written:
             return None
         if waiting := leaves.await_stop(self.context):
             return waiting
         if self.is_reached or self.node.is_search_only:
             return (yield from self._finish())
-        how = yield from self.expand(self.limits, self.node.how)
+        how = yield from self.expand(self.node.how)
         if isinstance(how, Node):
             self._adopt(how, is_look=False)
         elif look := (yield from self.look()):
@@ -161,6 +183,21 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
         else:
             return not_found(self.node.condition, how.failure) if self._is_looking else how.failure
         return None
+
+    def _check_the_rest(self) -> Waiting[None]:
+        """Start over, unless the steps that are left still work and reach the goal."""
+        if not (rest := self._review.begin()):
+            return
+        if self._is_looking or self.is_reached:
+            now = self.knowledge.situation(self.limits)
+            how = (
+                rest if (yield from self.compute(now.expander.can_run, rest, now.belief)) else None
+            )
+        else:
+            how = new if isinstance(new := (yield from self.expand(rest)), Node) else None
+        if how is not rest:
+            self._planning = None  # this is it, and it must not be cancelled
+            self.start_over(how)
 
     def _finish(self) -> Waiting[TickResult | None]:
         """With the goal true, look for things that would make it false, then put things back."""
@@ -211,7 +248,7 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
             return False
         if not ((call := leaves.last_call_below(self)) and call.failure):
             return False
-        self.context.failed_actions.failed(call.action, call.failure, self.knowledge)
+        self.context.failed_actions.failed(call.leg, call.failure, self.knowledge)
         self._may_restore = True
         return True
 
@@ -236,12 +273,10 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
             and all(map(self.knowledge.holds, conditions_over(change.lineage)))
         ]
         earlier: tuple[Formula, ...] = ()
-        if context.commitments and (own or not self.is_subgoal):
+        if context.commitments:
             parts = yield from self.compute(context.commitments.copy().holding, scene, belief)
             earlier = tuple(part.formula for part in parts)
         mine = tuple(change.original for change in reversible(own, earlier, belief))
-        if self.is_subgoal:
-            return SideGoals(in_passing=mine, serves=cast(AchieveBehaviour, self.owner).formula)
         theirs = tuple(change.original for change in reversible(others, earlier, belief))
         return SideGoals(earlier, mine, theirs)
 
@@ -293,6 +328,7 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
     def _adopt(self, how: Node, *, is_look: bool) -> None:
         self._is_looking, self._scene = is_look, self.knowledge.scene
         self._may_restore = True
+        self._review.adopt()
         child: Any = self.children and self.children[0]
         if not (child and child.node is how and child.state == State.IDLE):
             self.adopt(how)

@@ -13,7 +13,9 @@ from bt_llm.language import trees
 from bt_llm.language.trees import Node
 from bt_llm.language.trees.labels import label
 from bt_llm.reasoning.expansion.commitments import Lineage, would_bring_about
-from bt_llm.reasoning.expansion.expander import Limits, is_engine_written
+from bt_llm.reasoning.expansion.limits import Limits
+from bt_llm.reasoning.expansion.stored_steps import is_engine_written
+from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.failures import Failure
 from bt_llm.reasoning.state.formulas import Literal
 from bt_llm.runtime.nodes.context import Context
@@ -129,6 +131,9 @@ class NodeBehaviour(Behaviour, Generic[N]):
         """Return whether it would go on if that child failed now. If so, recovery stays out."""
         return False
 
+    def expect(self, action: Action) -> None:
+        """Hear that an action of its own has succeeded. Only a goal has a use for that."""
+
     def step(self) -> Ticking:
         """Do one tick's work, yielding each descendant that is ticked."""
         raise NotImplementedError
@@ -231,10 +236,13 @@ class NodeBehaviour(Behaviour, Generic[N]):
         """Tick its clean-up. Only a node that sets `owes_a_clean_up` needs this."""
         raise NotImplementedError
 
-    def suspend(self) -> None:
-        """Halt the actions below, but keep the progress, so that the next tick goes on from it."""
+    def suspend(self, *, spares_machines: bool = False) -> None:
+        """Halt the actions below, but keep the progress, so that the next tick goes on from it.
+
+        It may spare the work that goes on by itself.
+        """
         for child in self.children:
-            child.suspend()
+            child.suspend(spares_machines=spares_machines)
 
     def start_recovery(self, failure: Failure) -> None:
         """Halt its children, and stay RUNNING until `end_recovery` or `give_up`."""

@@ -1,5 +1,6 @@
 """The behaviours with several children."""
 
+from functools import cached_property
 from typing import Any
 
 from py_trees import composites
@@ -144,6 +145,8 @@ class InterruptBehaviour(ConditionalBehaviour[trees.Interrupt], composites.Compo
     - The handler succeeds: resume the child.
     - The handler is running or fails: return its result.
     - No handler is due: return the child's result.
+
+    Work that goes on by itself is left running, unless the handler waits or needs what it uses.
     """
 
     def initialise(self) -> None:
@@ -155,7 +158,7 @@ class InterruptBehaviour(ConditionalBehaviour[trees.Interrupt], composites.Compo
         has_been = self.held_since_last_tick()
         if (is_true or has_been) and not self._was_true and not self.is_handling:
             self.is_handling = True
-            child.suspend()
+            child.suspend(spares_machines=self._is_an_errand)
             tripped[opposite(self.node.condition)] = False
         self._was_true = is_true
         if self.is_handling:
@@ -163,5 +166,12 @@ class InterruptBehaviour(ConditionalBehaviour[trees.Interrupt], composites.Compo
                 return result
             self.is_handling, self._was_true = False, bool(self.holds())
             tripped.pop(opposite(self.node.condition), None)
-            child.suspend()  # recovery may have planned for it from where the handler then was
+            # Recovery may have planned for it from where the handler then was.
+            child.suspend(spares_machines=self._is_an_errand)
         return (yield from self.run(child))
+
+    @cached_property
+    def _is_an_errand(self) -> bool:
+        """Whether the handler only acts. One that waits or checks is meant to stop everything."""
+        nodes = (node for node in self.node.children[1].walk() if node.by != "engine")
+        return not any(isinstance(node, trees.Wait | trees.Pause | trees.Check) for node in nodes)

@@ -12,7 +12,7 @@ from bt_llm.events import Events
 from bt_llm.language.conditions import Condition
 from bt_llm.reasoning.expansion import discovery
 from bt_llm.reasoning.expansion.commitments import Commitments, Lineage
-from bt_llm.reasoning.expansion.expander import Limits
+from bt_llm.reasoning.expansion.limits import Limits
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.failures import Failure
@@ -88,7 +88,9 @@ class Context:
 
     def limits(self, skills: frozenset[str] | None = None) -> Limits:
         """Return what a plan must respect: the tree's rules, failed actions and these skills."""
-        return replace(self.failed_actions.limits(skills), keep=self.keep)
+        limits, knowledge = self.failed_actions.limits(skills), self.knowledge
+        avoided, trends = limits.avoided | knowledge.blockages.ways, knowledge.trend_watch.trends
+        return replace(limits, avoided=avoided, keep=self.keep, trends=trends)
 
     def forget_old_history(self) -> None:
         """Trim the history, so that an endless task does not grow. The events have all of it."""

@@ -47,9 +47,9 @@ class Expanding(NodeBehaviour[N]):
         if planning:
             planning.close()
 
-    def suspend(self) -> None:
+    def suspend(self, *, spares_machines: bool = False) -> None:
         self.cancel_planning()
-        super().suspend()
+        super().suspend(spares_machines=spares_machines)
 
     def stop(self, new_status: Status = Status.INVALID) -> None:
         self.cancel_planning()

@@ -9,8 +9,9 @@ from py_trees.common import Status
 from bt_llm.language import trees
 from bt_llm.language.conditions.facts import Comparison
 from bt_llm.reasoning.expansion.commitments import effects_of
-from bt_llm.reasoning.expansion.expander import Limits
-from bt_llm.reasoning.state import failures
+from bt_llm.reasoning.expansion.limits import Limits
+from bt_llm.reasoning.expansion.stored_steps import process_for
+from bt_llm.reasoning.state import failures, travel
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.failures import Failure
 from bt_llm.reasoning.state.scene import Scene
@@ -91,13 +92,27 @@ class DoBehaviour(Leaf):
     def initialise(self) -> None:
         self.call, self._is_suspended = None, False
 
-    def suspend(self) -> None:
+    @property
+    def is_a_machine_running(self) -> bool:
+        """Whether its call is under way, and can go on while the robot does something else."""
+        if self.status != Status.RUNNING or not self.call or self.call.outcome:
+            return False
+        expander = self.knowledge.situation(Limits(keep=self.context.keep)).expander
+        return not self.call.is_halted and expander.goes_on_by_itself(self.call.action)
+
+    def suspend(self, *, spares_machines: bool = False) -> None:
+        executor = self.context.executor
         if self.status == Status.RUNNING and self.call:
             self._is_suspended = True
-            self.context.executor.halt(self.call)
+            if not (spares_machines and self.is_a_machine_running):
+                executor.halt(self.call)
+            elif self.call not in executor.unattended:
+                executor.unattended.append(self.call)
 
     def act(self) -> TickResult:
         executor = self.context.executor
+        if self.call in executor.unattended:
+            executor.unattended.remove(self.call)
         if self._is_suspended and self.call and (failure := self.call.failure):
             self.call = None if failure.code == "cancelled" else self.call
             self._is_suspended = False
@@ -114,6 +129,9 @@ class DoBehaviour(Leaf):
 
     def _start(self, action: Action) -> TickResult:
         context, executor, knowledge = self.context, self.context.executor, self.knowledge
+        if call := executor.attend(action):
+            self.call, self._before = call, knowledge.belief
+            return Status.RUNNING
         if waiting := await_stop(context):
             return waiting
         if not knowledge.cautious.holds(action.precondition):
@@ -121,10 +139,13 @@ class DoBehaviour(Leaf):
         rules = knowledge.situation(Limits(keep=context.keep)).expander.rules
         if breach := failures.broken_rule(action, knowledge.belief, rules):
             return breach
+        if failure := travel.no_route(action, knowledge.scene, knowledge.belief):
+            return failure
         if self.status != Status.RUNNING:
             context.ready_for_next_tick.append(self)
         elif executor.may_start(action):
-            self.call = Call(action, executor.clock.now() + action.skill.deadline)
+            leg = travel.leg_from_here(action, knowledge.scene, knowledge.belief) or action
+            self.call = Call(action, leg, executor.clock.now() + action.deadline(knowledge.belief))
             self._before = knowledge.belief
             context.calls.append(self.call)
             if self.is_in_the_tree:
@@ -151,7 +172,8 @@ class DoBehaviour(Leaf):
 
     def _note_success(self, call: Call) -> None:
         context = self.context
-        context.failed_actions.succeeded(call.action)
+        context.failed_actions.succeeded(call.leg)
+        self.owner.expect(call.action)
         if call.action.senses and call.outcome:
             has_reported = call.outcome.facts is not None
             context.looks[call.action] = self.knowledge.belief if has_reported else None
@@ -177,7 +199,10 @@ class DoBehaviour(Leaf):
 
 
 class WaitBehaviour(Leaf, ConditionalBehaviour[Any]):
-    """Returns RUNNING until its condition is true, even for a moment, and then succeeds."""
+    """Returns RUNNING until its condition is true, even for a moment, and then succeeds.
+
+    One that the engine wrote is for a delayed effect, and fails once that is no longer on its way.
+    """
 
     node: trees.Wait
 
@@ -185,6 +210,8 @@ class WaitBehaviour(Leaf, ConditionalBehaviour[Any]):
         is_over = self.holds() or self.held_since_last_tick()
         self.watch(is_over)
         if not is_over:
+            if self.owner is not self and not process_for(self.formula, self.knowledge.belief):
+                return Failure("timeout", f"{self.node.condition} has not come about in time")
             return Status.RUNNING
         self.note_passed()
         return Status.SUCCESS

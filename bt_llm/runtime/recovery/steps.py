@@ -97,25 +97,24 @@ class Recovery:
         """Step 1: record the failure, and return whether the action is tried again."""
         origin, context = case.origin, self.context
         if isinstance(origin, leaves.DoBehaviour) and origin.call:
-            if context.failed_actions.failed(origin.call.action, case.failure, context.knowledge):
+            if context.failed_actions.failed(origin.call.leg, case.failure, context.knowledge):
                 origin.call = None
                 origin.end_recovery()
                 return True
         elif case.failure.code == "not_reached" and isinstance(origin, AchieveBehaviour):
             call = leaves.last_call_below(origin)
             if call:
-                context.failed_actions.missed_its_goal(call.action, case.failure)
+                context.failed_actions.missed_its_goal(call.leg, case.failure)
         return False
 
     def _expand_again(self, failed: NodeBehaviour[Any], case: RecoveryCase) -> Waiting[bool]:
-        """Step 2: return whether a goal around the failed node has got new steps."""
+        """Step 2: return whether the goal around the failed node has got new steps."""
         if not self.by_engine or self._replans >= MAX_ENGINE_REPLANS:
             return False
-        chain = failed.self_and_ancestors()
-        goals = [
-            each for each in chain if isinstance(each, AchieveBehaviour) and each.is_engine_written
-        ]
-        plan = (yield from self._find_plan(goals, case.failure)) if goals else None
+        goal = failed.owner
+        if not (isinstance(goal, AchieveBehaviour) and goal.is_engine_written):
+            return False
+        plan = yield from self._find_plan(goal, case.failure)
         if not (plan and (yield from self._fits_the_rest(plan.goal))):
             return False
         self._replans += 1
@@ -123,21 +122,18 @@ class Recovery:
         plan.goal.start_over(plan.how, is_look=plan.is_look)
         return True
 
-    def _find_plan(self, goals: list[AchieveBehaviour], cause: Failure) -> Waiting[_NewPlan | None]:
-        """Plan the goals, innermost first. Repeat a failed action only if need be; search last."""
-        limits, outermost = goals[0].limits, goals[-1]
-        for each in dict.fromkeys((limits.strict, limits)):
-            for goal in goals:
-                if goal.is_reached or goal.node.is_search_only:
-                    return _NewPlan(goal, None)
-                if isinstance(how := (yield from goal.expand(each)), Node):
-                    return _NewPlan(goal, how)
-        look = yield from outermost.look()
+    def _find_plan(self, goal: AchieveBehaviour, cause: Failure) -> Waiting[_NewPlan | None]:
+        """Plan for the task's own goal, since its subgoals were only means. Search last."""
+        if goal.is_reached or goal.node.is_search_only:
+            return _NewPlan(goal, None)
+        if isinstance(how := (yield from goal.expand()), Node):
+            return _NewPlan(goal, how)
+        look = yield from goal.look()
         # The belief is nearly always right, so this is only for when there is no model to ask.
         may_doubt = not (look or self.repairs.replanner)
-        if may_doubt and (look := (yield from outermost.look_elsewhere())):
-            self._search_causes[outermost] = cause
-        return _NewPlan(outermost, look, is_look=True) if look else None
+        if may_doubt and (look := (yield from goal.look_elsewhere())):
+            self._search_causes[goal] = cause
+        return _NewPlan(goal, look, is_look=True) if look else None
 
     def _fits_the_rest(self, goal: AchieveBehaviour) -> Waiting[bool]:
         """Return whether a goal's new steps are safe with the branches that run beside them."""

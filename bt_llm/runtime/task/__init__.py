@@ -74,7 +74,11 @@ class Task(Decorator):
     def tick(self) -> Iterator[Behaviour]:
         with self._executor.lock:
             self.lifecycle.ticked = []
-            self._advance()
+            self._executor.is_ticking = True
+            try:
+                self._advance()
+            finally:
+                self._executor.is_ticking = False
         yield from self.lifecycle.ticked
         yield self
 

@@ -138,7 +138,7 @@ class Lifecycle:
     def _get_approval(self) -> Waiting[Failure | None]:
         approval = self._policy.approval
         if not (report := (yield from self._check())):
-            return Failure("refuted", str(report.reason))
+            return Failure(report.verdict, str(report.reason))
         understood = read_back(self._tree, self.context.knowledge.scene)
         if not self.is_a_round:
             self.context.events.emit("understood", text=understood)
@@ -155,7 +155,7 @@ class Lifecycle:
     def _run_tree(self) -> Waiting[Failure | None]:
         context = self.context
         if not (report := (yield from self._check())):  # the world may have changed meanwhile
-            return Failure("refuted", str(report.reason))
+            return Failure(report.verdict, str(report.reason))
         root = self._mount(compile_node(report.tree.root, context))
         context.knowledge.emit_start()
         context.events.emit("tree", tree=tree_data(report.tree), verdict=str(report))

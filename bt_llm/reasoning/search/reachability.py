@@ -1,15 +1,19 @@
-"""A quick proof that a goal is out of reach, by the delete relaxation.
+"""A quick proof that a goal is out of reach, which works backwards and stops at the first way.
 
 It assumes that no action undoes anything, and that each look finds what it is for. What cannot
 be reached even so needs no search.
 """
 
+from bt_llm.language.conditions.facts import POSITION, Comparison
 from bt_llm.reasoning.checkpoints import checkpoint
-from bt_llm.reasoning.expansion.achievers import Achiever, Achievers, Subgoal
+from bt_llm.reasoning.search.achievers import Achiever, Achievers, Subgoal
+from bt_llm.reasoning.search.arguments import Arguments
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.formulas import AtLeast, Formula, IsKnown, knowing
 
+# Past either of these it has no proof, and so answers that the goal may be reached.
 _MAX_DEPTH = 60
+_MAX_ACTIONS = 100_000
 
 
 class Reachability:
@@ -17,9 +21,11 @@ class Reachability:
 
     def __init__(self, achievers: Achievers, belief: Belief) -> None:
         self._achievers = achievers
+        self._arguments = Arguments(achievers.scene, belief)
         self._belief = belief
         self._reached: set[Subgoal] = set()
         self._visited: set[Subgoal] = set()
+        self._tried = 0
 
     def includes(self, goal: Formula) -> bool:
         """Return whether the goal may be reached.
@@ -34,7 +40,7 @@ class Reachability:
                 return False
 
     def _formula(self, goal: Formula, depth: int) -> bool:
-        if depth > _MAX_DEPTH or self._belief.holds(goal):
+        if depth > _MAX_DEPTH or self._tried > _MAX_ACTIONS or self._belief.holds(goal):
             return True
         if isinstance(goal, AtLeast):
             missing, spare = goal.need, len(goal.parts) - goal.need
@@ -46,6 +52,8 @@ class Reachability:
             return not missing
         if isinstance(goal, IsKnown):
             return not goal.value or self._can_find_out(goal.operand, depth)
+        if isinstance(goal.fact, Comparison) and POSITION in goal.fact.sources:
+            return True
         return self._can_find_out(goal, depth) or self._subgoal(goal, depth)
 
     def _can_find_out(self, formula: Formula, depth: int) -> bool:
@@ -55,11 +63,18 @@ class Reachability:
     def _subgoal(self, goal: Subgoal, depth: int) -> bool:
         if goal not in self._reached and goal not in self._visited:
             self._visited.add(goal)
-            if any(self._usable(way, depth + 1) for way in self._achievers.of(goal)):
+            if any(
+                self._usable(way, depth + 1) for way in self._achievers.of(goal, self._arguments)
+            ):
                 self._reached.add(goal)
         return goal in self._reached
 
     def _usable(self, way: Achiever, depth: int) -> bool:
         checkpoint()
-        ready = all(self._formula(need, depth) for need in way.action.requirements())
-        return ready and self._formula(way.when, depth)
+        self._tried += 1
+        action = way.action
+        is_for_the_lost = action.origin is not None and action.origin == action.destination
+        if is_for_the_lost and not self._belief.holds(action.route):
+            return False
+        ready = all(self._formula(need, depth) for need in action.requirements())
+        return ready and self._formula(action.route, depth) and self._formula(way.when, depth)

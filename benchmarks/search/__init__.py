@@ -1,0 +1,1 @@
+"""Benchmarks of the search for plans. They need no model."""
