@@ -14,6 +14,7 @@ from bt_llm.exchange.text import printable
 from bt_llm.language.trees import Tree
 from bt_llm.language.trees.linking import Library
 from bt_llm.language.trees.tree_file import load_tree, read_arguments
+from bt_llm.reasoning.audit import audit
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.situation import Situation
 from bt_llm.result import Result
@@ -23,7 +24,9 @@ from bt_llm.runtime.belief.knowledge import Knowledge
 
 
 def check(options: Namespace, output: Output) -> Result:
-    """Verify a tree, and print the gate's verdict."""
+    """Verify a tree, and print the gate's verdict. With no tree, check the world and its domain."""
+    if options.file is None:
+        return _check_world(options, output)
     with _gate(options) as verify:
         output.fields |= {"verdict": "refuted", "depends_on": []}
         tree = load_tree(options.file)
@@ -34,6 +37,20 @@ def check(options: Namespace, output: Output) -> Result:
     for note in report.notes:
         print(printable(note), file=sys.stderr)
     output.write(printable(str(report)) + "\n", None)
+    return Result(status="success")
+
+
+def _check_world(options: Namespace, output: Output) -> Result:
+    """Print each finding. Any but a lack of examples is a failure."""
+    if options.arg:
+        raise InvalidInputError("--arg fills in a tree's parameter, and no tree was given")
+    start = Situation.at_start(load_world(options.world, options.domain), Library())
+    findings = audit(start.scene, start.belief)
+    output.fields["findings"] = [finding._asdict() for finding in findings]
+    lines = [finding.message for finding in findings] or ["no mistakes found"]
+    output.write("".join(printable(line) + "\n" for line in lines), None)
+    if mistakes := sum(finding.kind != "examples" for finding in findings):
+        return Result(status="failure", reason=f"likely mistakes in {options.world}: {mistakes}")
     return Result(status="success")
 
 
@@ -48,7 +65,7 @@ def _gate(options: Namespace) -> Iterator[Callable[[Tree, Mapping[str, Any]], Re
         return
     world = load_world(options.world, options.domain)
     robot = Simulator(world, options.seed)
-    start = Situation.at_start(world, Library(map(Path, options.subtrees)))
+    start = Situation.at_start(world, Library(map(Path, options.subtrees)), options.planning_time)
     knowledge = Knowledge(start, Events(robot.clock.now), robot.clock)
     knowledge.observe(knowledge.read(robot.observe()))
     yield knowledge.situation().check

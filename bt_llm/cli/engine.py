@@ -37,6 +37,7 @@ def make_engine(
         planner=options.planner,
         planner_options=dict(options.planner_option),
         replan=options.replan,
+        planning_time=options.planning_time,
         approve=options.yes or approve,
         answer=answer,
         trusted_skills=[n.strip() for names in options.trusted_skills for n in names.split(",")],

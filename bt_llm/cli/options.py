@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.names import short_list, unknown_name
+from bt_llm.reasoning.search.effort import DEFAULT_SECONDS
 from bt_llm.robots.catalog import DEFAULT_WORLD, default_world
 from bt_llm.runtime.history.failed_actions import REPLAN_MODES
 
@@ -20,7 +21,7 @@ _JSON = "print one JSON object, and progress to standard error"
 _SUMMARIES = {
     "run": "Plan if needed, then execute. With no task, prompt for instructions.",
     "plan": "Write the verified, expanded tree for an instruction.",
-    "check": "Validate and verify a tree.",
+    "check": "Validate and verify a tree. With none, look for mistakes in a domain and a world.",
     "show": "Draw a tree.",
     "ui": "Plan, approve, run and watch tasks in a local page.",
     "replay": "Show a recorded run in a page.",
@@ -122,7 +123,8 @@ def _add_options(parser: _Parser, commands: Mapping[str, _Parser]) -> None:
     add("ui replay", "--port", "", "on loopback; default: a free one", type=int, default=0)
     add("ui replay", "--no-browser", "", "only print the address", **switch)
     add(moving, "--log", "FILE", "record what happens, as JSON Lines")
-    add("check show", "file", "FILE", "a tree, in JSON or YAML")
+    add("check", "file", "FILE", "a tree, in JSON or YAML", nargs="?")
+    add("show", "file", "FILE", "a tree, in JSON or YAML")
     add("plan show", "-o --output", "FILE", "default: standard output", type=_file)
     add("run check ui", "--arg", "NAME=VALUE", "a tree's parameter", **repeated)
     add(in_a_world, "--world", "NAME|FILE", f"default: {DEFAULT_WORLD}")
@@ -139,6 +141,15 @@ def _add_options(parser: _Parser, commands: Mapping[str, _Parser]) -> None:
     add(with_a_model, "--threads", "N", "for an embedded model; default: by the cores", type=int)
     add(f"{planning} check show", "--subtrees", "FOLDER", "more of them", **repeated)
     add(f"{moving} eval", "--replan", "", _REPLAN, choices=REPLAN_MODES)
+    thinking = f"the most for finding one goal's steps; {default}"
+    add(
+        f"{moving} plan check",
+        "--planning-time",
+        "SECONDS",
+        thinking,
+        type=float,
+        default=DEFAULT_SECONDS,
+    )
     add(moving, "--yes", "", "move a real robot without asking", **switch)
     add(moving, "--trusted-skills", "SKILL,...", "these need no approval", **repeated)
     add(moving, "--approval-timeout", "SECONDS", "after which the answer is no", type=float)
@@ -149,6 +160,10 @@ def _check_robot_options(options: argparse.Namespace, parser: _Parser) -> None:
     """Refuse options that do not fit the robot, and fill in its default world."""
     if options.command == "ros-serve" and options.robot != "ros":
         parser.error("ros-serve drives the ROS robot; for a dry run, start ros-sim in its place")
+    if options.command == "check" and not (options.file or options.world):
+        parser.error("check needs a tree's file, or --world to check that alone")
+    if not 0 < options.planning_time < 1e6:
+        parser.error("--planning-time is a number of seconds, above 0 and below 1,000,000")
     if options.world is None:
         options.world = default_world("sim" if options.command == "ros-sim" else options.robot)
     is_ros = options.robot == "ros" or options.command == "ros-sim"

@@ -40,7 +40,12 @@ def test_the_tray_is_filled():
 
 def test_a_detour_leads_to_the_goal_and_not_to_the_next_waypoint():
     done, _ = run_ward("up", "blocked_edge", domain=WARD / "edge.yaml")
-    assert done[1:] == ["move c1a c1b !blocked", "move_far c1a back", "move back c1c", "move c1c lift1"]
+    assert done[1:] == [
+        "move c1a c1b !blocked",
+        "move_far c1a back",
+        "move back c1c",
+        "move c1c lift1",
+    ]
 
 
 def test_a_drain_that_the_domain_does_not_declare_is_learnt_in_time():
@@ -103,7 +108,12 @@ def test_a_refutation_names_what_nothing_brings_about(write):
     needs = {"a": "b()", "b": "c()"}
     skills = {f"make_{x}": {"requires": [y], "effects": [f"{x}()"]} for x, y in needs.items()}
     skills["spoil"] = {"effects": ["not c()"]}
-    domain = {"version": 1, "types": {"x": None}, "predicates": {x: {} for x in "abc"}, "skills": skills}
+    domain = {
+        "version": 1,
+        "types": {"x": None},
+        "predicates": {x: {} for x in "abc"},
+        "skills": skills,
+    }
     engine = Engine({"version": 1, "things": {}}, domain=write("d.json", domain))
     assert engine.check(tree(achieve("a()"))).reason.endswith("brings about c()")
 
@@ -174,7 +184,9 @@ def random_domain(rng):
 
 def holds(text, state, args=()):
     facts, number = state
-    names = {x: x for x in THINGS} | dict(args) | {"thing": THINGS, "count": sum, "n": lambda: number}
+    names = (
+        {x: x for x in THINGS} | dict(args) | {"thing": THINGS, "count": sum, "n": lambda: number}
+    )
     return eval(text, names | {p: lambda t, p=p: f"{p}({t})" in facts for p in "pqr"})
 
 
@@ -215,7 +227,9 @@ def reachable(domain, start):
     for state in found:
         for skill in domain["skills"].values():
             for things in itertools.product(THINGS, repeat=len(skill["params"])):
-                after = successor(domain, skill, dict(zip(skill["params"], things, strict=True)), state)
+                after = successor(
+                    domain, skill, dict(zip(skill["params"], things, strict=True)), state
+                )
                 if after and after not in found:
                     found.append(after)
     return found

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import product, repeat
 from typing import Any, NamedTuple, cast
 
 from bt_llm.language.conditions.readings import SIGNS, Value, format_value
@@ -120,6 +121,11 @@ class Comparison(Fact):
         """Evaluate the comparison with these values. Return None if one of them is missing."""
         left, right = self.left.value_in(values), value_of(self.right, values)
         return None if left is None or right is None else SIGNS[self.sign](left, right)
+
+
+def every_fact(predicate: str, ranges: Iterable[Iterable[str]]) -> Iterator[Fact]:
+    """Yield a predicate's fact for each choice of things. There may be a million."""
+    return map(tuple.__new__, repeat(Fact), zip(repeat(predicate), product(*ranges)))
 
 
 def is_plain_fact(fact: Fact) -> bool:

@@ -6,12 +6,14 @@ for its variables, at most one fact that matches the group is true.
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import product
+from itertools import chain
 
 from bt_llm.language.conditions import Atom, Variable
-from bt_llm.language.conditions.facts import Fact, is_plain_fact
+from bt_llm.language.conditions.facts import Fact, every_fact, is_plain_fact
 from bt_llm.language.conditions.vocabulary import Vocabulary
 from bt_llm.language.domains import Domain
+
+_Group = tuple[int, frozenset[tuple[str, str]]]  # an entry, and the things for its variables
 
 
 class Exclusion:
@@ -20,7 +22,7 @@ class Exclusion:
     def __init__(self, domain: Domain, vocabulary: Vocabulary) -> None:
         self._patterns = domain.exclusive
         self._vocabulary = vocabulary
-        self._groups: dict[tuple[int, frozenset[tuple[str, str]]], frozenset[Fact]] = {}
+        self._groups: dict[_Group, frozenset[Fact]] = {}
         self._rivals: dict[Fact, frozenset[Fact]] = {}
         self.groups_of = cache(self._groups_with)  # each is all the facts of which one is true
         places = vocabulary.members[vocabulary.place_type] if vocabulary.place_type else ()
@@ -74,18 +76,19 @@ class Exclusion:
                     args = (bound.get(x.name) if isinstance(x, Variable) else x for x in each.args)
                     yield each.predicate, tuple(args)
 
-    def _groups_with(self, fact: Fact) -> tuple[frozenset[Fact], ...]:
-        groups = []
+    def group_names(self, fact: Fact) -> Iterator[_Group]:
+        """Yield what identifies each of a fact's groups, without listing their facts."""
         for index, patterns in enumerate(self._patterns):
-            for pattern in patterns:
-                if (bound := unify(pattern, fact)) is None:
-                    continue
-                key = index, frozenset(bound.items())
-                if key not in self._groups:
-                    facts = (fact for each in patterns for fact in self._instances(each, bound))
-                    self._groups[key] = frozenset(facts)
-                groups.append(self._groups[key])
-        return tuple(groups)
+            for bound in (unify(pattern, fact) for pattern in patterns):
+                if bound is not None:
+                    yield index, frozenset(bound.items())
+
+    def _groups_with(self, fact: Fact) -> tuple[frozenset[Fact], ...]:
+        for index, bound in (names := list(self.group_names(fact))):
+            if (index, bound) not in self._groups:
+                each = (self._instances(pattern, dict(bound)) for pattern in self._patterns[index])
+                self._groups[index, bound] = frozenset(chain.from_iterable(each))
+        return tuple(map(self._groups.__getitem__, names))
 
     def _instances(self, pattern: Atom, bound: Mapping[str, str]) -> Iterator[Fact]:
         kinds = self._vocabulary.predicates[pattern.predicate].values()
@@ -94,7 +97,7 @@ class Exclusion:
             members = self._vocabulary.members[kind]
             thing = bound.get(arg.name) if isinstance(arg, Variable) else arg
             options.append(members if thing is None else members.keys() & {thing})
-        return (Fact(pattern.predicate, args) for args in product(*options))
+        return every_fact(pattern.predicate, options)
 
 
 def unify(pattern: Atom, fact: Fact) -> dict[str, str] | None:

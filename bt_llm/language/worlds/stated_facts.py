@@ -25,6 +25,6 @@ class StatedFacts:
                 raise InvalidInputError(quantity.out_of_range(reading, fact.given))
             if self._first.setdefault(reading, fact) != fact:
                 raise InvalidInputError(f"{reading} is listed with two values")
-        for group in self._exclusion.groups_of(fact) if value else ():
+        for group in self._exclusion.group_names(fact) if value else ():
             if (rival := self._first.setdefault(group, fact)) != fact:
                 raise InvalidInputError(f"{fact} and {rival} cannot both be true")

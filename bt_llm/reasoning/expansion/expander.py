@@ -1,7 +1,7 @@
 """Expansion: writing the steps for an `achieve` node."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from bt_llm.language.conditions import Condition
@@ -130,7 +130,7 @@ class Expander:
     ) -> Node | None:
         """Return steps that sense the most promising of the facts that block a goal."""
         facts = [fact for literal in dead_end.blockers for fact in belief.undecided(literal)]
-        for expander in self._by_strictness():
+        for expander in self._by_strictness:
             if found := next_look(facts, belief, expander._planner(guards)):
                 plan, goal = found
                 if side_goals:
@@ -142,7 +142,7 @@ class Expander:
 
     def ways_to_sense(self, fact: Fact) -> list[Achiever]:
         """Return the actions that can make a fact known."""
-        return list(self._achievers.of(knowing(fact)))
+        return self._achievers.all_of(knowing(fact))
 
     def may_reach(self, goal: Formula, belief: Belief) -> bool:
         """Return False if the goal is certainly out of reach. True is only likely."""
@@ -173,8 +173,9 @@ class Expander:
         forms = filter(self.limits.allow, self._all.forms_of(action))
         return [trends.under(self.limits.trends, form) for form in forms]
 
+    @cached_property
     def _by_strictness(self) -> list["Expander"]:
-        """Return the expanders to try. Steps that repeat no failure come first."""
+        """The expanders to try. Steps that repeat no failure come first."""
         limits = self.limits
         any_action = replace(limits, avoided=frozenset())
         each = limits.strict, any_action, limits.strict.lenient, limits.lenient
@@ -185,9 +186,7 @@ class Expander:
 
         Steps that do not keep them are worth a try, since a guard is not checked after the last.
         """
-        return list(
-            dict.fromkeys((x, kept) for x in self._by_strictness() for kept in (guards, ()))
-        )
+        return list(dict.fromkeys((x, kept) for x in self._by_strictness for kept in (guards, ())))
 
     def _tree(
         self,

@@ -67,7 +67,7 @@ class Restorer:
 
     def one_step(self, wanted: Literal, belief: Belief) -> Action | None:
         """Return an action that brings the literal about from here, if there is one."""
-        for action, when in self._planner.achievers.of(wanted):
+        for action, when in self._planner.achievers.all_of(wanted):
             after = belief.holds(when) and belief_after(action, belief, self.rules)
             if after and after.holds(wanted):
                 return action

@@ -155,6 +155,8 @@ def _steps_for(node: trees.Achieve, tick: Tick, scope: Scope) -> Node | Failure 
         tick.value(Literal(fact, True))
     if tick.belief.sensed:
         tick.depends_on(*sorted(tick.belief.sensed), incomplete=True)
+    if scope.is_subgoal and not (scope.parallel or tick.simulation.has_branched):
+        return node.how
     while not tick.belief.holds(goal):
         if isinstance(how := tick.expand(node, scope), Node):
             return how

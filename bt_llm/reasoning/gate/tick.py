@@ -73,6 +73,7 @@ class Simulation:
     depends_on: dict[object, None] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
     is_incomplete: bool = False  # some cases were left out
+    has_branched: bool = False  # until then, all goes just as the engine has planned it
     waits_for_world: bool = False  # the tree waits for an outside change, or gives way to one
 
 
@@ -103,6 +104,7 @@ class Tick:
         if len(self._made) < len(self.script):
             choice = self.script[len(self._made)]
         else:
+            self.simulation.has_branched = True
             choice, faulted = 0, self.faulted or is_fault
             self.untried += [((*self._made, other), faulted) for other in range(1, options)]
         self._made += (choice,)

@@ -48,10 +48,13 @@ class Achievers:
         """`usable` gives the forms in which a plan may use an action, which may be none."""
         self.scene = scene
         self.forms_of = cache(lambda action: tuple(usable(action)))
+        self.all_of = cache(lambda goal: list(self.of(goal)))  # for a subgoal that has few
+        self._unranked = Arguments(scene)
+        self._clauses = cache(lambda goal: list(self._fitting_clauses(goal)))
 
     def of(self, goal: Subgoal, arguments: Arguments | None = None) -> Iterator[Achiever]:
         """Yield the actions that can bring about a subgoal."""
-        for choice in self.choices(goal, arguments or Arguments(self.scene)):
+        for choice in self.choices(goal, arguments or self._unranked):
             for ways in choice.ways:
                 yield from ways
 
@@ -77,7 +80,7 @@ class Achievers:
                 ways = self._ways(goal, skill, clause, arguments.completions(skill, given, unmet))
                 yield Choice(ways, may_be_many=not arguments.are_few(skill, given))
 
-    def _clauses(self, goal: Subgoal) -> Iterator[tuple[Skill, Clause, Args]]:
+    def _fitting_clauses(self, goal: Subgoal) -> Iterator[tuple[Skill, Clause, Args]]:
         """Yield each clause that fits the goal, with the arguments that this settles."""
         literal = goal.operand if isinstance(goal, IsKnown) else goal
         assert isinstance(literal, Literal)

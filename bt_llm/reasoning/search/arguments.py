@@ -2,22 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
-from bt_llm.language.conditions import Atom, Condition, Constant, Junction, Variable, atoms
+from bt_llm.language.conditions import Atom, Condition, Junction, Variable, atoms
 from bt_llm.language.conditions.facts import Fact
 from bt_llm.language.domains import Skill
 from bt_llm.reasoning.checkpoints import checkpoint
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.formulas import FALSE, TRUE, AtLeast, Formula, IsKnown, Literal
+from bt_llm.reasoning.state.rules import Rules
 from bt_llm.reasoning.state.scene import Scene
 
 Args = Mapping[str, Any]
 Rank = Callable[[Literal | IsKnown], float]  # lower is more promising
 
-_LAST_RESORT = 10  # added to a rank
+_LAST_RESORT, _AGAINST_A_RULE = 10, 2
 
 
 class Arguments:
@@ -33,7 +34,9 @@ class Arguments:
         belief: Belief | None = None,
         rank: Rank = lambda _: 0,
         possible: Collection[Fact] | None = None,
+        rules: Sequence[Rules] = (),
     ) -> None:
+        self._rules = [each for each in rules if each.subjects]
         self._scene = scene
         self._belief = belief
         self._rank = rank
@@ -41,7 +44,7 @@ class Arguments:
         self._fixed = scene.domain.fixed if belief else frozenset()
         # The predicates of which it can list every fact that may be true.
         self._closed = self._fixed if possible is None else frozenset(scene.domain.predicates)
-        self._on_closed = cache(self._requirements_on_closed_predicates)
+        self._on_closed: dict[str, set[int]] = {}  # by skill, the requirements that name one
 
     def rank(self, formula: Formula) -> float:
         """Return the sum of the ranks of what a formula needs, or infinity if it can never hold."""
@@ -101,33 +104,39 @@ class Arguments:
             for index, used in grounder.parameters_used(skill)
             if name in used and all(each == name or each in args for each in used)
         ]
-        may_be_last_resort = len(args) + 1 == len(skill.params) and skill.last_resort != Constant(
-            False
-        )
+        is_the_last = len(args) + 1 == len(skill.params)
         ranks = {}
         for thing in members if listed is None else filter(members.__contains__, sorted(listed)):
             more = {**args, name: thing}
             needs = [grounder.requirement(skill, *each, more) for each in settled]
             if goal not in needs and (rank := sum(map(self.rank, needs))) < math.inf:
-                is_last = may_be_last_resort and grounder.formula(skill.last_resort, more) is TRUE
-                ranks[thing] = rank + _LAST_RESORT * is_last
+                ranks[thing] = rank + (self._drawbacks(skill, more) if is_the_last else 0)
         return sorted(ranks, key=ranks.__getitem__)
+
+    def _drawbacks(self, skill: Skill, args: Args) -> float:
+        """Return what is added to the rank of a last resort, and of what would break a rule now."""
+        scene, belief = self._scene, self._belief
+        drawbacks = _LAST_RESORT * (scene.grounder.formula(skill.last_resort, args) is TRUE)
+        if belief and self._rules and not scene.domain.destinations.get(skill.name):
+            action = scene.action(skill.name, {name: args[name] for name in skill.params})
+            changed = belief.learn(x for x in action.outcomes if type(x.fact) is Fact)
+            drawbacks += _AGAINST_A_RULE * any(each.breach(belief, changed) for each in self._rules)
+        return drawbacks
 
     def _is_ruled_out(self, skill: Skill, args: Args, goal: Literal | None) -> bool:
         """Return whether the skill needs a fixed fact that is false, or the goal itself."""
         grounder = self._scene.grounder
+        if skill.name not in self._on_closed:
+            names = ({atom.predicate for atom in atoms(each)} for each in skill.requires)
+            self._on_closed[skill.name] = {i for i, each in enumerate(names) if each & self._closed}
         for index, used in grounder.parameters_used(skill):
             if all(name in args for name in used):
                 formula = grounder.requirement(skill, index, used, args)
                 if formula is FALSE or _requires(formula, goal):
                     return True
-                if index in self._on_closed(skill.name) and self.rank(formula) == math.inf:
+                if index in self._on_closed[skill.name] and self.rank(formula) == math.inf:
                     return True
         return False
-
-    def _requirements_on_closed_predicates(self, skill: str) -> set[int]:
-        requires = enumerate(self._scene.domain.skills[skill].requires)
-        return {i for i, each in requires if any(x.predicate in self._closed for x in atoms(each))}
 
     def _listed(
         self, condition: Condition, name: str, args: Args, closed: Collection[str]

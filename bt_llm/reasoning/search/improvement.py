@@ -54,11 +54,12 @@ def _better(
         return shorter
     if not itinerary.order_matters:
         return None
-    variants = itinerary.variants(tuple(errand[:_LONGEST_ERRAND]))
+    variants = itinerary.variants(tuple(errand[: 1 if len(errand) > _LONGEST_ERRAND else None]))
     if len(errand) > _LONGEST_ERRAND:
         tries = (itinerary.finish(now, [variant[0], *stops[1:]]) for variant in variants[1:])
     else:
         others = rest.stops()
+        variants = variants if others else variants[1:]  # alone, it has only one order
         tries = (_merged(itinerary, others, each, cost, finishes=True) for each in variants)
     return next((each for each in tries if each and each.cost < cost - _GAIN), None)
 

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache, reduce
 from operator import or_
-from typing import NamedTuple
 
 from bt_llm.reasoning.search.operators import Operator
 from bt_llm.reasoning.search.states import State, mentioned_bits
@@ -21,7 +21,8 @@ _AFRESH = 4  # the steps that a stop or a move counts for, if it was not tried f
 _Job = tuple[Action | Process, float]  # work that goes on by itself, with the time of its end
 
 
-class Progress(NamedTuple):
+@dataclass(slots=True)
+class Progress:
     """How things stand after some stops."""
 
     cost: float  # the time at which all that has been started is over
@@ -66,12 +67,16 @@ class Itinerary:
             for index in range(1, len(call)):
                 self._but_for[index, call[:index] + call[index + 1 :]].append(stop)
         self.variants = cache(self._variants)
-        self._drives = bool(pending or any(x.started for x in stops)) or vehicles.unlimited(start) != start
+        self._drives = (
+            bool(pending or any(x.started for x in stops)) or vehicles.unlimited(start) != start
+        )
         self._visit = cache(self._visit_afresh)
         self._clash = cache(concurrency.clash)
         self._by_itself = {x for x in task.operators if concurrency.goes_on_by_itself(x.action)}
-        self._starts_a_job = self._by_itself.union(x for x in task.operators if x.started)
-        self.order_matters = bool(vehicles.moves or self._starts_a_job or pending)
+        self._about_jobs = self._by_itself.union(
+            x for x in stops if x.started or isinstance(x.action, Wait)
+        )
+        self.order_matters = bool(vehicles.moves or self._about_jobs or pending)
 
     def stops_of(self, plan: Iterable[Operator]) -> list[Operator]:
         """Return a plan without its moves."""
@@ -101,7 +106,7 @@ class Itinerary:
         if not (visit := self._visit(now.state, stop)):
             return None
         state, trip, seconds = visit
-        if now.jobs or stop in self._starts_a_job or isinstance(stop.action, Wait):
+        if now.jobs or stop in self._about_jobs:
             return self._beside_jobs(now, stop, *visit)
         clock = now.clock + trip.seconds + seconds
         return Progress(clock, state, clock, (), now, stop, trip.moves)

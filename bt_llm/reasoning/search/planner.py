@@ -8,7 +8,7 @@ it ends with a plan or a proof, unless its time runs out first.
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bt_llm.reasoning.search import obstacles
 from bt_llm.reasoning.search.achievers import Achievers
@@ -31,10 +31,11 @@ from bt_llm.reasoning.state.concurrency import Concurrency
 from bt_llm.reasoning.state.formulas import Formula, Literal
 from bt_llm.reasoning.state.rules import Rules
 
-_FIRST_WIDTH = 4  # alternatives of each choice
+_FIRST_WIDTH = 3  # alternatives of each choice
 _FIRST_STATES = 50  # and as many again for each part of the goal
 _GROWTH = 4
 _QUICK_ROUNDS = 2
+_DEAD_ENDS_KEPT = 8
 _MANY = 200  # actions, of which it pays to rule out those that can never run
 
 
@@ -45,6 +46,7 @@ class Planner:
     achievers: Achievers
     rules: Sequence[Rules]
     seconds: float  # of processor time for one goal
+    _dead_ends: dict[Formula, NoPlan] = field(default_factory=dict)  # the last of each goal
 
     def plan(
         self, goal: Formula, belief: Belief, *, is_quick: bool = False
@@ -52,7 +54,14 @@ class Planner:
         """Return the actions that reach the goal. A quick search soon gives up on a hard one."""
         if belief.holds(goal):
             return []
-        return _Search(self, goal, belief, Effort(self.seconds)).run(is_quick=is_quick)
+        last = self._dead_ends.pop(goal, None)
+        search = _Search(self, goal, belief, Effort(self.seconds))
+        result = (last and last.again(belief)) or search.run(is_quick=is_quick)
+        if isinstance(result, NoPlan) and result.barrier:
+            self._dead_ends[goal] = result
+            for oldest in list(self._dead_ends)[:-_DEAD_ENDS_KEPT]:
+                self._dead_ends.pop(oldest, None)
+        return result
 
 
 class _Search:

@@ -4,7 +4,7 @@ It assumes that no action undoes anything, and that each look finds what it is f
 be reached even so needs no search.
 """
 
-from bt_llm.language.conditions.facts import POSITION, Comparison
+from bt_llm.language.conditions.facts import POSITION, Comparison, Fact, subjects_of
 from bt_llm.reasoning.checkpoints import checkpoint
 from bt_llm.reasoning.search.achievers import Achiever, Achievers, Subgoal
 from bt_llm.reasoning.search.arguments import Arguments
@@ -19,7 +19,11 @@ _MAX_ACTIONS = 100_000
 class Reachability:
     """The goals that may be reached from one belief."""
 
-    def __init__(self, achievers: Achievers, belief: Belief) -> None:
+    def __init__(
+        self, achievers: Achievers, belief: Belief, granted: frozenset[Fact] = frozenset()
+    ) -> None:
+        """The `granted` facts and readings may take any value by themselves."""
+        self._granted = granted
         self._achievers = achievers
         self._arguments = Arguments(achievers.scene, belief)
         self._belief = belief
@@ -52,6 +56,8 @@ class Reachability:
             return not missing
         if isinstance(goal, IsKnown):
             return not goal.value or self._can_find_out(goal.operand, depth)
+        if self._granted and not self._granted.isdisjoint(subjects_of(goal.fact)):
+            return True
         if isinstance(goal.fact, Comparison) and POSITION in goal.fact.sources:
             return True
         return self._can_find_out(goal, depth) or self._subgoal(goal, depth)

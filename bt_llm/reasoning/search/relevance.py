@@ -25,6 +25,7 @@ from bt_llm.reasoning.state.formulas import (
     literals,
     negate,
 )
+from bt_llm.reasoning.state.grounding import GroundClause
 from bt_llm.reasoning.state.rules import Rules
 
 MAX_ACTIONS = 50_000
@@ -49,7 +50,7 @@ class Relevance:
         levels: Mapping[Fact, int] | None,
     ) -> None:
         """`levels` are those of `horizon.possible_facts`, if they are known."""
-        self._levels = levels or {}
+        self.levels = levels
         self.belief = belief
         self.actions: dict[Action, list[Formula]] = {}  # each with the rules' parts that it affects
         self.ways: dict[Subgoal, list[Achiever]] = {}  # of the subgoals that need achievers
@@ -57,18 +58,21 @@ class Relevance:
         self.mentioned: set[Literal] = set()  # also in the alternatives that were not followed
         self.is_cut = False
         self._achievers, self._rules, self._width, self._effort = achievers, rules, width, effort
-        self._scene = achievers.scene
-        self._arguments = Arguments(self._scene, belief, self._rank, levels)
+        self.scene = achievers.scene
+        self._arguments = Arguments(self.scene, belief, self._rank, levels, rules)
         self._queue: deque[Formula] = deque()
         # A threat is a literal that an action undoes, a group or a reading that it changes.
         self._threats: set[object] = set()
         self._watchers: dict[object, list[Subgoal]] = defaultdict(list)
+        self._conditional: list[GroundClause] = []  # effects that nothing has cared about so far
         self._want(goal, width * _GOAL_WIDTH)
         for process in sorted(belief.pending):
             self._keep_track(process.when)
         while self._queue:
             effort.check()
             self._pursue(self._queue.popleft())
+            if not self._queue:
+                self._follow_conditions()
 
     def _want(self, formula: Formula, width: int = 0) -> None:
         """Note that a plan may need the formula to hold."""
@@ -88,7 +92,7 @@ class Relevance:
 
     def _want_known(self, formula: IsKnown) -> None:
         if not formula.value:  # only an action that may or may not change a fact makes it unknown
-            if not all(fact in self._scene.exclusion.positions for fact, _ in literals(formula)):
+            if not all(fact in self.scene.exclusion.positions for fact, _ in literals(formula)):
                 self._keep_track(formula.operand)
             return
         for fact in (key for each in literals(formula) for key in subjects_of(each.fact)):
@@ -106,7 +110,7 @@ class Relevance:
         fact = literal.fact
         if isinstance(fact, Comparison | Reading):
             return fact.sources
-        return (literal, *self._scene.exclusion.groups_of(fact)) if literal.value else (literal,)
+        return (literal, *self.scene.exclusion.groups_of(fact)) if literal.value else (literal,)
 
     def _watch(self, goal: Subgoal, threats: Iterable[object]) -> None:
         if not (self.belief.holds(goal) and self._threats.isdisjoint(threats)):
@@ -159,15 +163,15 @@ class Relevance:
             self._pursue(any_value)
             return
         self.ways[any_value] = []
-        places = self._scene.vocabulary.members[str(self._scene.vocabulary.place_type)]
-        self._want(AtLeast(1, tuple(map(self._scene.at, places))))
+        places = self.scene.vocabulary.members[str(self.scene.vocabulary.place_type)]
+        self._want(AtLeast(1, tuple(map(self.scene.at, places))))
 
     def _can_start(self, way: Achiever) -> bool:
         """Leave out the leg for a robot that is unsure of its place, unless it is and may go."""
         action, belief = way.action, self.belief
         if action.origin is None or action.origin != action.destination:
             return True
-        is_unsure = belief.value(self._scene.at(action.origin)) is None
+        is_unsure = belief.value(self.scene.at(action.origin)) is None
         return is_unsure and not any(x.breach(belief, action.changed(belief)) for x in self._rules)
 
     def _add(self, action: Action) -> None:
@@ -177,14 +181,15 @@ class Relevance:
             raise GaveUp(f"it turns on more than the limit of {MAX_ACTIONS:,} actions")
         self.actions[action] = self._rule_parts(action)
         self._want(action.needs)
-        world_map = self._scene.map
+        world_map = self.scene.map
         if world_map and world_map.has_links and action.destination:
             for entrance in world_map.room_of(action.destination)[:1]:
-                self._want(self._scene.at(entrance))
+                self._want(self.scene.at(entrance))
         for case in action.senses:
             self.mentioned.update(literals(case.when))
-        for when in (*(case.when for case in action.effects), *(x.when for x in action.processes)):
-            self._keep_track(when)
+        self._conditional += (case for case in action.effects if case.when is not TRUE)
+        for process in action.processes:
+            self._keep_track(process.when)
         for threat in self._threats_of(action):
             if threat not in self._threats:
                 self._threats.add(threat)
@@ -194,13 +199,26 @@ class Relevance:
                 for source in fact.right.sources:
                     self._watch_input(source)
 
+    def _follow_conditions(self) -> None:
+        """Keep track of the condition of each effect that bears on something mentioned."""
+
+        def matters(effect: Literal) -> bool:
+            if type(effect.fact) is not Fact or self.scene.exclusion.groups_of(effect.fact):
+                return True
+            return effect in self.mentioned or effect.opposite in self.mentioned
+
+        while cases := [case for case in self._conditional if any(map(matters, case.literals))]:
+            self._conditional = [case for case in self._conditional if case not in cases]
+            for case in cases:
+                self._keep_track(case.when)
+
     def _watch_input(self, reading: Reading) -> None:
         """Pick what changes a reading from which an effect is worked out."""
-        if reading is not POSITION and reading.predicate not in self._scene.domain.fixed:
+        if reading is not POSITION and reading.predicate not in self.scene.domain.fixed:
             self._queue.append(Literal(reading, True))
 
     def _threats_of(self, action: Action) -> Iterator[object]:
-        exclusion = self._scene.exclusion
+        exclusion = self.scene.exclusion
         for fact, value in action.outcomes:
             if type(fact) is not Fact:
                 yield fact.left if isinstance(fact, Comparison) else fact
@@ -216,7 +234,7 @@ class Relevance:
         """Return the parts of rules that the action may make worse, and want them to hold."""
         if not any(each.subjects for each in self._rules):
             return []
-        excluded_by, effects = self._scene.exclusion.excluded_by, action.outcomes
+        excluded_by, effects = self.scene.exclusion.excluded_by, action.outcomes
         rivals = frozenset[Fact]().union(*(excluded_by(fact) for fact, value in effects if value))
         numbers = {
             key for fact, _ in effects if type(fact) is not Fact for key in subjects_of(fact)
@@ -243,12 +261,12 @@ class Relevance:
         """Prefer what is true already, then what the plan needs anyway, and near places to far."""
         if isinstance(goal, IsKnown):
             return 0 if self.belief.holds(goal) else 1
-        is_a_place = goal.value and goal.fact in self._scene.exclusion.positions
+        is_a_place = goal.value and goal.fact in self.scene.exclusion.positions
         if self.belief.holds(goal):
             return -1 if goal.value and not is_a_place else 0
         rank = 0.25 if goal in self.wanted else 0.5 if is_a_place else 1
-        rank += self._levels.get(goal.fact, 0) if goal.value else 0
-        if is_a_place and (world_map := self._scene.map):
+        rank += self.levels.get(goal.fact, 0) if self.levels and goal.value else 0
+        if is_a_place and (world_map := self.scene.map):
             route = world_map.route(self.belief.places[0], goal.fact.args[0])
             seconds = world_map.seconds(route) if route else 1e9
             rank += 0.2 * seconds / (seconds + _FAR_SECONDS)

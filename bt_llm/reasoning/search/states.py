@@ -247,6 +247,8 @@ def mentioned_slots(test: Test) -> set[int]:
     """Return every slot that a test looks at."""
     if isinstance(test, Function):
         return set(test.slots)
+    if isinstance(test, Quota) and not test.parts:
+        return set()
     parts = (
         test.parts if isinstance(test, Quota) else [test.test] if isinstance(test, Unless) else ()
     )

@@ -49,15 +49,19 @@ class Vehicles:
 
     def trip(self, state: State, test: Test) -> Trip | None:
         """Return the quickest moves after which a test holds, or None if no moves will do."""
-        trip = Trip(state, 0, ())
         if test.holds(*state):
-            return trip
+            return Trip(state, 0, ())
         if test not in self._needed:
             needed = [each for each in self._vehicles if each.is_needed_by(test)]
             self._needed[test] = needed, self._position in mentioned_slots(test)
         vehicles, is_measured = self._needed[test]
-        if not (is_measured or test.holds(state[0] | self._anywhere, self.unlimited(state)[1])):
+        if not (
+            is_measured or test.holds(state[0] | self._anywhere, _unlimited(state[1], self.fuels))
+        ):
             return None
+        if len(vehicles) == 1:
+            return vehicles[0].trip(state, test, 0)
+        trip = Trip(state, 0, ())
         for index, vehicle in enumerate(vehicles):
             yet_to_move = sum(each.bits for each in vehicles[index + 1 :])
             if not (more := vehicle.trip(trip.state, test, yet_to_move)):

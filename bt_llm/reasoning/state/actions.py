@@ -50,6 +50,10 @@ class Action:
         return isinstance(other, Action) and self._key == other._key
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
         return hash(self._key)
 
     @cached_property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -18,7 +18,7 @@ from bt_llm.language.conditions.facts import (
 )
 from bt_llm.language.conditions.readings import Pose, Value
 from bt_llm.language.domains.exclusion import Exclusion
-from bt_llm.reasoning.state.formulas import Formula, IsKnown, Literal, Process
+from bt_llm.reasoning.state.formulas import TRUE, Formula, IsKnown, Literal, Process
 from bt_llm.reasoning.state.grounding import GroundClause
 
 
@@ -171,7 +171,7 @@ class Belief:
         certain: list[Literal] = []
         possible: list[Literal] = []
         for case in cases:
-            if (applies := self.value(case.when)) is not False:
+            if (applies := case.when is TRUE or self.value(case.when)) is not False:
                 (certain if applies else possible).extend(case.literals)
         after = self.learn(certain := self.worked_out(certain))
         if not possible:
@@ -195,11 +195,11 @@ class Belief:
             done.append(effect)
         return done
 
-    def with_processes(self, started: Iterable[Process] = ()) -> Belief:
+    def with_processes(self, started: Collection[Process] = ()) -> Belief:
         """Return the belief with these under way too, and without those whose condition is gone."""
-        pending = self.pending.union(started)
-        if not pending:
+        if not (self.pending or started):
             return self
+        pending = self.pending.union(started)
         possible = [each for each in sorted(pending) if self.value(each.when) is not False]
         outcomes = (self.learn(self.worked_out([x])) for each in possible for x in each.effects)
         belief = self.forget(frozenset().union(*map(self.differences, outcomes)))

@@ -8,7 +8,7 @@ from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Condition
-from bt_llm.language.conditions.facts import Fact, Reading
+from bt_llm.language.conditions.facts import Fact, Reading, every_fact
 from bt_llm.language.domains import Domain, Naming, Things
 from bt_llm.language.domains.exclusion import Exclusion
 from bt_llm.language.worlds.maps import Map
@@ -82,7 +82,7 @@ class Scene:
                         f"{name} has more than the limit of {MAX_UNKNOWN_FACTS:,} facts in this "
                         "world, for a predicate that is unknown by default"
                     )
-                facts.update(Fact(name, args) for args in product(*ranges))
+                facts.update(every_fact(name, ranges))
         return frozenset(facts)
 
     @cached_property

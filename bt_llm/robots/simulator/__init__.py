@@ -248,7 +248,7 @@ class Simulator:
 
 def true_state(scene: Scene, world: World) -> Belief:
     """Return a world's true state. What the robot is unsure of is false, unless `hidden` has it."""
-    return replace(scene.belief(world.facts), unknown=frozenset()).learn(_literals(world.hidden))
+    return Belief(scene.exclusion).learn(_literals(world.facts)).learn(_literals(world.hidden))
 
 
 def _literals(values: Values) -> list[Literal]:

@@ -67,7 +67,7 @@ class Knowledge:
         self.measurements = Measurements(start.scene.domain.quantities)
         self.blockages = Blockages(clock)
         self.trend_watch = TrendWatch(start.scene.domain)
-        self._processes = Processes(start.scene.domain, clock)
+        self.processes = Processes(start.scene.domain, clock)
 
     def reading(self, reading: Reading) -> Value | None:
         """Return a reading's value, or None if it is unknown or stale."""
@@ -166,7 +166,7 @@ class Knowledge:
             self._set_belief(self.belief.forget(stale))
             self._expired |= last
         self.trend_watch.observed(self.belief)
-        belief, happened = self._processes.update(self.blockages.expire(self.belief))
+        belief, happened = self.processes.update(self.blockages.expire(self.belief))
         self._note_changes(belief, happened, named=set())
         if belief is not self.belief:
             self._set_belief(belief)
@@ -187,7 +187,7 @@ class Knowledge:
         estimates = at_start.worked_out(x for x in effects if self._is_live_estimate(x.fact))
         belief = action.changed(self.belief).learn([*estimates, *measured])
         for process in action.processes:
-            self._processes.start(process, self.belief)
+            self.processes.start(process, self.belief)
         named = {key for fact, _ in [*measured, *(reported or ())] for key in subjects_of(fact)}
         self._note_changes(belief, effects_of(action, self.belief), named)
         if reported is not None:

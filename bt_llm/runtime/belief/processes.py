@@ -23,9 +23,11 @@ class Processes:
     def __init__(self, domain: Domain, clock: Clock) -> None:
         self._domain, self._clock = domain, clock
         self._timers: dict[Process, _Timer] = {}
+        self.overdue: set[Process] = set()  # given up, and not started again since
 
     def start(self, process: Process, before: Belief) -> None:
         """Note that a process has begun now."""
+        self.overdue.discard(process)
         facts = (fact for fact, _ in process.effects if is_plain_fact(fact))
         values = [
             Literal(fact, fact in before.true) for fact in facts if fact not in before.unknown
@@ -51,6 +53,7 @@ class Processes:
                 happened += effects
             elif now >= timer.overdue:
                 effects = []
+                self.overdue.add(process)
             else:
                 continue
             belief = belief.learn([*effects, Literal(process, False)])

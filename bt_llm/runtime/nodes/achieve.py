@@ -75,6 +75,7 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
         if self.is_engine_written and not self.is_subgoal:
             self._may_restore = self.context.leftovers.resume(self.node, self.ancestry)
         self._repeats: Counter[Reading] = Counter()
+        self._review.new_plans = 0
 
     def expect(self, action: Action) -> None:
         self._review.expect(action)
@@ -197,6 +198,7 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
             how = new if isinstance(new := (yield from self.expand(rest)), Node) else None
         if how is not rest:
             self._planning = None  # this is it, and it must not be cancelled
+            self._review.new_plans += 1
             self.start_over(how)
 
     def _finish(self) -> Waiting[TickResult | None]:

@@ -14,6 +14,8 @@ from bt_llm.runtime.nodes.base import NodeBehaviour
 from bt_llm.runtime.nodes.leaves import DoBehaviour
 from bt_llm.runtime.nodes.state import State
 
+_MAX_NEW_PLANS = 100  # after which a step that does not fit is left to fail
+
 
 class PlanReview:
     """Tells a goal when to check its remaining steps: between actions, after any surprise."""
@@ -22,15 +24,18 @@ class PlanReview:
         self._goal = goal
         self._expected: Belief | None = None  # None until the goal has a plan of its own
         self._last: object = None  # the moment of the last check
+        self.new_plans = 0  # that checks have led to, since the goal was entered
         self._machines: list[Call] = []
 
     @property
     def is_due(self) -> bool:
         """Whether to check now. That is done once between two actions, as sensors never rest."""
-        if not self._expected or self._last == self._moment:
+        if not self._expected or self._last == self._moment or self.new_plans >= _MAX_NEW_PLANS:
             return False
         if self._expected == self._goal.knowledge.belief or self._goal.context.executor.stopping:
             return False
+        if self._expected.pending & self._goal.knowledge.processes.overdue:
+            return False  # the wait for it is to fail, rather than the machine be started again
         running = list(_running(self._goal))
         calls = (each for each in running if isinstance(each, DoBehaviour) and each.call)
         is_moving = not all(each.is_a_machine_running for each in calls)

@@ -12,7 +12,7 @@ from bt_llm.language.names import short_list
 from bt_llm.language.trees import Node, Tree
 from bt_llm.language.trees.labels import summary
 from bt_llm.language.trees.tree_file import tree_data
-from bt_llm.reasoning.gate.verdict import Report, verify
+from bt_llm.reasoning.gate.verdict import ROUTE_NOT_CHECKED, Report, verify
 from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.belief import Belief
@@ -142,7 +142,9 @@ class Lifecycle:
         understood = read_back(self._tree, self.context.knowledge.scene)
         if not self.is_a_round:
             self.context.events.emit("understood", text=understood)
-        proposal = Proposal(tree=report.tree, verdict=str(report), understood=understood)
+        caveats = (note for note in report.notes if note == ROUTE_NOT_CHECKED)
+        verdict = "; ".join([str(report), *caveats])
+        proposal = Proposal(tree=report.tree, verdict=verdict, understood=understood)
         granted, self._skills = yield from approval.obtain(proposal, self.context.background)
         return None if granted else Failure("not_approved", "the tree was not approved")
 

@@ -35,7 +35,7 @@ class _PendingApproval:
 
 
 class TaskServer:
-    """Serves the ExecuteTask action. A goal that arrives while another runs is rejected."""
+    """Serves the ExecuteTask action. While a task runs, it takes only goals that tell facts."""
 
     def __init__(
         self, link: Link, make_engine: Callable[..., Engine], say: Callable[[str], None]
@@ -69,6 +69,8 @@ class TaskServer:
         raise KeyboardInterrupt
 
     def _admit(self, goal: Any) -> Any:
+        if _only_tells(goal) and not self._is_closing:
+            return GoalResponse.ACCEPT
         if self._is_busy or self._is_closing:
             self._say("A goal was rejected, since another task is running.")
             return GoalResponse.REJECT
@@ -76,11 +78,15 @@ class TaskServer:
         return GoalResponse.ACCEPT
 
     def _cancel(self, handle: Any) -> Any:
+        if _only_tells(handle.request):
+            return CancelResponse.REJECT
         self.engine.cancel()
         return CancelResponse.ACCEPT
 
     def _execute(self, handle: Any) -> Any:
         """Run a goal's task to its end. The engine spins the node between ticks."""
+        if _only_tells(handle.request):
+            return self._conclude(handle, self._tell(handle.request.facts))
         self._handle = handle
         try:
             result = self._carry_out(handle)
@@ -90,6 +96,16 @@ class TaskServer:
         finally:
             self._handle, self._is_busy = None, False
         self._say(": ".join(filter(None, [result.status, result.reason])))
+        return self._conclude(handle, result)
+
+    def _tell(self, facts: list[str]) -> Result:
+        try:
+            self.engine.tell(facts)
+        except Error as error:
+            return result_of_error(error)
+        return Result(status="success")
+
+    def _conclude(self, handle: Any, result: Result) -> Any:
         if result.status == "cancelled" and handle.is_cancel_requested and not result.may_be_moving:
             handle.canceled()
         else:
@@ -106,6 +122,7 @@ class TaskServer:
         task, args = read_task(goal.instruction, goal.tree, goal.arguments)
         if handle.is_cancel_requested:
             return result_of_error(KeyboardInterrupt())  # the result of any cancel
+        self.engine.tell(goal.facts)
         return self.engine.run(task, args, before_tick=self._remind)
 
     def _publish(self, event: Event) -> None:
@@ -147,3 +164,7 @@ class TaskServer:
             pending.granted, response.was_waiting = request.granted, True
             pending.answered.set()
         return response
+
+
+def _only_tells(goal: Any) -> bool:
+    return bool(goal.facts) and not (goal.instruction or goal.tree or goal.arguments)
