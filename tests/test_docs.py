@@ -26,6 +26,7 @@ PLANS = {
     "bring me a pepsi": ["place(pepsi, user)"],
     "heat the pie and bring it to me": ["heated(pie)", "place(pie, user)"],
     "Warm the pie, and then switch on the lamp.": ["heated(pie)", "switch_on(lamp)"],
+    "Bring all the samples to the lab.": ["deliver(all samples, the lab)"],
     "load the bricks onto the truck": ["lower(bricks, truck)"],
     "Put every cup on the tables into the sink.": ["gather(cup, sink)"],
 }

@@ -159,7 +159,7 @@ class Engine:
             scene = self._knowledge.scene
             things, plain = read_news(texts, scene.domain, scene.things)
             if isinstance(self._robot, Listens):
-                self._robot.tell(things, plain)
+                self._robot.take_in(things, plain)
             executor.sensors.told.append(texts)
             if not executor.is_ticking:  # the belief never changes in mid-tick
                 executor.sensors.believe_told()

@@ -63,7 +63,7 @@ class Listens(Protocol):
 
     simulated: bool
 
-    def tell(self, things: Mapping[str, tuple[str, ...]], facts: list[str]) -> None:
+    def take_in(self, things: Mapping[str, tuple[str, ...]], facts: list[str]) -> None:
         """Add these things with their kinds, and make these facts true."""
 
 

@@ -342,3 +342,34 @@ def test_the_terminal_lists_the_options_and_takes_a_number(server):
     assert "Which?\n  1. the coke\n  2. the tea\n" in done.stderr
     assert server.questions[-1].endswith("Answer: the tea")
     assert "Understood: See to it that the tea is at the user." in done.stdout
+
+
+def test_a_world_is_checked_alone(cli, write):
+    assert cli("check", "--world", "ward")[:2] == (0, "no mistakes found\n")
+    domain = {
+        "version": 1,
+        "types": {"place": None},
+        "predicates": {"here": {"params": {"p": "place"}}, "key": {}, "wet": {"live": True}},
+        "exclusive": ["here(_)"],
+        "skills": {
+            "go": {"params": {"to": "place"}, "effects": ["here(to)"]},
+            "dry": {"requires": ["wet()"]},
+            "unlock": {"requires": ["key()"]},
+        },
+    }
+    write("d.json", domain)
+    links = [
+        {"between": ["a", "b"], "length": 1},
+        {"between": ["b", "c"], "length": 1, "door": "key()"},
+    ]
+    things = dict.fromkeys("abcd", "place")
+    world = {"version": 1, "domain": "d.json", "things": things, "facts": ["here(a)"]}
+    code, out, _ = cli(
+        "check", "--world", write("w.json", world | {"map": {"links": links}}), "--json"
+    )
+    assert code == 1 and [each["message"] for each in json.loads(out)["findings"]] == [
+        "nothing brings about key(), and no such fact is true",
+        "the skill unlock can never run: it needs key()",
+        "the robot can never get to c, d",
+        "the domain has no examples, and a small model misreads more instructions without",
+    ]

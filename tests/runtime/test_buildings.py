@@ -124,11 +124,11 @@ def test_without_a_map_the_route_is_said_to_be_unchecked():
     assert ROUTE_NOT_CHECKED in asked[0]
 
 
-def test_a_robot_that_does_not_know_its_place_keeps_still_under_a_rule(ward):
+def test_a_robot_that_does_not_know_its_place_keeps_still(ward):
     calls = []
     engine = ward(robot={"navigate": lambda place: calls.append(place)})
     task = tree(achieve("robot_at(room_102)"), keep=KEEP_OUT)
-    assert not engine.run(task) and not calls
+    assert not (engine.run(task) or engine.run(tree(achieve("robot_at(room_201)"))) or calls)
     engine.tell("robot_at(middle_hall)")
     assert engine.run(task) and calls == ["east_hall", "room_102"]
 

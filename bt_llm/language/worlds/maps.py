@@ -51,6 +51,10 @@ class Map:
         self.reserved_skills = {
             link.skill for ends in self._links.values() for link in ends.values() if link.skill
         }
+        # Whether the robot can find its own way between any two places.
+        self.is_plain = all(
+            x == Link(x.length) for ends in self._links.values() for x in ends.values()
+        )
         self._routes_from = lru_cache(maxsize=256)(self._quickest_routes)
 
     def links_of(self, place: str) -> Mapping[str, Link]:

@@ -171,8 +171,12 @@ class Relevance:
         action, belief = way.action, self.belief
         if action.origin is None or action.origin != action.destination:
             return True
-        is_unsure = belief.value(self.scene.at(action.origin)) is None
-        return is_unsure and not any(x.breach(belief, action.changed(belief)) for x in self._rules)
+        world_map = self.scene.map
+        if not world_map or belief.value(self.scene.at(action.origin)) is not None:
+            return False
+        is_near = all(world_map.step(place, action.origin) for place in belief.places)
+        breaches = (each.breach(belief, action.changed(belief)) for each in self._rules)
+        return (is_near or world_map.is_plain) and not any(breaches)
 
     def _add(self, action: Action) -> None:
         if action in self.actions:

@@ -120,7 +120,7 @@ class Simulator:
                 return fact
         raise InvalidInputError(f"{thing[:80]} cannot be at {place[:80]}")
 
-    def tell(self, things: Things, facts: list[str]) -> None:
+    def take_in(self, things: Things, facts: list[str]) -> None:
         """Add things, and make facts true, as the engine has been told. Safe in any thread."""
         self._told.append((things, facts))
 
