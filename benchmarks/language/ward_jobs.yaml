@@ -12,7 +12,7 @@ cases:
   - {world: ward, say: "Take blood 1 and the urine to the lab.", goal: "at(blood_1, lab) and at(urine, lab)"}
   - {world: ward, say: "Whatever samples are in room 201, bring them to the lab.", goal: "at(blood_2, lab) and at(swab, lab)"}
   - {world: ward, say: "Fetch every sample apart from the biopsy to the lab.", goal: "all(at(s, lab) for s in sample if s != biopsy)"}
-  - {world: ward, say: "Get the urine to the lab without going through the isolation room.", goal: "at(urine, lab)", order: ["navigate middle_hall", "load urine", "navigate middle_hall"]}
+  - {world: ward, say: "Get the urine to the lab without going through the isolation room.", goal: "at(urine, lab)", order: ["navigate(middle_hall)", "load(urine)", "navigate(middle_hall)"]}
   - {world: ward, say: "Analyse the swab, and bring the urine to the lab while that runs.", goal: "analysed(swab) and at(urine, lab)"}
   - {world: ward, say: "Unlock room 202.", goal: "not locked(room_202)"}
   - {world: ward, say: "Pick up the swab and hold on to it.", goal: "on_tray(swab)"}

@@ -6,12 +6,13 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from helpers import achieve, seeds, steps, tree
+from helpers import EXAMPLES, achieve, seeds, steps, tree
 
 from benchmarks.search import problems
 from benchmarks.search.rounds import hospital, seconds_of_the_run
 from bt_llm import Engine, InvalidInputError, load_tree
 from bt_llm.language.trees import Do
+from bt_llm.reasoning.search import planner
 
 WARD = Path(__file__).with_name("ward")
 
@@ -102,6 +103,18 @@ def test_a_search_that_runs_out_of_time_refutes_nothing(write):
     engine = Engine(ring.world(), domain=write("d.json", ring.domain.data()), planning_time=0.2)
     with pytest.raises(InvalidInputError, match=r"^undecided"):
         engine.run(load_tree(ring.tree()))
+
+
+@pytest.mark.parametrize(
+    ("world", "goal"),
+    [
+        ("ward", "on_tray(biopsy) and on_tray(urine)"),
+        ("ward", "count(on_tray(s) for s in sample) >= 4"),
+        (EXAMPLES / "depot.yaml", "carrying(bricks) and carrying(paint)"),
+    ],
+)
+def test_parts_that_exclude_each_other_are_refuted_wherever_the_other_things_are(world, goal):
+    assert Engine(world).check(tree(achieve(goal))).verdict == "refuted"
 
 
 def test_a_refutation_names_what_nothing_brings_about(write):
@@ -235,9 +248,13 @@ def reachable(domain, start):
     return found
 
 
-def test_refuted_agrees_with_a_search_through_every_state(tmp_path):
+@pytest.mark.parametrize("is_cramped", [False, True])
+def test_refuted_agrees_with_a_search_through_every_state(tmp_path, monkeypatch, is_cramped):
+    if is_cramped:  # so that these small domains need the later rounds, as large ones do
+        for name, value in (("_FIRST_WIDTH", 1), ("_FIRST_STATES", 1), ("_MANY", 0)):
+            monkeypatch.setattr(planner, name, value)
     verdicts = Counter()
-    for seed, rng in seeds(60):
+    for seed, rng in seeds(40):
         domain, facts = random_domain(rng), set()
         for fact in rng.sample(FACTS, 3):
             facts = with_true(facts, fact, domain)
@@ -249,4 +266,4 @@ def test_refuted_agrees_with_a_search_through_every_state(tmp_path):
             expected = "proved" if any(holds(goal, state) for state in states) else "refuted"
             assert engine.check(tree(achieve(goal))).verdict == expected, (seed, goal)
             verdicts[expected] += 1
-    assert min(verdicts.values()) > 100
+    assert min(verdicts.values()) > 50

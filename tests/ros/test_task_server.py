@@ -149,6 +149,18 @@ def test_a_second_goal_is_rejected_and_a_cancel_stops_the_robot(start, client):
     assert client.end(client.send({"check": "robot_at(user)"})).status == "success"
 
 
+def test_facts_are_taken_before_a_task_and_during_one(start, client):
+    start()
+    assert (
+        client.end(client.send({"check": "heated(pie)"}, facts=["heated(pie)"])).status == "success"
+    )
+    waiting = client.send({"wait": "heated(coke)"})
+    client.until(lambda: any(each.event.kind == "tree" for each in client.feedback))
+    assert client.end(client.send(facts=["hot(coke)"])).status == "invalid"
+    assert client.end(client.send(facts=["heated(coke)"])).status == "success"
+    assert client.end(waiting).status == "success"
+
+
 def test_a_cancel_does_not_wait_for_the_model(start, client, server):
     start()
     server.replies.append(server.hang)

@@ -12,12 +12,13 @@ from collections.abc import Sequence
 from bt_llm.reasoning.checkpoints import checkpoint
 from bt_llm.reasoning.search.itinerary import Itinerary, Progress
 from bt_llm.reasoning.search.operators import Operator
+from bt_llm.reasoning.search.task import PENALTY
 
 _MAX_STEPS = 250_000  # of `Itinerary.steps_taken`
 _STEPS_FOR_GAIN = 0.5
 _LONGEST_ERRAND = 8  # stops
 _MOST_ERRANDS = 4  # that are taken out at once
-_SLACK = 1.03  # a plan this much dearer than the best may still lead to a better one
+_SLACK = 0.03  # a plan this much dearer than the best may still lead to a better one
 _GAIN = 1e-6  # less than this is rounding
 
 
@@ -26,7 +27,7 @@ def improved(itinerary: Itinerary, first: Progress) -> Progress:
     best = _local_optimum(itinerary, first)
     if itinerary.order_matters:
         # The more seconds the order has saved so far, the more it is worth shaking up.
-        effort = _STEPS_FOR_GAIN * (first.cost - best.cost) ** 2
+        effort = _STEPS_FOR_GAIN * (first.cost % PENALTY - best.cost % PENALTY) ** 2
         best = _shaken(itinerary, best, min(itinerary.steps_taken + effort, _MAX_STEPS))
     return best
 
@@ -79,11 +80,9 @@ def _shaken(itinerary: Itinerary, best: Progress, limit: float) -> Progress:
                     stops = rest.stops()
                     errands.append(errand)
         rng.shuffle(errands)
-        other = None
+        other, bound = None, best.cost + _SLACK * (best.cost % PENALTY)
         for left, errand in zip(reversed(range(len(errands))), errands, strict=True):
-            if not (
-                other := _merged(itinerary, stops, errand, best.cost * _SLACK, finishes=not left)
-            ):
+            if not (other := _merged(itinerary, stops, errand, bound, finishes=not left)):
                 break
             stops = other.stops()
         if other:

@@ -6,11 +6,12 @@ it ends with a plan or a proof, unless its time runs out first.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count, takewhile
 
-from bt_llm.reasoning.search import obstacles
+from bt_llm.reasoning.search import obstacles, projection
 from bt_llm.reasoning.search.achievers import Achievers
 from bt_llm.reasoning.search.agenda import Agenda
 from bt_llm.reasoning.search.best_first import BestFirst, OutOfStates
@@ -34,6 +35,7 @@ from bt_llm.reasoning.state.rules import Rules
 _FIRST_WIDTH = 3  # alternatives of each choice
 _FIRST_STATES = 50  # and as many again for each part of the goal
 _GROWTH = 4
+_NO_ORDER = "no order of steps makes all of it true at once"
 _QUICK_ROUNDS = 2
 _DEAD_ENDS_KEPT = 8
 _MANY = 200  # actions, of which it pays to rule out those that can never run
@@ -82,38 +84,51 @@ class _Search:
             return NoPlan("; ".join(filter(None, [str(error), hint])), is_proved=False)
 
     def _rounds(self, most: float) -> list[Action] | NoPlan:
-        planner, width, rounds, search = self._planner, _FIRST_WIDTH, 0, None
-        scene, levels, has_looked_ahead = planner.achievers.scene, None, False
-        tried_alone = {self._goal, None}
-        while rounds < most:
-            if not search or search.task.relevance.is_cut:
-                if search and not has_looked_ahead and len(search.task.relevance.actions) > _MANY:
-                    levels, has_looked_ahead = possible_facts(scene, self._belief), True
-                    width *= _GROWTH if levels else 1
-                settings = planner.achievers, planner.rules, width, self._effort, levels
-                relevance = Relevance(self._goal, self._belief, *settings)
-                search = BestFirst(Task(self._goal, relevance, self._effort), self._effort)
-                width *= _GROWTH
-            task, costs = search.task, search.relaxation.explore(search.task.start)
-            if search.relaxation.cost(task.goal, costs) == math.inf:
-                if relevance.is_cut:
-                    continue
-                return obstacles.out_of_reach(self._goal, task, search.relaxation, costs)
+        searches, tried_alone = self._widening(), {self._goal, None}
+        search = next(searches)
+        for rounds in takewhile(lambda rounds: rounds < most, count()):
+            while isinstance(proof := self._quick_proof(search, is_hard=rounds > 0), NoPlan):
+                if not search.task.relevance.is_cut:
+                    return proof
+                search = next(searches)
             with suppress(OutOfStates):
-                states = _FIRST_STATES * (1 + len(task.parts)) * _GROWTH**rounds
+                states = _FIRST_STATES * (1 + len(search.task.parts)) * _GROWTH**rounds
                 if (plan := self._round(search, states)) is not None:
                     return [operator.action for operator in plan]
-                if not relevance.is_cut:
-                    return obstacles.exhausted(
-                        task, self._shortfall or "no order of steps reaches it"
-                    )
+                if not search.task.relevance.is_cut:
+                    return obstacles.exhausted(search.task, self._shortfall or _NO_ORDER)
             if (part := self._stuck_at) and part not in tried_alone:  # alone, it has fewer states
                 tried_alone.add(part)
-                alone = _Search(planner, part, self._belief, self._effort).run(is_quick=True)
+                alone = _Search(self._planner, part, self._belief, self._effort).run(is_quick=True)
                 if isinstance(alone, NoPlan) and alone.is_proved:
                     return alone
-            rounds += 1
+            search = next(searches, search)
         raise GaveUp("a quick search has found no way")
+
+    def _widening(self) -> Iterator[BestFirst]:
+        """Yield a search over more and more actions, until none that matters is left out."""
+        achievers, rules, effort = self._planner.achievers, self._planner.rules, self._effort
+        width, levels, has_looked_ahead = _FIRST_WIDTH, None, False
+        while True:
+            relevance = Relevance(self._goal, self._belief, achievers, rules, width, effort, levels)
+            yield BestFirst(Task(self._goal, relevance, effort), effort)
+            if not relevance.is_cut:
+                return
+            width *= _GROWTH
+            if len(relevance.actions) > _MANY and not has_looked_ahead:
+                levels, has_looked_ahead = possible_facts(achievers.scene, self._belief), True
+                width *= _GROWTH if levels else 1
+
+    def _quick_proof(self, search: BestFirst, *, is_hard: bool) -> NoPlan | None:
+        """Return why the search's own actions cannot reach the goal, if that is soon shown."""
+        task, relaxation = search.task, search.relaxation
+        if relaxation.cost(task.goal, costs := relaxation.explore(task.start)) == math.inf:
+            if task.relevance.is_cut:
+                return NoPlan("more actions are needed", is_proved=False)
+            return obstacles.out_of_reach(self._goal, task, relaxation, costs)
+        if is_hard and projection.is_impossible(task, search.vehicles.fuels, self._effort):
+            return obstacles.exhausted(task, _NO_ORDER)
+        return None
 
     def _round(self, search: BestFirst, states: int) -> list[Operator] | None:
         """Return a plan, or None if the task has none. It may raise OutOfStates."""

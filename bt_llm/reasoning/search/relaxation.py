@@ -192,8 +192,9 @@ class Relaxation:
             for slot in (slot for report in operator.reports for slot in report.slots):
                 setters[slot].append((node, MEASURED))
         position = self._task.code.slots.get(POSITION)
-        any_value = {
-            slot: self._new_node(1, (x for x, _ in each)) for slot, each in setters.items()
+        any_value = {  # a comparison stays unknown, in a plan, after a mere measurement
+            slot: self._new_node(1, (node for node, value in each if value is not MEASURED))
+            for slot, each in setters.items()
         }
         for test, target in self._opaque:
             if isinstance(test, Unless):

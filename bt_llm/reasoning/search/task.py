@@ -14,7 +14,6 @@ from bt_llm.reasoning.state.formulas import (
     Literal,
     Process,
     conjuncts,
-    literals,
     negate,
 )
 
@@ -40,11 +39,11 @@ class Task:
             effort.check()
             if code.test(action.needs) is not NEVER:
                 self.operators.append(Operator(action, code, rule_parts, running))
-        if last_resorts := [each for each in self.operators if each.action.is_last_resort]:
-            asked_for = _asked_for(goal, relevance)
-            for operator in last_resorts:
-                operator.penalty = PENALTY * asked_for.isdisjoint(operator.action.outcomes)
-            self.operators.sort(key=lambda operator: operator.penalty)
+        asked_for = set(conjuncts(goal))
+        for operator in self.operators:
+            if operator.action.is_last_resort and asked_for.isdisjoint(operator.action.outcomes):
+                operator.penalty = PENALTY
+        self.operators.sort(key=lambda operator: operator.penalty)
 
     def end_of(self, plan: Iterable[Operator], start: State) -> State | None:
         """Return the state after a plan, or None if one of its operators may not run."""
@@ -94,13 +93,3 @@ def _compiled(process: Process, code: Encoding) -> RunningProcess:
     tests = code.test(process.when), code.test(negate(process.when))
     effects = Effects([(TRUE, process.effects)], code)
     return RunningProcess(process, code.bit(Literal(process, True)), *tests, effects)
-
-
-def _asked_for(goal: Formula, relevance: Relevance) -> set[Formula]:
-    """Return the literals that the goal names, or that some action cannot do without."""
-    asked: set[Formula] = set(literals(goal))
-    for ways in relevance.ways.values():
-        asked.update(part for way in ways for part in conjuncts(way.when))
-    for requirement in {x for action in relevance.actions for x in action.requirements()}:
-        asked.update(conjuncts(requirement))
-    return asked
