@@ -117,6 +117,40 @@ def test_parts_that_exclude_each_other_are_refuted_wherever_the_other_things_are
     assert Engine(world).check(tree(achieve(goal))).verdict == "refuted"
 
 
+def test_a_load_that_is_too_heavy_is_named():
+    (engine := Engine("ward")).tell("weight(biopsy) == 2.7")
+    reason = engine.check(tree(achieve("at(biopsy, lab)"))).reason
+    assert "load(biopsy) needs payload() + weight(biopsy) <= 2" in reason
+
+
+def test_two_machines_work_side_by_side(write):
+    put = {
+        "params": {"loaf": "loaf", "oven": "oven"},
+        "requires": ["not any(inside(x, oven) for x in loaf)"],
+        "effects": [
+            "inside(loaf, oven)",
+            {"after": 600, "when": "inside(loaf, oven)", "then": "baked(loaf)"},
+        ],
+    }
+    take = {
+        "params": put["params"],
+        "requires": ["inside(loaf, oven)"],
+        "effects": ["not inside(loaf, oven)"],
+    }
+    domain = {
+        "version": 1,
+        "types": {"loaf": None, "oven": None},
+        "predicates": {"inside": {"params": put["params"]}, "baked": {"params": {"loaf": "loaf"}}},
+        "exclusive": ["inside(loaf, _)"],
+        "skills": {"put": put, "take": take},
+    }
+    things, events = dict.fromkeys("abcd", "loaf") | dict.fromkeys("xy", "oven"), []
+    engine = Engine(
+        {"version": 1, "things": things}, domain=write("d.json", domain), on_event=events.append
+    )
+    assert engine.run(tree(achieve("all(baked(x) for x in loaf)"))) and events[-1].time < 1250
+
+
 def test_a_refutation_names_what_nothing_brings_about(write):
     needs = {"a": "b()", "b": "c()"}
     skills = {f"make_{x}": {"requires": [y], "effects": [f"{x}()"]} for x, y in needs.items()}

@@ -59,7 +59,7 @@ def test_travel_takes_the_time_and_the_charge_that_the_domain_works_out(ward):
     assert engine.reading("battery()") == 20 - 5
 
 
-@pytest.mark.parametrize(("charge", "charges"), [(7.9, 0), (7.7, 1)])
+@pytest.mark.parametrize(("charge", "charges"), [(9.9, 0), (9.7, 1)])
 def test_the_robot_charges_only_if_it_must(ward, charge, charges):
     result = ward(f"battery() == {charge}").run(tree(URINE))
     assert result and skills(result).count("charge") == charges
@@ -338,3 +338,62 @@ def test_a_wrong_map_is_named(ward, world_map, cause):
 def test_a_domain_that_measures_distances_needs_a_map():
     with pytest.raises(InvalidInputError, match="so the world needs a map"):
         Engine({key: value for key, value in WARD.items() if key != "map"})
+
+
+def test_a_bare_skill_takes_only_the_route_that_it_is_charged_for(ward):
+    def with_link(**more):
+        shortcut = {"between": ["lab", "east_hall"], "length": 1, **more}
+        return WARD["map"] | {"links": [*WARD["map"]["links"], shortcut]}
+
+    def can_ride(domain):
+        domain["skills"]["ride"] = {"params": {"to": "place"}, "effects": ["robot_at(to)"]}
+
+    assert (
+        "locked(lab)" in ward(map=with_link(door="locked(lab)")).check(tree(go("east_hall"))).reason
+    )
+    engine = ward(map=with_link(skill="ride"), change=can_ride)
+    assert "only ride can" in engine.check(tree(go("east_hall"))).reason
+    assert steps(engine.run(tree(achieve("robot_at(east_hall)")))) == ["ride east_hall"]
+
+
+def test_two_changes_of_one_reading_stay_within_its_range_together(ward):
+    def heavy(domain):
+        domain["skills"]["unlock"]["effects"] += ["payload() += 1.5", "payload() += 1.5"]
+
+    assert "payload() <= 2" in ward(change=heavy).check(tree(do("unlock", room="lab"))).reason
+
+
+def test_an_effect_that_turns_on_the_battery_does_not_refute_a_goal(ward):
+    def jams(domain):
+        domain["skills"]["load"]["effects"].append({"when": "battery() < 5", "then": "locked(lab)"})
+
+    assert ward(change=jams).run(tree(achieve("on_tray(blood_1) and not locked(lab)")))
+
+
+def test_an_unwanted_delayed_effect_is_waited_out_but_never_raced(ward):
+    def relocks(domain):
+        domain["skills"]["unlock"]["effects"].append({"after": 60, "then": "locked(room)"})
+
+    report = ward(
+        "battery() == 100", change=relocks, facts=["robot_at(upper_hall)", "locked(room_202)"]
+    ).check(tree(achieve("robot_at(room_202)")))
+    assert report.verdict == "undecided" and "no race" in report.reason
+
+    def latches(domain):
+        domain["skills"]["analyse"]["effects"].append({"after": 700, "then": "locked(lab)"})
+
+    engine = ward("at(swab, analyser)", change=latches)
+    assert skills(engine.run(tree(achieve("analysed(swab) and not locked(lab)"))))[-1] == "unlock"
+    assert engine.events[-1].time > 700
+
+
+def test_a_missing_reading_is_named(ward):
+    result = ward("not known(weight(urine))").run(tree(URINE))
+    assert result.reason.endswith("does not know weight(urine)") and not result.actions
+
+
+def test_after_an_interrupt_the_robot_does_not_return_to_its_old_route(ward):
+    engine = ward(faults=[{"time": 70, "set": ["locked(pharmacy)"], "seen": True}])
+    errand = {"interrupt": "locked(pharmacy)", "handler": achieve("robot_at(middle_hall)")}
+    result = engine.run(tree(errand | {"child": achieve("at(blood_1, room_102)")}))
+    assert places(result)[-3:] == ["middle_hall", "east_hall", "room_102"]

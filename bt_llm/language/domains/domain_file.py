@@ -4,23 +4,17 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import (
-    Arithmetic,
     Atom,
-    Binder,
-    Compare,
     Condition,
-    Constant,
-    Junction,
     Known,
-    Not,
-    Quantified,
     Variable,
+    atoms,
 )
 from bt_llm.language.conditions.parser import (
     RESERVED,
@@ -42,6 +36,7 @@ from bt_llm.language.domains import (
     Skill,
     Things,
     place_type,
+    ranges,
 )
 from bt_llm.language.domains.sections import (
     as_names,
@@ -99,7 +94,10 @@ class _DomainReader:
             predicates=self._predicates,
             quantities=self._quantities,
             exclusive=self._groups,
-            invariants=tuple(self._condition(*e, {}) for e in _items(data, (), "invariants")),
+            invariants=(
+                *(self._condition(*e, {}) for e in _items(data, (), "invariants")),
+                *ranges.invariants(self._skills.values(), self._quantities),
+            ),
             restore=tuple(self._restored(*entry) for entry in _items(data, (), "restore")),
             skills=self._skills,
             examples=self._examples(data.get("examples", {})),
@@ -228,7 +226,7 @@ class _DomainReader:
             name=name,
             description=description,
             params=params,
-            requires=(*requires, *(x for each in effects for x in self._within_range(each))),
+            requires=(*requires, *ranges.preconditions(effects, self._quantities)),
             effects=effects,
             senses=self._clauses(entry, here, "senses", params),
             resources=frozenset(entry.get("resources", ["robot"])),
@@ -265,6 +263,10 @@ class _DomainReader:
                 statement, value = parse_effect(clause["then"], scope)
                 if "after" in clause and key != "effects":
                     raise InvalidInputError("only an effect can come `after` some seconds")
+                if "after" in clause and len(list(atoms(statement))) > 1:
+                    raise InvalidInputError(
+                        "a delayed effect can give a reading only a fixed value"
+                    )
                 if key != "senses":
                     self._vocabulary.check_statement(statement, scope)
                 elif isinstance(statement, Atom):
@@ -275,16 +277,6 @@ class _DomainReader:
             kinds = {name: str(kind) for name, kind in variables.items()}
             clauses.append(Clause(statement, value, kinds, when, clause.get("after", 0)))
         return tuple(clauses)
-
-    def _within_range(self, effect: Clause) -> Iterator[Condition]:
-        """Yield the preconditions that keep a reading that is worked out within its range."""
-        match effect.statement:
-            case Compare(Atom() as reading, _, Arithmetic() as value) if not effect.after:
-                low, high = self._quantities[reading.predicate].range
-                change = value.operator if value.operands[0] == reading else ""
-                for sign, bound, never_by in ((">=", low, "+"), ("<=", high, "-")):
-                    if math.isfinite(bound) and change != never_by:
-                        yield _wherever(effect, Compare(value, sign, bound))
 
     def _examples(self, entry: dict[str, Any]) -> Examples:
         here = ("examples",)
@@ -339,14 +331,6 @@ class _DomainReader:
                     if node.skill not in self._skills:
                         raise InvalidInputError(unknown_name("skill", node.skill, self._skills))
                     vocabulary.arguments(node.skill, self._skills[node.skill].params, node.args)
-
-
-def _wherever(clause: Clause, condition: Condition) -> Condition:
-    """Return the condition that another holds in each case to which the clause applies."""
-    if clause.when != Constant(True):
-        condition = Junction("or", (Not(clause.when), condition))
-    binders = tuple(Binder(name, kind) for name, kind in clause.variables.items())
-    return Quantified("all", condition, binders) if binders else condition
 
 
 def _items(parent: Mapping[str, Any], location: Location, key: str) -> list[tuple[Location, Any]]:

@@ -1,9 +1,8 @@
 """A world's map: where its places are, and the links along which the robot travels."""
 
 import heapq
-import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,6 +20,12 @@ class Link(NamedTuple):
     lift: float = 0  # the seconds that a ride adds
     door: Condition = OPEN  # what must hold for the robot to pass
     skill: str | None = None  # the only one that takes it
+
+
+class _Route(NamedTuple):
+    length: float
+    lift: float
+    by_way_of: str  # the place before its end
 
 
 class Map:
@@ -79,30 +84,34 @@ class Map:
         if direct := self.step(start, end):
             return direct
         exit_, entrance = self._rooms.get(start, start), self._rooms.get(end, end)
-        parts = (
-            self.step(start, exit_),
-            self._routes_from(exit_).get(entrance),
-            self.step(entrance, end),
-        )
-        return _joined(filter(None, parts)) if all(parts) else None
+        if not (between := self._routes_from(exit_).get(entrance)):
+            return None
+        ends = (self.step(start, exit_), self.step(entrance, end))
+        return Link(between.length + sum(each.length for each in ends if each), between.lift)
+
+    def links_between(self, start: str, end: str) -> Iterator[Link]:
+        """Yield the links of the route between two places that have one."""
+        if direct := self.step(start, end):
+            yield direct
+            return
+        exit_, place = self._rooms.get(start, start), self._rooms.get(end, end)
+        while place != exit_:
+            earlier = self._routes_from(exit_)[place].by_way_of
+            yield self._links[earlier][place]
+            place = earlier
 
     def seconds(self, link: Link) -> float:
         """Return the time that a link takes at the map's speed."""
         return link.length / self.speed + link.lift
 
-    def _quickest_routes(self, start: str) -> dict[str, Link]:
-        found: dict[str, Link] = {}
-        frontier = [(0.0, start, 0.0, 0.0)]
+    def _quickest_routes(self, start: str) -> dict[str, _Route]:
+        found: dict[str, _Route] = {}
+        frontier = [(0.0, start, _Route(0, 0, start))]
         while frontier:
-            seconds, place, length, lift = heapq.heappop(frontier)
+            seconds, place, route = heapq.heappop(frontier)
             if place not in found:
-                found[place] = Link(length, lift)
+                found[place] = route
                 for other, link in self.links_of(place).items():
-                    sums = length + link.length, lift + link.lift
-                    heapq.heappush(frontier, (seconds + self.seconds(link), other, *sums))
+                    longer = _Route(route.length + link.length, route.lift + link.lift, place)
+                    heapq.heappush(frontier, (seconds + self.seconds(link), other, longer))
         return found
-
-
-def _joined(links: Iterable[Link]) -> Link:
-    lengths, lifts, *_ = zip(*links, strict=True)
-    return Link(math.fsum(lengths), math.fsum(lifts))

@@ -1,5 +1,6 @@
 """Expansion: writing the steps for an `achieve` node."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -129,7 +130,7 @@ class Expander:
         self, dead_end: DeadEnd, belief: Belief, guards: Guards, side_goals: SideGoals | None = None
     ) -> Node | None:
         """Return steps that sense the most promising of the facts that block a goal."""
-        facts = [fact for literal in dead_end.blockers for fact in belief.undecided(literal)]
+        facts = list(unknowns(dead_end.blockers, belief))
         for expander in self._by_strictness:
             if found := next_look(facts, belief, expander._planner(guards)):
                 plan, goal = found
@@ -239,7 +240,7 @@ class Expander:
         if not result.is_proved:
             return DeadEnd(undecided(condition, result.cause))
         if result.blockers:
-            facts = short_list(dict.fromkeys(str(literal.fact) for literal in result.blockers))
+            facts = short_list(dict.fromkeys(map(str, unknowns(result.blockers, belief))))
             failure = no_way(condition, f"the robot does not know {facts}", unknown=True)
             return DeadEnd(failure, result.blockers)
         rules = " that keeps the domain's rules" if self._scene.domain.invariants else ""
@@ -274,3 +275,9 @@ class Expander:
     @property
     def _under_rules(self) -> str:
         return f" that keeps {short_list(map(str, self.limits.keep))}" if self.limits.keep else ""
+
+
+def unknowns(blockers: Iterable[Literal], belief: Belief) -> Iterator[Fact]:
+    """Yield each unknown fact, and for a comparison the readings that it lacks."""
+    for literal in blockers:
+        yield from [literal.fact] if is_plain_fact(literal.fact) else belief.undecided(literal)

@@ -23,6 +23,7 @@ from bt_llm.reasoning.state.formulas import (
     Formula,
     IsKnown,
     Literal,
+    Process,
     condition_of,
     knowing,
     literals,
@@ -65,7 +66,7 @@ def _with_subgoals(actions: Sequence[Action], belief: Belief, goal: Formula) -> 
     ]
     changing = frozenset[Fact]().union(*changes)
     needed = dict.fromkeys(_grounds(goal, beliefs[-1], changing), len(actions))
-    steps = []
+    steps, waits = [], dict[Process, int]()
     for index, action in reversed(list(enumerate(actions))):
         checkpoint()
         before, after = beliefs[index : index + 2]
@@ -73,7 +74,12 @@ def _with_subgoals(actions: Sequence[Action], belief: Belief, goal: Formula) -> 
         own = [x for x in action.outcomes if is_plain_fact(x.fact) and not before.holds(x)]
         ranked = sorted(made, key=lambda x: (made[x] < len(actions), not x.value, x not in own))
         subgoal = next(filter(after.holds, [*ranked, *own]), None)
-        steps.append(_Step(action, subgoal, made.get(subgoal) if subgoal else None, before))
+        serves = made.get(subgoal) if subgoal else None
+        if isinstance(action, Wait):
+            waits[action.process] = index
+        elif action.processes and serves is None:
+            serves = min(waits.get(each, len(actions)) for each in action.processes)
+        steps.append(_Step(action, subgoal, serves, before))
         for formula in (action.needs, *(case.when for case in (*action.effects, *action.senses))):
             needed |= dict.fromkeys(_grounds(formula, before, changing), index)
     return steps[::-1]

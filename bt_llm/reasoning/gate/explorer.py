@@ -73,7 +73,9 @@ class Explorer:
         checkpoint()
         tick = Tick(self._simulation, state.belief, self._seen[state].copy(), script, state.faulted)
         outcome = simulate(self._root, tick, state.running, Scope())
-        self._ticks += 1 + _TICKS_PER_EXPANSION * tick.new_expansions
+        # A long plan takes long to make, and a fault may call for one at every step.
+        weights = (size**2 // 10 if tick.faulted else 0 for size in tick.expansion_sizes)
+        self._ticks += 1 + sum(max(weight, _TICKS_PER_EXPANSION) for weight in weights)
         for choices, faulted in tick.untried:
             self._pending[faulted].append((state, choices))
         if isinstance(outcome, Running):

@@ -22,6 +22,7 @@ from bt_llm.language.conditions import Condition
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion import discovery, turns
 from bt_llm.reasoning.expansion.commitments import effects_of
+from bt_llm.reasoning.expansion.expander import unknowns
 from bt_llm.reasoning.expansion.stored_steps import is_engine_written, process_for
 from bt_llm.reasoning.gate.tick import CLEAN_UP_DUE, Hazard, NodeResult, Running, Scope, Tick
 from bt_llm.reasoning.state import failures, travel
@@ -161,7 +162,7 @@ def _steps_for(node: trees.Achieve, tick: Tick, scope: Scope) -> Node | Failure 
         if isinstance(how := tick.expand(node, scope), Node):
             return how
         if how.blockers:
-            tick.depends_on(*(fact for fact, _ in how.blockers), incomplete=True)
+            tick.depends_on(*unknowns(how.blockers, tick.belief), incomplete=True)
         if not how.blockers or not tick.choose(2):
             return how.failure
         tick.belief = tick.belief.learn(how.blockers[:1])  # a guess, to check the later steps

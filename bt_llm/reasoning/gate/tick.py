@@ -93,7 +93,7 @@ class Tick:
     untried: list[tuple[Choices, bool]] = field(default_factory=list)  # and whether each is faulted
     seconds: float = 0  # the usual durations of all that this tick has started
     settled: bool = True  # no action has ended in this tick, so one may start
-    new_expansions: int = 0
+    expansion_sizes: list[int] = field(default_factory=list)  # the nodes of each new one
     has_lapped: bool = False  # a lap of a repeat that nothing will end has succeeded
     starts_over: bool = False  # by a lap of an endless repeat, or by an outside change
     _made: Choices = ()
@@ -190,7 +190,8 @@ class Tick:
             side_goals = SideGoals(tuple(part.formula for part in earlier))
         stored = simulation.expansions.get(node, node.how)
         how = simulation.expander.how(node.condition, stored, self.belief, scope.guards, side_goals)
-        self.new_expansions += how is not stored
+        if how is not stored:
+            self.expansion_sizes.append(sum(1 for _ in how.walk()) if isinstance(how, Node) else 0)
         if isinstance(how, DeadEnd):
             if how.failure.code == failures.UNDECIDED:
                 raise Undecided(node, how.failure)

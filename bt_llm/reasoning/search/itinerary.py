@@ -15,6 +15,7 @@ from bt_llm.reasoning.state.concurrency import Concurrency
 from bt_llm.reasoning.state.formulas import Process
 
 _WORK = 0.001  # what a second of work beside other steps counts for, so that none is done idly
+_TRAVEL = 0.1  # and a second of travel beside such work, which loses no time but is not free
 _MOST_VARIANTS = 5
 _AFRESH = 4  # the steps that a stop or a move counts for, if it was not tried from that state yet
 
@@ -25,13 +26,14 @@ _Job = tuple[Action | Process, float]  # work that goes on by itself, with the t
 class Progress:
     """How things stand after some stops."""
 
-    cost: float  # the time at which all that has been started is over
+    cost: float  # the time at which all that has been started is over, plus `extra`
     state: State
     clock: float  # the time at which the robot is free
     jobs: tuple[_Job, ...] = ()
     earlier: "Progress | None" = None
     stop: Operator | None = None
     moves: tuple[Operator, ...] = ()  # on the way to it
+    extra: float = 0  # the part of the cost that is for travel while jobs were running
 
     def history(self) -> list["Progress"]:
         """Return the progress at the start and after each stop."""
@@ -61,7 +63,7 @@ class Itinerary:
         self._task, self._vehicles = task, vehicles
         self._goal_bits = mentioned_bits(task.goal) & task.code.positive
         stops = self.stops_of(task.operators)
-        self._by_call = {_call(stop): stop for stop in stops if not isinstance(stop.action, Wait)}
+        self._by_call = {_call(stop): stop for stop in stops}
         self._but_for = defaultdict[object, list[Operator]](list)  # the same but for one argument
         for call, stop in self._by_call.items():
             for index in range(1, len(call)):
@@ -109,7 +111,7 @@ class Itinerary:
         if now.jobs or stop in self._about_jobs:
             return self._beside_jobs(now, stop, *visit)
         clock = now.clock + trip.seconds + seconds
-        return Progress(clock, state, clock, (), now, stop, trip.moves)
+        return Progress(clock + now.extra, state, clock, (), now, stop, trip.moves, now.extra)
 
     def finish(self, now: Progress | None, stops: Sequence[Operator] = ()) -> Progress | None:
         """Return the progress after these stops and the way to the goal, if it is reached."""
@@ -119,7 +121,9 @@ class Itinerary:
         if not (now and (trip := self._vehicles.trip(now.state, self._task.goal))):
             return None
         clock = now.clock + trip.seconds
-        return Progress(max(now.cost, clock), trip.state, clock, now.jobs, now, None, trip.moves)
+        return Progress(
+            max(now.cost, clock + now.extra), trip.state, clock, now.jobs, now, None, trip.moves
+        )
 
     def _visit_afresh(self, state: State, stop: Operator) -> tuple[State, Trip, float] | None:
         trip = self._vehicles.trip(state, stop.test)
@@ -146,8 +150,13 @@ class Itinerary:
             clock += seconds
         jobs |= {each: jobs.get(action, clock) + each.seconds for each in action.processes}
         running = tuple(job for job in jobs.items() if job[1] > clock)
-        return Progress(max([clock, *jobs.values()]), state, clock, running, now, stop, trip.moves)
+        extra = now.extra + _TRAVEL * trip.seconds * bool(now.jobs)
+        cost = max([clock, *jobs.values()]) + extra
+        return Progress(cost, state, clock, running, now, stop, trip.moves, extra)
 
 
 def _call(stop: Operator) -> tuple[str, ...]:
-    return stop.action.skill.name, *map(str, stop.action.args.values())
+    """Return its name and its arguments. A wait has those of the action that it waits for."""
+    action = stop.action
+    delay = f" after {action.process.seconds}" if isinstance(action, Wait) else ""
+    return action.skill.name + delay, *map(str, stop.action.args.values())

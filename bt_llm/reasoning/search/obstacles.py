@@ -84,7 +84,7 @@ def out_of_reach(goal: Formula, task: Task, relaxation: Relaxation, costs: Costs
             f"nothing can bring about {condition_of(named[-1])}" if named else "it is never true"
         )
     if not (blockers := tuple(unknown)) or any(isinstance(x, IsKnown) for x in unreached):
-        return NoPlan(cause, blockers=blockers)
+        return _unless_a_race(task, NoPlan(cause, blockers=blockers))
     beyond = (x for x in relevance.mentioned if not relaxation.reaches(task.code.test(x), costs))
     barrier = Barrier(
         relevance.belief, frozenset(beyond), relevance.levels, relevance.scene.domain.fixed
@@ -99,4 +99,20 @@ def exhausted(task: Task, cause: str) -> NoPlan:
     unknown = (each for each in wanted if belief.value(each) is None)
     places = belief.exclusion.positions | {POSITION}
     blockers = tuple(each for each in unknown if each.fact not in places)
-    return NoPlan(cause, blockers=blockers)
+    return _unless_a_race(task, NoPlan(cause, blockers=blockers))
+
+
+def _unless_a_race(task: Task, result: NoPlan) -> NoPlan:
+    """Withdraw a proof if a plan might be quicker than a delayed effect, which is never tried."""
+    relevance = task.relevance
+    started = (each for action in relevance.actions for each in action.processes)
+    for process in (*sorted(relevance.belief.pending), *started):
+        for effect in process.effects:
+            rivals = relevance.belief.excluded_by(effect.fact) if effect.value else ()
+            undone = {effect.opposite, *(Literal(rival, True) for rival in rivals)}
+            if not result.blockers and not undone.isdisjoint(relevance.wanted):
+                cause = f"{process.starter} leads to {effect} after {process.seconds:g} s"
+                return NoPlan(
+                    f"{cause}, and the engine plans no race against that", is_proved=False
+                )
+    return result

@@ -16,6 +16,8 @@ from bt_llm.reasoning.search.states import (
     Quota,
     State,
     Test,
+    is_a_value,
+    whole_facts,
 )
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.formulas import Formula, Literal, Process, negate
@@ -83,7 +85,7 @@ class Effects:
             if after[slot] is UNLIMITED or unless.holds(bits, numbers):
                 continue
             if isinstance(value, Function):  # the changes of one reading add up
-                value = value.holds(bits, (*numbers[:slot], after[slot], *numbers[slot + 1 :]))
+                value = value.value((*numbers[:slot], after[slot], *numbers[slot + 1 :]))
             is_sure = value == after[slot] or (is_certain and when.holds(bits, numbers))
             after[slot] = value if is_sure else unknown
         return tuple(after)
@@ -128,10 +130,9 @@ class Operator:
     ) -> None:
         self.action = action
         self.test = code.test(action.needs)
-        is_conjunction = isinstance(self.test, Quota) and self.test.is_conjunction
-        self.required = (
-            self.test.mask if isinstance(self.test, Quota) and is_conjunction else 0
-        )  # bits
+        self.required = 0  # bits that it cannot run without
+        if isinstance(self.test, Quota) and self.test.is_conjunction:
+            self.required = self.test.mask
         self.effects = Effects([(case.when, case.literals) for case in action.effects], code)
         self.reports = _reports(action, code)
         self.rules = [(code.test(part), code.test(negate(part))) for part in rule_parts]
@@ -160,7 +161,7 @@ class Operator:
         """Return how long it takes from a state with these numbers."""
         if not isinstance(self.duration, Function):
             return self.duration
-        seconds = self.duration.holds(0, numbers)
+        seconds = self.duration.value(numbers)
         return self.action.skill.cost if seconds is UNLIMITED else float(seconds)
 
     def after(self, state: State) -> State | None:
@@ -188,7 +189,7 @@ class Operator:
                     for change in each.effects.changes:
                         bits &= ~change.cleared
                     numbers = each.effects.assigned(state[0], numbers, is_certain=False)
-                bits &= ~(3 * each.bit)
+                bits &= ~whole_facts(each.bit)
                 bits |= each.bit if each.when.holds(*state) else each.bit << 1
         return bits, numbers
 
@@ -196,8 +197,7 @@ class Operator:
         """A value that is measured in passing is expected to be what it was."""
         is_in_passing, after = bool(self.action.skill.effects), list(numbers)
         for slot in slots:
-            has_a_value = after[slot] is not None and type(after[slot]) is not object
-            if after[slot] is not UNLIMITED and not (is_in_passing and has_a_value):
+            if after[slot] is not UNLIMITED and not (is_in_passing and is_a_value(after[slot])):
                 after[slot] = MEASURED
         return tuple(after)
 

@@ -35,7 +35,6 @@ from bt_llm.reasoning.state.rules import Rules
 _FIRST_WIDTH = 3  # alternatives of each choice
 _FIRST_STATES = 50  # and as many again for each part of the goal
 _GROWTH = 4
-_NO_ORDER = "no order of steps makes all of it true at once"
 _QUICK_ROUNDS = 2
 _DEAD_ENDS_KEPT = 8
 _MANY = 200  # actions, of which it pays to rule out those that can never run
@@ -73,6 +72,7 @@ class _Search:
         self._planner, self._goal, self._belief, self._effort = planner, goal, belief, effort
         self._concurrency = Concurrency(planner.achievers.scene, planner.rules)
         self._stuck_at: Formula | None = None  # the part at which the last agenda ended
+        self._has_ignored_fuel = False
         self._shortfall = ""  # why the plan that ignores fuel does not last
 
     def run(self, *, is_quick: bool) -> list[Action] | NoPlan:
@@ -96,7 +96,7 @@ class _Search:
                 if (plan := self._round(search, states)) is not None:
                     return [operator.action for operator in plan]
                 if not search.task.relevance.is_cut:
-                    return obstacles.exhausted(search.task, self._shortfall or _NO_ORDER)
+                    return obstacles.exhausted(search.task, self._shortfall or projection.NO_ORDER)
             if (part := self._stuck_at) and part not in tried_alone:  # alone, it has fewer states
                 tried_alone.add(part)
                 alone = _Search(self._planner, part, self._belief, self._effort).run(is_quick=True)
@@ -126,25 +126,35 @@ class _Search:
             if task.relevance.is_cut:
                 return NoPlan("more actions are needed", is_proved=False)
             return obstacles.out_of_reach(self._goal, task, relaxation, costs)
-        if is_hard and projection.is_impossible(task, search.vehicles.fuels, self._effort):
-            return obstacles.exhausted(task, _NO_ORDER)
+        if is_hard and (cause := projection.obstacle(task, search.vehicles.fuels, self._effort)):
+            return obstacles.exhausted(task, cause)
         return None
 
     def _round(self, search: BestFirst, states: int) -> list[Operator] | None:
         """Return a plan, or None if the task has none. It may raise OutOfStates."""
         task, vehicles = search.task, search.vehicles
-        if (unlimited := vehicles.unlimited(task.start)) != task.start and not self._shortfall:
+        if vehicles.may_ignore_fuel and not self._has_ignored_fuel:
+            unlimited = vehicles.unlimited(task.start)
             if (plan := self._first_plan(search, unlimited, states)) is None:
                 return None
-            plan = self._improved(search, unlimited, plan)
-            if (state := task.end_of(plan, task.start)) and task.goal.holds(*state):
+            self._has_ignored_fuel = True
+            if (
+                plan := self._made_to_last(search, self._improved(search, unlimited, plan))
+            ) is not None:
                 return plan
-            itinerary = self._itinerary(search, task.start)
-            if end := refilled(itinerary, itinerary.stops_of(plan), _refills(search)):
-                return improved(itinerary, end).plan()
-            self._shortfall = self._first_failure(plan)
         plan = self._first_plan(search, task.start, states)
         return None if plan is None else self._improved(search, task.start, plan)
+
+    def _made_to_last(self, search: BestFirst, plan: list[Operator]) -> list[Operator] | None:
+        """Return the plan with the refills that it needs, or else note where it falls short."""
+        task = search.task
+        if (state := task.end_of(plan, task.start)) and task.goal.holds(*state):
+            return plan
+        itinerary = self._itinerary(search, task.start)
+        if end := refilled(itinerary, itinerary.stops_of(plan), _refills(search)):
+            return improved(itinerary, end).plan()
+        self._shortfall = self._first_failure(plan)
+        return None
 
     def _first_plan(self, search: BestFirst, start: State, states: int) -> list[Operator] | None:
         if len(search.task.parts) > 1:

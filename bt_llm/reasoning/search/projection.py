@@ -6,30 +6,40 @@ condition is met, and try all the states that are left. If none is a goal, no re
 
 from collections.abc import Collection, Iterator
 
-from bt_llm.language.conditions.facts import POSITION
+from bt_llm.language.conditions.facts import POSITION, Comparison
 from bt_llm.reasoning.search.effort import Effort
 from bt_llm.reasoning.search.operators import Operator
 from bt_llm.reasoning.search.states import (
     ALWAYS,
     UNLIMITED,
     Function,
+    State,
     Test,
     mentioned_bits,
     mentioned_slots,
+    whole_facts,
 )
 from bt_llm.reasoning.search.task import Task
-from bt_llm.reasoning.state.formulas import IsKnown, Literal, literals
+from bt_llm.reasoning.state.formulas import IsKnown, Literal, conjuncts, literals
 
+NO_ORDER = "no order of steps makes all of it true at once"
 _MAX_TRIES = 50_000  # of an operator in a state, for one set of facts
 
 
-def is_impossible(task: Task, fuels: Collection[int], effort: Effort) -> bool:
-    """Return whether a small set of facts shows that the task's operators cannot reach its goal."""
-    if any(each.processes for each in task.operators) or any(
-        isinstance(each, IsKnown) for each in task.relevance.wanted
-    ):
-        return False
-    return any(_has_no_plan(task, *pattern, effort) for pattern in _patterns(task, fuels))
+def obstacle(task: Task, fuels: Collection[int], effort: Effort) -> str | None:
+    """Return why the task's operators cannot reach its goal, if a small set of facts shows it."""
+    has_processes = any(each.processes for each in task.operators)
+    if has_processes or any(isinstance(each, IsKnown) for each in task.relevance.wanted):
+        return None
+    proofs = (_dead_states(task, *pattern, effort) for pattern in _patterns(task, fuels))
+    if not (states := next(filter(None, proofs), None)):
+        return None
+    for action in (operator.action for operator in task.operators):
+        for need in conjuncts(action.precondition):
+            is_a_number = isinstance(need, Literal) and isinstance(need.fact, Comparison)
+            if is_a_number and not any(task.code.test(need).holds(*each) for each in states):
+                return f"{action} needs {need}, which nothing can bring about"
+    return NO_ORDER
 
 
 def _patterns(task: Task, fuels: Collection[int]) -> Iterator[tuple[int, set[int]]]:
@@ -38,41 +48,45 @@ def _patterns(task: Task, fuels: Collection[int]) -> Iterator[tuple[int, set[int
     named = {fact for part in task.parts.values() for fact, _ in literals(part)}
     things = {thing for fact in named for thing in fact.args}
     predicates = {fact.predicate for fact in named}
+    of_the_things = {fact for fact in code.facts if things.issuperset(fact.args)}
     slots = set(code.slots.values()) - {*fuels, code.slots.get(POSITION, -1)}
     for facts, kept in (
         (named, set()),
-        ({fact for fact in code.facts if things.issuperset(fact.args)}, set()),
+        (of_the_things, set()),
+        (of_the_things, slots),
         ({fact for fact in code.facts if fact.predicate in predicates}, slots),
     ):
-        yield 7 * sum(code.bit(Literal(fact, True)) for fact in facts), kept
+        yield whole_facts(sum(code.bit(Literal(fact, True)) for fact in facts)), kept
 
 
-def _has_no_plan(task: Task, bits: int, slots: set[int], effort: Effort) -> bool:
+def _dead_states(task: Task, bits: int, slots: set[int], effort: Effort) -> list[State] | None:
+    """Return all the states of these bits and slots, if there are few and none is a goal."""
     # A condition that decides what an action does may be better false, so it cannot be granted.
     while True:
         operators = [each for each in task.operators if _changes(each, bits, slots)]
         tests = [test for each in operators for test in _deciding_tests(each, task, bits, slots)]
         more = bits
         for test in tests:
-            more |= _whole_facts(mentioned_bits(test), task)
+            read = mentioned_bits(test)
+            more |= whole_facts((read | read >> 1) & task.code.positive)
         if more == bits:
             break
         bits = more
     if not all(mentioned_slots(test) <= slots for test in tests):
-        return False
-    granted = 7 * task.code.positive & ~bits
+        return None
+    granted = whole_facts(task.code.positive) & ~bits
     numbers = tuple(x if slot in slots else UNLIMITED for slot, x in enumerate(task.start[1]))
     states = [(task.start[0] | granted, numbers)]
     seen = set(states)
     for count, state in enumerate(states):
         effort.check()
         if task.goal.holds(*state) or count * len(operators) > _MAX_TRIES:
-            return False
+            return None
         for after in filter(None, (operator.after(state) for operator in operators)):
             if (new := (after[0] | granted, after[1])) not in seen:
                 seen.add(new)
                 states.append(new)
-    return True
+    return states
 
 
 def _changes(operator: Operator, bits: int, slots: set[int]) -> bool:
@@ -91,7 +105,3 @@ def _deciding_tests(operator: Operator, task: Task, bits: int, slots: set[int]) 
     for each in (each for each in effects.assignments if each.slot in slots):
         yield from (each.when, each.value) if isinstance(each.value, Function) else (each.when,)
     yield from (holds for holds, _ in operator.rules if not holds.holds(*task.start))
-
-
-def _whole_facts(bits: int, task: Task) -> int:
-    return 7 * ((bits | bits >> 1 | bits >> 2) & task.code.positive)

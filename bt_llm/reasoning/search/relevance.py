@@ -13,7 +13,7 @@ from bt_llm.language.conditions.facts import POSITION, Comparison, Fact, Reading
 from bt_llm.reasoning.search.achievers import Achiever, Achievers, Subgoal
 from bt_llm.reasoning.search.arguments import Arguments
 from bt_llm.reasoning.search.effort import Effort, GaveUp
-from bt_llm.reasoning.state.actions import Action
+from bt_llm.reasoning.state.actions import Action, Wait
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.formulas import (
     TRUE,
@@ -21,6 +21,7 @@ from bt_llm.reasoning.state.formulas import (
     Formula,
     IsKnown,
     Literal,
+    Process,
     knowing,
     literals,
     negate,
@@ -65,9 +66,11 @@ class Relevance:
         self._threats: set[object] = set()
         self._watchers: dict[object, list[Subgoal]] = defaultdict(list)
         self._conditional: list[GroundClause] = []  # effects that nothing has cared about so far
+        self._processes: list[Process] = []  # likewise
         self._want(goal, width * _GOAL_WIDTH)
         for process in sorted(belief.pending):
-            self._keep_track(process.when)
+            self._note_process(process)
+        self._follow_conditions()
         while self._queue:
             effort.check()
             self._pursue(self._queue.popleft())
@@ -193,7 +196,7 @@ class Relevance:
             self.mentioned.update(literals(case.when))
         self._conditional += (case for case in action.effects if case.when is not TRUE)
         for process in action.processes:
-            self._keep_track(process.when)
+            self._note_process(process)
         for threat in self._threats_of(action):
             if threat not in self._threats:
                 self._threats.add(threat)
@@ -203,8 +206,15 @@ class Relevance:
                 for source in fact.right.sources:
                     self._watch_input(source)
 
+    def _note_process(self, process: Process) -> None:
+        self._keep_track(process.when)
+        self._processes.append(process)
+
     def _follow_conditions(self) -> None:
-        """Keep track of the condition of each effect that bears on something mentioned."""
+        """Keep track of the condition of each effect that bears on something mentioned.
+
+        If the effect is delayed, a plan may have to wait for it even though it is not wanted.
+        """
 
         def matters(effect: Literal) -> bool:
             if type(effect.fact) is not Fact or self.scene.exclusion.groups_of(effect.fact):
@@ -215,6 +225,10 @@ class Relevance:
             self._conditional = [case for case in self._conditional if case not in cases]
             for case in cases:
                 self._keep_track(case.when)
+        for process in [each for each in self._processes if any(map(matters, each.effects))]:
+            self._processes.remove(process)
+            for wait in self._achievers.forms_of(Wait.of(process)):
+                self._add(wait)
 
     def _watch_input(self, reading: Reading) -> None:
         """Pick what changes a reading from which an effect is worked out."""

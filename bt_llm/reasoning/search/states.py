@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, Protocol
 
 from bt_llm.language.conditions.facts import (
+    POSITION,
     Comparison,
     Fact,
     Reading,
@@ -79,8 +80,11 @@ class Function:
         self.slots = tuple(slots)
         self.evaluate = cache(evaluate)
 
+    def value(self, numbers: Numbers) -> Any:
+        """Return its result in a state."""
+        return self.evaluate(tuple([numbers[slot] for slot in self.slots]))
+
     def holds(self, bits: int, numbers: Numbers) -> Any:
-        """Return its result. As a test, that is true or false."""
         return self.evaluate(tuple([numbers[slot] for slot in self.slots]))
 
 
@@ -101,11 +105,11 @@ class Encoding:
     def state(self, belief: Belief) -> State:
         """Encode a belief."""
         bits = 0
-        for fact, bit in self._true_bits.items():
-            value = belief.value(Literal(fact, True))
-            bits |= (
-                bit if value else bit << 1 if value is False else 4 * bit * (fact in belief.sensed)
-            )
+        for fact in self._true_bits:
+            if (value := belief.value(Literal(fact, True))) is not None:
+                bits |= self.bit(Literal(fact, value))
+            elif fact in belief.sensed:
+                bits |= self.sensed_bit(fact)
         unvalued = (_AS_AT_THE_START if each in belief.true else None for each in self.slots)
         return bits, tuple(map(belief.values.get, self.slots, unvalued)) if self.slots else ()
 
@@ -142,7 +146,7 @@ class Encoding:
             if UNLIMITED in numbers:
                 return UNLIMITED
             pairs = zip(changing, numbers, strict=True)
-            known = {x: n for x, n in pairs if n is not None and type(n) is not object}
+            known = {x: n for x, n in pairs if is_a_value(n)}
             return evaluate(fixed | known)
 
         return Function(map(self.slots.__getitem__, changing), of_numbers)
@@ -178,6 +182,9 @@ class Encoding:
         verdict = self.function(comparison.sources, comparison.test)
         at_the_start = [self.start[1][slot] for slot in verdict.slots]
         held = self._belief.holds(Literal(comparison, wanted))
+        missing = set(comparison.readings) - self.slots.keys() - self._belief.values.keys()
+        if missing and not held and POSITION not in comparison.sources:
+            return NEVER
 
         def holds(numbers: Numbers) -> bool:
             result = verdict.evaluate(numbers)
@@ -222,6 +229,16 @@ def quota(need: int, mask: int, parts: Iterable[Test]) -> Test:
             rest.append(part)
     need = mask.bit_count() + len(rest) if is_conjunction else need
     return rest[0] if not mask and len(rest) == 1 else Quota(need, mask, tuple(rest))
+
+
+def whole_facts(true_bits: int) -> int:
+    """Return all three bits of each of the facts whose bits for "true" are given."""
+    return true_bits * 0b111
+
+
+def is_a_value(number: Any) -> bool:
+    """Return whether a slot holds a real value, and not None or one of the stand-ins."""
+    return number not in (None, MEASURED, UNLIMITED, _AS_AT_THE_START)
 
 
 def bits_in(mask: int) -> Iterator[int]:

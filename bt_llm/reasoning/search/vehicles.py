@@ -20,6 +20,7 @@ from bt_llm.reasoning.search.states import (
     Test,
     mentioned_bits,
     mentioned_slots,
+    whole_facts,
 )
 from bt_llm.reasoning.search.task import Task
 
@@ -39,6 +40,14 @@ class Vehicles:
         self._vehicles = [_Vehicle(task, *each) for each in _find_vehicles(task)]
         self.moves = {move for vehicle in self._vehicles for move in vehicle.moves}
         self.fuels = sorted({slot for vehicle in self._vehicles for slot in vehicle.fuels})
+        # Endless fuel must only open ways. It would not if it decided what an action does.
+        effects = [each.effects for each in task.operators]
+        conditions = [x.when for each in effects for x in each.changes]
+        conditions += (x.when for each in effects for x in each.assignments)
+        conditions += (x.when for each in task.operators[:1] for x in each.processes)
+        self.may_ignore_fuel = self.unlimited(task.start) != task.start and not any(
+            map(mentioned_slots, conditions)
+        )
         self._position = task.code.slots.get(POSITION)
         self._anywhere = sum(vehicle.bits for vehicle in self._vehicles)
         self._needed: dict[Test, tuple[list[_Vehicle], bool]] = {}
@@ -74,7 +83,7 @@ class _Vehicle:
     """Finds and remembers the quickest ways of one vehicle, by Dijkstra's algorithm."""
 
     def __init__(self, task: Task, places: int, moves: list[Operator]) -> None:
-        self.bits, self.moves = 7 * places, moves
+        self.bits, self.moves = whole_facts(places), moves
         assignments = [each for move in moves for each in move.effects.assignments]
         self._position = task.code.slots.get(POSITION, -1)
         self._moves_the_robot = any(each.slot == self._position for each in assignments)
@@ -178,6 +187,6 @@ def _find_vehicles(task: Task) -> Iterator[tuple[int, list[Operator]]]:
     for places, moves in groups.items():
         # A load is no vehicle, since it moves only where a vehicle is.
         rides = any(mentioned_bits(move.test) & every & ~places for move in moves)
-        is_alone = all((move.made | move.cleared) & ~(7 * places) == 0 for move in moves)
+        is_alone = all((move.made | move.cleared) & ~whole_facts(places) == 0 for move in moves)
         if is_alone and not (places & spoilt or rides):
             yield places, moves

@@ -37,33 +37,23 @@ def leg_from_here(action: Action, scene: Scene, belief: Belief) -> Action | None
 
 
 def no_route(action: Action, scene: Scene, belief: Belief) -> Failure | None:
-    """Return a failure if the map has no way to the action's place whose doors are all open."""
+    """Return a failure unless the action can take the route that its cost is worked out from."""
     world_map, end = scene.map, action.destination
-    if not (world_map and end) or end in belief.places:
+    if not (world_map and end):
         return None
-    reached, closed = dict.fromkeys(belief.places), []
-    queue = list(reached)
-    for place in queue:
-        neighbours = list(world_map.room_of(place))
-        for other, link in world_map.links_of(place).items():
-            if belief.holds(scene.formula(link.door)):
-                neighbours.append(other)
-            else:
-                closed.append((other, link.door))
-        if end in neighbours:
-            return None
-        queue += (each for each in dict.fromkeys(neighbours) if each not in reached)
-        reached.update(dict.fromkeys(neighbours))
-    routes = (
-        (world_map.route(beyond, end), door) for beyond, door in closed if beyond not in reached
-    )
-    if doors := [
-        (route.length, index, door) for index, (route, door) in enumerate(routes) if route
-    ]:
-        door = min(doors)[2]
-        is_unknown = belief.value(scene.formula(door)) is None
-        return Failure("precondition", f"{action} needs {door}, for a door on the way", is_unknown)
-    return Failure("precondition", f"{action} has no route on the map")
+    is_unsure = len(belief.places) > 1
+    starts = [start for start in belief.places if world_map.route(start, end)]
+    if not starts:
+        return Failure("precondition", f"{action} has no route on the map")
+    for start in (start for start in starts if start != end):
+        for link in world_map.links_between(start, end):
+            if not _takes(action, link, scene):
+                cause = f"only {link.skill} can" if link.skill else "it is only for its own links"
+                return Failure("precondition", f"{action} cannot go that way: {cause}", is_unsure)
+            if not (is_open := belief.value(scene.formula(link.door))):
+                message = f"{action} needs {link.door}, for a door on the way"
+                return Failure("precondition", message, is_unsure or is_open is None)
+    return None
 
 
 def _takes(action: Action, link: Link, scene: Scene) -> bool:

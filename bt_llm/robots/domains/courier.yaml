@@ -55,7 +55,7 @@ exclusive:
 
 invariants:
   - count(at(s, analyser) for s in sample) <= 1
-  - battery() >= 0.1 * distance(here, dock)  # it can always get home
+  - battery() >= 0.15 * distance(here, dock)  # enough to get home, and half as much for a detour
 
 skills:
   navigate:
@@ -108,7 +108,7 @@ skills:
       - robot_at(place)
     effects:
       - at(sample, place)
-      - payload() -= weight(sample)
+      - payload() == max(0, payload() - weight(sample))
     last_resort: place != lab
     resources: [base]
     cost: 8

@@ -72,6 +72,7 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
 
     def initialise(self) -> None:
         self._has_begun = self._is_looking = self._may_restore = False
+        self._may_be_elsewhere = False  # than its stored steps were written for
         if self.is_engine_written and not self.is_subgoal:
             self._may_restore = self.context.leftovers.resume(self.node, self.ancestry)
         self._repeats: Counter[Reading] = Counter()
@@ -126,7 +127,7 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
         self.cancel_planning()
         for child in self.children:
             child.halt()
-        self._has_begun = how is not None
+        self._has_begun, self._may_be_elsewhere = how is not None, True
         if how:
             self._adopt(how, is_look=is_look)
 
@@ -176,7 +177,7 @@ class AchieveBehaviour(Expanding[trees.Achieve], ConditionalBehaviour[trees.Achi
             return waiting
         if self.is_reached or self.node.is_search_only:
             return (yield from self._finish())
-        how = yield from self.expand(self.node.how)
+        how = yield from self.expand(None if self._may_be_elsewhere else self.node.how)
         if isinstance(how, Node):
             self._adopt(how, is_look=False)
         elif look := (yield from self.look()):

@@ -61,7 +61,8 @@ class PlanReview:
         for each in list(_running(self._goal)):
             if isinstance(each, DoBehaviour) and each.call and each.is_a_machine_running:
                 self._machines.append(each.call)
-                unattended += [each.call] * (each.call not in unattended)
+                if each.call not in unattended:
+                    unattended.append(each.call)
                 each.call = None
 
     def stop_machines(self) -> None:
