@@ -301,3 +301,25 @@ def test_refuted_agrees_with_a_search_through_every_state(tmp_path, monkeypatch,
             assert engine.check(tree(achieve(goal))).verdict == expected, (seed, goal)
             verdicts[expected] += 1
     assert min(verdicts.values()) > 50
+
+
+def test_plans_hold_up_with_unknown_facts_sensing_fuel_and_delays(tmp_path):
+    """The search has its own copy of what an action does. A plan that relies on a slip fails."""
+    outcomes = Counter()
+    for seed, rng in seeds(12):
+        domain = random_domain(rng)
+        first = domain["skills"]["s0"]
+        first["effects"].append({"after": 30, "then": random_literal(rng, ["a"])})
+        domain["skills"]["look"] = {"params": {"a": "thing"}, "senses": [f"{rng.choice('pqr')}(a)"]}
+        domain["skills"]["go"] = {"params": {"a": "thing"}, "effects": ["p(a)", "n() -= 1"]}
+        (file := tmp_path / f"{seed}.json").write_text(json.dumps(domain))
+        world = {"version": 1, "things": {}, "facts": ["n() == 3"], "unknown": rng.sample(FACTS, 2)}
+        for _ in range(4):
+            parts = [random_condition(rng, THINGS) for _ in range(rng.randint(1, 2))]
+            goal = " and ".join(parts + [f"known({rng.choice(FACTS)})"] * (rng.random() < 0.3))
+            engine = Engine(world, domain=file, replan="off", planning_time=0.2)
+            report = engine.check(tree(achieve(goal)))
+            assert "fails a check" not in str(report), (seed, goal)
+            assert report.verdict != "proved" or engine.run(report.tree), (seed, goal)
+            outcomes[report.verdict] += 1
+    assert outcomes["proved"] > 8
