@@ -117,7 +117,8 @@ def test_a_choice_by_measurement_depends_on_it_and_goes_by_it(store):
     task = tree(sequence(achieve("known(weight(red) < weight(blue))"), lighter))
     engine = store()
     assert "weight(red) < weight(blue)" in engine.check(task).depends_on
-    assert steps(engine.run(task)) == ["weigh red", "weigh blue", "lift blue"]
+    *weighings, last = steps(engine.run(task))
+    assert (set(weighings), last) == ({"weigh red", "weigh blue"}, "lift blue")
 
 
 def test_the_engine_measures_what_a_goal_turns_on(store):

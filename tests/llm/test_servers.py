@@ -5,6 +5,8 @@ import re
 import socket
 import threading
 import time
+from contextlib import closing
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -12,6 +14,8 @@ from helpers import clashes, do, go, schema_of, steps, tree
 from jsonschema import Draft202012Validator
 
 from bt_llm import InvalidInputError, UnreachableError
+from bt_llm.llm.model import ModelRequest
+from bt_llm.llm.served.client import ServedModel
 
 PLAN = json.dumps({"restatement": "Go.", "plan": go("table")})
 DRAFT = f"Perhaps:\n```json\n{PLAN.replace('table', 'lamp')}\n```\nNo, that is the wrong place.\n"
@@ -304,6 +308,13 @@ def test_a_model_that_is_listed_as_small_writes_commands_unthinking(run, server,
     thinks = request.get("think", request.get("chat_template_kwargs", {}).get("enable_thinking"))
     assert ("Commands:" in request["messages"][0]["content"]) == is_small
     assert thinks is (False if is_small else None)
+
+
+def test_a_small_model_gets_few_tokens_for_one_word(server):
+    server.pages, server.replies = llama_cpp_lists(1000), ["no"]
+    with closing(ServedModel("m", server.url, "none", 60, print)) as model:
+        model.reply(replace(ModelRequest.of("Answer.", "Is it?"), wants_one_word=True))
+    assert server.requests[0]["max_tokens"] == 8
 
 
 def test_a_switch_for_thinking_that_is_rejected_is_left_out(run, server):

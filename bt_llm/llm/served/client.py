@@ -57,7 +57,7 @@ class ServedModel:
         """Return the reply. A model that runs out of tokens as it thinks gets one more try."""
         with self._guarded_call() as dialect:
             reply = self._complete(request, dialect)
-            if _ran_out_thinking(reply, dialect.token_limit) and dialect.raise_token_limit():
+            if _ran_out_thinking(reply, dialect.limit_for(request)) and dialect.raise_token_limit():
                 try:
                     reply = self._complete(request, dialect)
                 except ServerError as error:

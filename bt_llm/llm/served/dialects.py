@@ -11,6 +11,7 @@ from bt_llm.llm.model import CONTEXT_TOKENS, REPLY_TOKENS, TOKENS_LISTED, ModelR
 from bt_llm.llm.thoughts import is_bare_answer
 
 THINKING_TOKENS = 8_000  # for a model whose thoughts count against the limit
+_WORD_TOKENS = 8
 _SMALL = 10e9  # parameters
 _UNITS = {"K": 1e3, "M": 1e6, "B": 1e9}
 _OUT_OF_TOKENS = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
@@ -46,7 +47,12 @@ class Dialect:
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         body |= self._switches
         body |= self._probabilities if request.wants_one_word else {}
-        return body | dict.fromkeys(self._limit_names[:1], self.token_limit)
+        return body | dict.fromkeys(self._limit_names[:1], self.limit_for(request))
+
+    def limit_for(self, request: ModelRequest) -> int:
+        """Return the tokens that a reply may have. A small model would go on after its one word."""
+        is_brief = request.wants_one_word and self.is_small and self.token_limit == REPLY_TOKENS
+        return _WORD_TOKENS if is_brief else self.token_limit
 
     def reply(self, answer: Any) -> ModelReply:
         """Return the reply in a server's answer, or raise RefusedError or NoCompletion."""
@@ -134,7 +140,7 @@ class Ollama(Dialect):
             "options": {
                 **self._settings,
                 "num_ctx": CONTEXT_TOKENS,
-                "num_predict": self.token_limit,
+                "num_predict": self.limit_for(request),
             },
             **self._switches,
             **(self._probabilities if request.wants_one_word else {}),

@@ -1,15 +1,13 @@
 """How fast live readings fall while the robot works, beyond what the domain says."""
 
-from collections import defaultdict, deque
-
 from bt_llm.language.conditions.facts import Comparison, Reading
 from bt_llm.language.domains import Domain
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.trends import Trends
 
-_ACTIONS_KEPT = 50
-_MARGIN = 1.15
+_MEMORY_SECONDS = 3600  # of work; what is older counts for less and less
+_MARGIN = 0.15
 
 
 class TrendWatch:
@@ -23,18 +21,13 @@ class TrendWatch:
             if quantity.is_live and name in needed and name not in domain.fixed
         }
         self._expected: dict[Reading, tuple[float, float]] = {}  # a value, after so many seconds
-        self._falls: dict[Reading, deque[tuple[float, float]]] = defaultdict(
-            lambda: deque(maxlen=_ACTIONS_KEPT)
-        )
+        self._falls: dict[Reading, tuple[float, float]] = {}  # in all, over so many seconds
+        self._rates: dict[Reading, float] = {}
 
     @property
     def trends(self) -> Trends:
-        """Each reading that has been falling, with its fall in a second."""
-        rates = (
-            (reading, sum(fall for fall, _ in falls) / sum(seconds for _, seconds in falls))
-            for reading, falls in self._falls.items()
-        )
-        return tuple((each, float(f"{_MARGIN * rate:.2g}")) for each, rate in rates if rate > 0)
+        """Each reading that has been falling, with the fall in a second that plans allow for."""
+        return tuple((reading, rate) for reading, rate in self._rates.items() if rate > 0)
 
     def succeeded(self, action: Action, at_start: Belief, seconds: float) -> None:
         """Note what the next report should say."""
@@ -55,4 +48,14 @@ class TrendWatch:
         expected, self._expected = self._expected, {}
         for reading, (value, seconds) in expected.items():
             if isinstance(now := belief.readings.get(reading), int | float):
-                self._falls[reading].append((round(value - now, 6), seconds))
+                self._add(reading, round(value - now, 6), seconds)
+
+    def _add(self, reading: Reading, fall: float, seconds: float) -> None:
+        earlier_fall, earlier_seconds = self._falls.get(reading, (0, 0))
+        weight = min(1, _MEMORY_SECONDS / earlier_seconds) if earlier_seconds else 0
+        fall, seconds = fall + weight * earlier_fall, seconds + weight * earlier_seconds
+        self._falls[reading] = fall, seconds
+        # Each new rate outdates the plans that are cached, so one is kept while it is near enough.
+        rate = fall / seconds
+        if not rate * (1 + _MARGIN / 3) <= self._rates.get(reading, 0) <= rate * (1 + 2 * _MARGIN):
+            self._rates[reading] = rate * (1 + _MARGIN)
