@@ -1,6 +1,6 @@
 """Expansion: writing the steps for an `achieve` node."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -59,26 +59,32 @@ class Expander:
         scene: Scene,
         seconds: float = DEFAULT_SECONDS,
         limits: Limits = NO_LIMITS,
-        unlimited: Achievers | None = None,
+        origin: "Expander | None" = None,
     ) -> None:
-        """`seconds` is the most that the search for one goal may take."""
+        """`seconds` is the most for one goal's search. It shares its caches with its `origin`."""
         self._scene = scene
         self.seconds = seconds
         self.limits = limits
-        self._all = unlimited or Achievers(scene, lambda action: travel.legs(action, scene))
+        self._all: Achievers = (
+            origin._all if origin else Achievers(scene, lambda action: travel.legs(action, scene))
+        )
         self.rules = (
             scene.as_rules((*scene.domain.invariants, *limits.keep)) if limits.keep else scene.rules
         )
         self._kept = {part for rule in limits.keep for part in conjuncts(scene.formula(rule))}
         self._achievers = self._all if limits == NO_LIMITS else Achievers(scene, self._usable)
-        self._expand = lru_cache(maxsize=256)(self._expand_afresh)
+        self._expand: Callable[[Expander, Condition, Belief, Guards, bool], Plan | DeadEnd] = (
+            origin._expand if origin else lru_cache(maxsize=256)(Expander._expand_afresh)
+        )
         self._planner = lru_cache(maxsize=16)(self._planner_under)
-        self.within = lru_cache(maxsize=16)(self._within)  # the expander for other limits
+        self.within: Callable[[Limits], Expander] = (  # the expander for other limits
+            origin.within if origin else lru_cache(maxsize=32)(self._within)
+        )
 
     def _within(self, limits: Limits) -> "Expander":
         if limits == self.limits:
             return self
-        return Expander(self._scene, self.seconds, limits, self._all)
+        return Expander(self._scene, self.seconds, limits, self)
 
     def how(
         self,
@@ -102,7 +108,7 @@ class Expander:
                 if completed.actions == old.actions:
                     return stored
             is_last = (expander, kept_true) == preferences[-1]
-            plan = expander._expand(goal, belief, kept_true, not is_last)
+            plan = self._expand(expander, goal, belief, kept_true, not is_last)
             if isinstance(plan, Plan):
                 plan, reached = self._with_side_goals(plan, formula, belief, guards, side_goals)
                 return self._tree(plan, belief, reached, guards, under=goal)
