@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from bt_llm.language.conditions import Atom, Condition, Junction, Variable, atoms
@@ -18,7 +19,8 @@ from bt_llm.reasoning.state.scene import Scene
 Args = Mapping[str, Any]
 Rank = Callable[[Literal | IsKnown], float]  # lower is more promising
 
-_LAST_RESORT, _AGAINST_A_RULE = 10, 2
+_LAST_RESORT, _AGAINST_A_RULE = 10, 2  # added to a rank
+_TRIED_ON_RULES = 6  # things that keep them, after which the rest are taken not to
 
 
 class Arguments:
@@ -110,18 +112,23 @@ class Arguments:
             more = {**args, name: thing}
             needs = [grounder.requirement(skill, *each, more) for each in settled]
             if goal not in needs and (rank := sum(map(self.rank, needs))) < math.inf:
-                ranks[thing] = rank + (self._drawbacks(skill, more) if is_the_last else 0)
-        return sorted(ranks, key=ranks.__getitem__)
+                is_last_resort = is_the_last and grounder.formula(skill.last_resort, more) is TRUE
+                ranks[thing] = rank + _LAST_RESORT * is_last_resort
+        things = sorted(ranks, key=ranks.__getitem__)
+        if is_the_last and self._rules and skill.name not in self._scene.domain.destinations:
+            keeping = (x for x in things if self._keeps_the_rules(skill, {**args, name: x}))
+            first = dict.fromkeys(islice(keeping, _TRIED_ON_RULES))
+            for thing in ranks.keys() - first.keys():
+                ranks[thing] += _AGAINST_A_RULE
+            things.sort(key=ranks.__getitem__)
+        return things
 
-    def _drawbacks(self, skill: Skill, args: Args) -> float:
-        """Return what is added to the rank of a last resort, and of what would break a rule now."""
-        scene, belief = self._scene, self._belief
-        drawbacks = _LAST_RESORT * (scene.grounder.formula(skill.last_resort, args) is TRUE)
-        if belief and self._rules and not scene.domain.destinations.get(skill.name):
-            action = scene.action(skill.name, {name: args[name] for name in skill.params})
-            changed = belief.learn(x for x in action.outcomes if type(x.fact) is Fact)
-            drawbacks += _AGAINST_A_RULE * any(each.breach(belief, changed) for each in self._rules)
-        return drawbacks
+    def _keeps_the_rules(self, skill: Skill, args: Args) -> bool:
+        """Return whether the action's effects would break no rule, were it to run now."""
+        assert self._belief
+        action = self._scene.action(skill.name, {name: args[name] for name in skill.params})
+        changed = self._belief.learn(x for x in action.outcomes if type(x.fact) is Fact)
+        return not any(each.breach(self._belief, changed) for each in self._rules)
 
     def _is_ruled_out(self, skill: Skill, args: Args, goal: Literal | None) -> bool:
         """Return whether the skill needs a fixed fact that is false, or the goal itself."""

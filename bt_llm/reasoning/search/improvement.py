@@ -14,7 +14,7 @@ from bt_llm.reasoning.search.itinerary import Itinerary, Progress
 from bt_llm.reasoning.search.operators import Operator
 from bt_llm.reasoning.search.task import PENALTY
 
-_MAX_STEPS = 250_000  # of `Itinerary.steps_taken`
+MAX_STEPS = 250_000  # of `Itinerary.steps_taken`
 _STEPS_FOR_GAIN = 0.5
 _LONGEST_ERRAND = 8  # stops
 _MOST_ERRANDS = 4  # that are taken out at once
@@ -22,20 +22,20 @@ _SLACK = 0.03  # a plan this much dearer than the best may still lead to a bette
 _GAIN = 1e-6  # less than this is rounding
 
 
-def improved(itinerary: Itinerary, first: Progress) -> Progress:
+def improved(itinerary: Itinerary, first: Progress, limit: int = MAX_STEPS) -> Progress:
     """Return the cheapest plan that is found from a finished one."""
-    best = _local_optimum(itinerary, first)
+    best = _local_optimum(itinerary, first, limit)
     if itinerary.order_matters:
         # The more seconds the order has saved so far, the more it is worth shaking up.
         effort = _STEPS_FOR_GAIN * (first.cost % PENALTY - best.cost % PENALTY) ** 2
-        best = _shaken(itinerary, best, min(itinerary.steps_taken + effort, _MAX_STEPS))
+        best = _shaken(itinerary, best, min(itinerary.steps_taken + effort, limit))
     return best
 
 
-def _local_optimum(itinerary: Itinerary, best: Progress) -> Progress:
+def _local_optimum(itinerary: Itinerary, best: Progress, limit: int) -> Progress:
     index = unchanged = 0
     history, stops = best.history(), best.stops()
-    while unchanged < len(stops) and itinerary.steps_taken < _MAX_STEPS:
+    while unchanged < len(stops) and itinerary.steps_taken < limit:
         checkpoint()
         index %= len(stops)
         if other := _better(itinerary, history[index], stops[index:], best.cost):

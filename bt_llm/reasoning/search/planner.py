@@ -17,7 +17,7 @@ from bt_llm.reasoning.search.agenda import Agenda
 from bt_llm.reasoning.search.best_first import BestFirst, OutOfStates
 from bt_llm.reasoning.search.effort import Effort, GaveUp
 from bt_llm.reasoning.search.horizon import possible_facts
-from bt_llm.reasoning.search.improvement import improved
+from bt_llm.reasoning.search.improvement import MAX_STEPS, improved
 from bt_llm.reasoning.search.itinerary import Itinerary
 from bt_llm.reasoning.search.obstacles import NoPlan
 from bt_llm.reasoning.search.operators import Operator
@@ -152,7 +152,7 @@ class _Search:
             return plan
         itinerary = self._itinerary(search, task.start)
         if end := refilled(itinerary, itinerary.stops_of(plan), _refills(search)):
-            return improved(itinerary, end).plan()
+            return improved(itinerary, end, MAX_STEPS // 8).plan()  # the order is mostly settled
         self._shortfall = self._first_failure(plan)
         return None
 

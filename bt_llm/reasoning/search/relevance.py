@@ -7,6 +7,7 @@ So the things that a goal has nothing to do with are never grounded.
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice
 
 from bt_llm.language.conditions.facts import POSITION, Comparison, Fact, Reading, subjects_of
@@ -61,6 +62,7 @@ class Relevance:
         self._achievers, self._rules, self._width, self._effort = achievers, rules, width, effort
         self.scene = achievers.scene
         self._arguments = Arguments(self.scene, belief, self._rank, levels, rules)
+        self._remoteness = cache(self._remoteness_afresh)
         self._queue: deque[Formula] = deque()
         # A threat is a literal that an action undoes, a group or a reading that it changes.
         self._threats: set[object] = set()
@@ -284,8 +286,12 @@ class Relevance:
             return -1 if goal.value and not is_a_place else 0
         rank = 0.25 if goal in self.wanted else 0.5 if is_a_place else 1
         rank += self.levels.get(goal.fact, 0) if self.levels and goal.value else 0
-        if is_a_place and (world_map := self.scene.map):
-            route = world_map.route(self.belief.places[0], goal.fact.args[0])
-            seconds = world_map.seconds(route) if route else 1e9
-            rank += 0.2 * seconds / (seconds + _FAR_SECONDS)
-        return rank
+        return rank + self._remoteness(goal.fact.args[0]) if is_a_place else rank
+
+    def _remoteness_afresh(self, place: str) -> float:
+        """Return a little more for a place the further off it is, to break ties."""
+        if not (world_map := self.scene.map):
+            return 0
+        route = world_map.route(self.belief.places[0], place)
+        seconds = world_map.seconds(route) if route else 1e9
+        return 0.2 * seconds / (seconds + _FAR_SECONDS)
