@@ -18,7 +18,7 @@ from typing import Any
 
 from bt_llm import Cancelled, Engine, Event, Outcome, load_tree
 
-_SIDE = 12
+_SIDE = 40
 _TRIALS = 30
 _DOMAIN = {
     "version": 1,

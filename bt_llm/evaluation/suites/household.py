@@ -88,7 +88,8 @@ class _Judge:
 
     def __init__(self, entry: Mapping[str, Any], world: Document, domain: Path) -> None:
         loaded = read_world(world, load_domain_file(domain))
-        self._scene = scene = Scene(loaded.domain, {**loaded.things, **loaded.hidden_things})
+        things = {**loaded.things, **loaded.hidden_things}
+        self._scene = scene = Scene(loaded.domain, things, world_map=loaded.map)
         self._start = true_state(scene, loaded)
         self._given_up = "failure" if "tree" in entry else "refused"
         self._entry = entry
@@ -131,6 +132,9 @@ class _Judge:
 
     def _means_to(self, action: Action) -> Iterator[Literal]:
         """Yield the changes that the action needs, such as the open door of its thing's place."""
+        if self._scene.map and action.destination:
+            for link in self._scene.map.links_of(action.destination).values():
+                yield from literals(self._scene.formula(link.door))
         named = [value for value in action.args.values() if isinstance(value, str)]
         near = {thing for f in self._start.true if set(f.args[:1]) & {*named} for thing in f.args}
         for need in (action.precondition, *(case.when for case in action.senses)):
