@@ -171,3 +171,11 @@ def test_a_step_gets_a_thing_in_the_state_that_was_asked_for(scripted, write, ph
 def test_the_read_back_gives_a_things_alias(shop):
     result = shop(["place(the master key, me)"])
     assert result.understood == "See to it that k9 (master key) is at the user."
+
+
+def test_a_room_to_avoid_is_not_taken_as_covered_because_the_route_passes_it(scripted):
+    said = "Get the urine to the lab without going through the isolation room."
+    scripted.model_kind = "embedded"
+    scripted.replies = [{"restatement": said, "plan": ["deliver(urine, lab)"]}] * 3
+    result = Engine("ward", model=scripted).run(said)
+    assert (result.status, result.actions) == ("refused", ())

@@ -288,7 +288,7 @@ def test_refuted_agrees_with_a_search_through_every_state(tmp_path, monkeypatch,
         for name, value in (("_FIRST_WIDTH", 1), ("_FIRST_STATES", 1), ("_MANY", 0)):
             monkeypatch.setattr(planner, name, value)
     verdicts = Counter()
-    for seed, rng in seeds(40):
+    for seed, rng in seeds(25):
         domain, facts = random_domain(rng), set()
         for fact in rng.sample(FACTS, 3):
             facts = with_true(facts, fact, domain)

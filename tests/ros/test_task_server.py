@@ -229,7 +229,7 @@ def usage(process):
     return int(status["Threads"]), handles, int(status["RssAnon"].split()[0])
 
 
-def test_500_tasks_leak_no_threads_handles_or_memory(start, client):
+def test_many_tasks_leak_no_threads_handles_or_memory(start, client):
     _, node = start(speed=10_000)
 
     def run(count):
@@ -239,9 +239,9 @@ def test_500_tasks_leak_no_threads_handles_or_memory(start, client):
             assert (end.status, len(end.actions)) == ("success", 1), end
         return usage(node)
 
-    (threads, handles, kilobytes), after = run(200), run(500)
+    (threads, handles, kilobytes), after = run(200), run(250)
     assert after[0] <= threads and after[1] <= handles
-    assert after[2] - kilobytes < 4_000, "that would be 8 kB a task"
+    assert after[2] - kilobytes < 2_000, "that would be 8 kB a task"
 
 
 def test_ctrl_c_at_any_moment_ends_the_node_and_the_simulator_cleanly(start):

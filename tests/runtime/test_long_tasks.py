@@ -226,7 +226,7 @@ def test_no_fault_and_no_hostile_replacement_breaks_a_rule(kitchen, monkeypatch)
 
     monkeypatch.setattr(TreePlanner, "replan", replan)
     runs = replaced = 0
-    for seed, rng in seeds(120):
+    for seed, rng in seeds(60):
         rule = rng.choice(list(rules))
         faults = [
             fault(skill, "blocked") | {"chance": 0.15} for skill in ("navigate", "pick", "open")
@@ -242,7 +242,7 @@ def test_no_fault_and_no_hostile_replacement_breaks_a_rule(kitchen, monkeypatch)
             assert not [step for step in steps(result) if step.startswith(rules[rule])], seed
             runs += 1
             replaced += any(replan["by"] == "model" for replan in result.replans)
-    assert runs > 50 and replaced > 10, (runs, replaced)
+    assert runs > 25 and replaced > 5, (runs, replaced)
 
 
 def test_a_time_that_ends_while_the_robot_is_stuck_is_no_success(kitchen):

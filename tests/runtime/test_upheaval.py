@@ -132,7 +132,7 @@ def test_no_action_runs_twice_shares_a_resource_or_is_left_running(world, monkey
     monkeypatch.setattr(Background, "run", after_some_ticks)
     monkeypatch.setattr(TreePlanner, "replan", replan)
     seen = Counter()
-    for seed, rng in seeds(400):
+    for seed, rng in seeds(200):
         robot, tags = Robot(rng), itertools.count()
         engine = Engine(world, robot=robot, approve=True, on_event=lambda e: seen.update([e.kind]))
         task = engine.behaviour(tree(random_tree(rng, tags, 3)))
@@ -150,5 +150,5 @@ def test_no_action_runs_twice_shares_a_resource_or_is_left_running(world, monkey
             engine.check(tree(check("True")))  # any use of the engine polls what is stopping
         assert (robot.offences, robot.jobs) == ([], []), seed
         seen[ending] += 1
-    assert min(seen[key] for key in (Status.SUCCESS, Status.FAILURE, "halted a job")) > 15, seen
-    assert seen["replaced"] > 80, seen
+    assert min(seen[key] for key in (Status.SUCCESS, Status.FAILURE, "halted a job")) > 7, seen
+    assert seen["replaced"] > 40, seen

@@ -38,7 +38,8 @@ def strays(root: Node, said: str, situation: Situation) -> Iterator[str]:
 def omissions(instruction: str, plan: str, tree: Tree, situation: Situation) -> list[str]:
     """Return the things and kinds that the instruction names, and that the plan has no word of."""
     scene, spellings = situation.scene, spellings_of(situation.scene)
-    tests = [*tree.keep, *(node.condition for node in tree.root.walk() if node.condition)]
+    nodes = (node for node in tree.root.walk() if not _is_a_waypoint(node, scene))
+    tests = [*tree.keep, *(node.condition for node in nodes if node.condition)]
     facts = (fact for test in tests for fact, _ in literals(scene.formula(test)))
     about = {thing for fact in facts for thing in fact.args}
     places = {
@@ -88,3 +89,11 @@ def _subjects(root: Node) -> Iterator[str]:
         match part:
             case Atom(_, (str(thing), *_)) | Not(Atom(_, (str(thing), *_))):
                 yield thing
+
+
+def _is_a_waypoint(node: Node, scene: Scene) -> bool:
+    """A place that the route merely passes may be the very one that was to be avoided."""
+    is_a_visit = (
+        isinstance(node.condition, Atom) and node.condition.predicate == scene.domain.position
+    )
+    return bool(scene.map) and node.by == "engine" and is_a_visit
