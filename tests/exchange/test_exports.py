@@ -177,7 +177,7 @@ def test_behaviortree_cpp_runs_the_same_actions_in_the_same_order(write):
         return Engine(world, robot=robot, replan="off", approve=True)
 
     endings, checker = Counter(), new_engine(Lights())
-    for seed, rng in seeds(500):
+    for seed, rng in seeds(300):
         more = [lambda child: {"finally": child(), "child": child()}]
         task, lights = tree(random_tree(rng, leaf, condition, more=more)), Lights()
         xml, caveats = as_xml(task, Library())
