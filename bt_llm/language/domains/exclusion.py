@@ -68,13 +68,11 @@ class Exclusion:
 
     def rival_patterns(self, fact: Fact) -> Iterator[tuple[str, tuple[str | None, ...]]]:
         """Yield the predicate and arguments of the facts that exclude it. None is any thing."""
-        for patterns in self._patterns:
-            for bound in (unify(pattern, fact) for pattern in patterns):
-                if bound is None:
-                    continue
-                for each in patterns:
-                    args = (bound.get(x.name) if isinstance(x, Variable) else x for x in each.args)
-                    yield each.predicate, tuple(args)
+        for index, pairs in self.group_names(fact):
+            bound = dict(pairs)
+            for each in self._patterns[index]:
+                args = (bound.get(x.name) if isinstance(x, Variable) else x for x in each.args)
+                yield each.predicate, tuple(args)
 
     def group_names(self, fact: Fact) -> Iterator[_Group]:
         """Yield what identifies each of a fact's groups, without listing their facts."""
