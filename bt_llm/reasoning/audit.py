@@ -12,7 +12,6 @@ from bt_llm.language.names import short_list
 from bt_llm.reasoning.search.achievers import Achievers
 from bt_llm.reasoning.search.arguments import Arguments
 from bt_llm.reasoning.search.reachability import Reachability
-from bt_llm.reasoning.state import travel
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.scene import Scene
 
@@ -28,7 +27,7 @@ class Finding(NamedTuple):
 
 def audit(scene: Scene, belief: Belief) -> list[Finding]:
     """Return what can never run, be true or be reached. What a sensor may report is possible."""
-    achievers = Achievers(scene, lambda action: travel.legs(action, scene))
+    achievers = Achievers(scene)
     live = frozenset(scene.live)
     hopeful = belief.forget(live)
     reachability = Reachability(achievers, hopeful, granted=live)

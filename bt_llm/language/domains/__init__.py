@@ -9,7 +9,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from bt_llm.language.conditions import Atom, Condition, Constant, Operand, Term, Variable, atoms
+from bt_llm.language.conditions import (
+    Atom,
+    Condition,
+    Constant,
+    Operand,
+    Term,
+    Variable,
+    atoms,
+    substitute,
+)
 from bt_llm.language.conditions.parser import Statement, subject_of
 from bt_llm.language.conditions.readings import Quantity
 from bt_llm.language.conditions.vocabulary import Parameters, Vocabulary
@@ -48,10 +57,15 @@ class Clause:
     when: Condition
     after: float = 0  # the seconds by which an effect is delayed; `when` must hold all that time
 
-    @property
+    @cached_property
     def atom(self) -> Atom:
         """The fact or reading that the clause is about."""
         return subject_of(self.statement)
+
+    @cached_property
+    def when_varies(self) -> bool:
+        """Whether `when` names one of the clause's own variables."""
+        return substitute(self.when, dict.fromkeys(self.variables, "")) != self.when
 
 
 @dataclass(frozen=True)
@@ -160,6 +174,16 @@ class Domain:
             if clause.atom.predicate == self.position and clause.value and not clause.after
             if clause.when == Constant(True) and not clause.variables
         }
+
+    @cached_property
+    def clauses_about(self) -> dict[tuple[str, bool], list[tuple[Skill, Clause]]]:
+        """The skills' clauses, by their predicate and by whether they sense it or change it."""
+        found: dict[tuple[str, bool], list[tuple[Skill, Clause]]] = {}
+        for skill in self.skills.values():
+            for is_sensed, clauses in ((False, skill.effects), (True, skill.senses)):
+                for clause in clauses:
+                    found.setdefault((clause.atom.predicate, is_sensed), []).append((skill, clause))
+        return found
 
     @cached_property
     def fixed(self) -> frozenset[str]:

@@ -112,6 +112,7 @@ class Map:
             if place not in found:
                 found[place] = route
                 for other, link in self.links_of(place).items():
-                    longer = _Route(route.length + link.length, route.lift + link.lift, place)
-                    heapq.heappush(frontier, (seconds + self.seconds(link), other, longer))
+                    if other not in found:
+                        longer = _Route(route.length + link.length, route.lift + link.lift, place)
+                        heapq.heappush(frontier, (seconds + self.seconds(link), other, longer))
         return found

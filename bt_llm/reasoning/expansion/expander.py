@@ -22,7 +22,7 @@ from bt_llm.reasoning.search.end_states import EndStates
 from bt_llm.reasoning.search.obstacles import NoPlan
 from bt_llm.reasoning.search.planner import Planner
 from bt_llm.reasoning.search.reachability import Reachability
-from bt_llm.reasoning.state import travel, trends
+from bt_llm.reasoning.state import trends
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.concurrency import Concurrency
@@ -65,14 +65,12 @@ class Expander:
         self._scene = scene
         self.seconds = seconds
         self.limits = limits
-        self._all: Achievers = (
-            origin._all if origin else Achievers(scene, lambda action: travel.legs(action, scene))
-        )
+        self._all: Achievers = origin._all if origin else Achievers(scene)
         self.rules = (
             scene.as_rules((*scene.domain.invariants, *limits.keep)) if limits.keep else scene.rules
         )
         self._kept = {part for rule in limits.keep for part in conjuncts(scene.formula(rule))}
-        self._achievers = self._all if limits == NO_LIMITS else Achievers(scene, self._usable)
+        self._achievers = self._all if limits == NO_LIMITS else self._all.only(self._usable)
         self._expand: Callable[[Expander, Condition, Belief, Guards, bool], Plan | DeadEnd] = (
             origin._expand if origin else lru_cache(maxsize=256)(Expander._expand_afresh)
         )

@@ -5,11 +5,21 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from bt_llm.language.conditions.facts import Fact
+from bt_llm.language.conditions.facts import Fact, is_plain_fact
 from bt_llm.reasoning.expansion.plans import Plan
+from bt_llm.reasoning.search.achievers import Achievers
 from bt_llm.reasoning.search.planner import Planner
+from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
-from bt_llm.reasoning.state.formulas import Formula, any_of, knowing, literals
+from bt_llm.reasoning.state.formulas import (
+    Formula,
+    IsKnown,
+    Literal,
+    any_of,
+    conjuncts,
+    knowing,
+    literals,
+)
 from bt_llm.reasoning.state.scene import Scene
 
 _COMPARED = 12  # looks of equal odds, the nearest first
@@ -19,12 +29,14 @@ def next_look(
     facts: Iterable[Fact], belief: Belief, planner: Planner
 ) -> tuple[Plan, Formula] | None:
     """Return the look with the least cost for its odds, and the goal of knowing what it senses."""
-    scene, best, least = planner.achievers.scene, None, math.inf
-    by_odds = _by_odds(dict.fromkeys(facts), belief, scene)
+    achievers, best, least = planner.achievers, None, math.inf
+    by_odds = _by_odds(dict.fromkeys(facts), belief, achievers.scene)
     for odds in sorted(by_odds, reverse=True):
-        candidates = _nearest_first(by_odds[odds], belief, scene)
-        sensed = filter(planner.achievers.exist, map(knowing, candidates))
+        candidates = _nearest_first(by_odds[odds], belief, achievers.scene)
+        sensed = filter(achievers.exist, map(knowing, candidates))
         while goals := list(islice(sensed, _COMPARED)):
+            if best and min(_least_cost(x, belief, achievers) for x in goals) / odds >= least:
+                break
             actions = planner.plan(goal := any_of(goals), belief, is_quick=True)
             if isinstance(actions, list) and (plan := Plan(belief).then(actions, planner.rules)):
                 if plan.cost / odds < least:
@@ -52,6 +64,17 @@ def beyond_checking(
     return frozenset(
         fact for fact in placing if not may_reach(knowing(fact), belief.forget(frozenset([fact])))
     )
+
+
+def _least_cost(goal: IsKnown, belief: Belief, achievers: Achievers) -> float:
+    """Return a cost that no plan for a look can beat: its own, and that of one thing it needs."""
+
+    def preparation(action: Action) -> float:
+        needs = (x for x in conjuncts(action.needs) if isinstance(x, Literal))
+        false = (x for x in needs if is_plain_fact(x.fact) and belief.value(x) is False)
+        return max(map(achievers.least_seconds, false), default=0)
+
+    return achievers.least_seconds(goal) + min(preparation(x) for x, _ in achievers.all_of(goal))
 
 
 def _by_odds(facts: Iterable[Fact], belief: Belief, scene: Scene) -> dict[int, list[Fact]]:

@@ -33,6 +33,7 @@ class Explorer:
         self._root = root
         self._simulation = simulation
         self._ticks = 0
+        self._has_rejoined = False  # a state was reached twice, as one in a cycle must be
         self._laps: set[bool] = set()  # of an endless repeat, by whether a fault led there
         # Each state seen, with the commitments of the first way to it. Were they part of the
         # state, each order of events would be another state.
@@ -55,12 +56,14 @@ class Explorer:
 
     def has_livelock(self) -> bool:
         """Return whether the tree can cycle with no endless repeat or outside change to blame."""
-        return _has_cycle(self._edges_without_restarts)
+        return self._has_rejoined and _has_cycle(self._edges_without_restarts)
 
     def _reach(self, state: _State, commitments: Commitments) -> None:
         if state not in self._seen:
             self._seen[state] = commitments
             self._pending[state.faulted].append((state, ()))
+        else:
+            self._has_rejoined = True
 
     def _try_pending(self, *, faulted: bool, limit: int) -> bool:
         """Return whether all were tried within the limit."""

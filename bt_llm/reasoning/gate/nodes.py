@@ -97,7 +97,7 @@ def _do(node: trees.Do, tick: Tick, running: Running | None, scope: Scope) -> No
     if tick.belief.value(action.precondition) is False:
         unmet = failures.unmet_precondition(action, tick.belief)
         raise Hazard(node, f"{unmet.message} once a parallel branch has acted")
-    if breach := failures.broken_rule(action, tick.belief, tick.simulation.expander.rules):
+    if breach := tick.simulation.broken_rule(action, tick.belief):
         raise Hazard(node, breach.message)
     if not started and (failure := travel.no_route(action, tick.simulation.scene, tick.belief)):
         if failure.unknown:

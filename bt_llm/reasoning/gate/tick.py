@@ -1,6 +1,7 @@
 """One simulated tick: the belief as it changes, and the choices where a run could go two ways."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from bt_llm.language.conditions import Condition
@@ -75,6 +76,12 @@ class Simulation:
     is_incomplete: bool = False  # some cases were left out
     has_branched: bool = False  # until then, all goes just as the engine has planned it
     waits_for_world: bool = False  # the tree waits for an outside change, or gives way to one
+
+    def __post_init__(self) -> None:
+        # An action is tested on each of its ticks, and the belief has seldom changed in between.
+        self.broken_rule = lru_cache(maxsize=16)(
+            partial(failures.broken_rule, rules=self.expander.rules)
+        )
 
 
 @dataclass

@@ -55,8 +55,7 @@ def verify(tree: Tree, scene: Scene, expander: Expander, belief: Belief) -> Repo
     except Hazard as hazard:
         return _refuted(tree, hazard.failure)
     except Undecided as error:
-        where = f"{error.failure.where}: " if error.failure.where else ""
-        return Report("undecided", tree, f"{where}{error.failure.message}")
+        return Report("undecided", tree, _located(error.failure))
     if explorer.has_livelock():
         return _refuted(tree, _livelock(tree.root))
     if not (explorer.successes or simulation.is_incomplete):
@@ -73,10 +72,13 @@ def verify(tree: Tree, scene: Scene, expander: Expander, belief: Belief) -> Repo
 
 
 def _refuted(tree: Tree, failure: Failure) -> Report:
-    where = f"{failure.where}: " if failure.where else ""
     kind = Unsafe if failure.code in ("hazard", "loop") else Report
     when = ", at the start or after a step under it" if failure.code == "guard" else ""
-    return kind("refuted", tree, where + failure.message + when)
+    return kind("refuted", tree, _located(failure) + when)
+
+
+def _located(failure: Failure) -> str:
+    return f"{failure.where}: {failure.message}" if failure.where else failure.message
 
 
 def _livelock(root: Node) -> Failure:

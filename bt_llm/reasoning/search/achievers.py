@@ -1,17 +1,19 @@
 """Which actions can make a fact true, false or known."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from copy import copy
+from functools import cache, partial
 from typing import NamedTuple
 
 from bt_llm.language.conditions import Variable
 from bt_llm.language.conditions.facts import Comparison, Fact, is_worked_out, subjects_of
 from bt_llm.language.domains import Clause, Skill
 from bt_llm.reasoning.search.arguments import Args, Arguments
+from bt_llm.reasoning.state import travel
 from bt_llm.reasoning.state.actions import Action, Wait
 from bt_llm.reasoning.state.formulas import (
     FALSE,
-    TRUE,
     Formula,
     IsKnown,
     Literal,
@@ -23,6 +25,7 @@ from bt_llm.reasoning.state.grounding import GroundClause
 from bt_llm.reasoning.state.scene import Scene
 
 Subgoal = Literal | IsKnown  # the latter of one fact. A reading's literal asks for any new value.
+Forms = Callable[[Action], Iterable[Action]]
 
 _Pattern = tuple[str, tuple[str | None, ...]]  # a predicate and arguments; None is any thing
 
@@ -44,13 +47,22 @@ class Choice(NamedTuple):
 class Achievers:
     """Finds the achievers of subgoals in one scene."""
 
-    def __init__(self, scene: Scene, usable: Callable[[Action], Iterable[Action]]) -> None:
-        """`usable` gives the forms in which a plan may use an action, which may be none."""
+    def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self.forms_of = cache(lambda action: tuple(usable(action)))
-        self.all_of = cache(lambda goal: list(self.of(goal)))  # for a subgoal that has few
         self._unranked = Arguments(scene)
         self._clauses = cache(lambda goal: list(self._fitting_clauses(goal)))
+        self._use(partial(travel.legs, scene=scene))
+
+    def only(self, usable: Forms) -> "Achievers":
+        """Return the achievers for a plan that may use an action only in some forms, or in none."""
+        other = copy(self)
+        other._use(usable)
+        return other
+
+    def _use(self, usable: Forms) -> None:
+        self.forms_of = cache(lambda action: tuple(usable(action)))
+        self.all_of = cache(lambda goal: list(self.of(goal)))  # for a subgoal that has few
+        self.exist = cache(self._exist)
 
     def of(self, goal: Subgoal, arguments: Arguments | None = None) -> Iterator[Achiever]:
         """Yield the actions that can bring about a subgoal."""
@@ -58,9 +70,16 @@ class Achievers:
             for ways in choice.ways:
                 yield from ways
 
-    def exist(self, goal: Subgoal) -> bool:
+    def _exist(self, goal: Subgoal) -> bool:
         """Return whether any action has this effect, whatever else it would need."""
         return next(self.of(goal), None) is not None
+
+    def least_seconds(self, goal: Subgoal) -> float:
+        """Return a time that no action with this effect can beat."""
+        travels = self.scene.domain.destinations if self.scene.map else ()
+        skills = (skill for skill, _, _ in self._clauses(goal))
+        fixed = (0 if x.cost_formula is not None or x.name in travels else x.cost for x in skills)
+        return min(fixed, default=math.inf)
 
     def choices(self, goal: Subgoal, arguments: Arguments) -> Iterator[Choice]:
         """Yield the achievers of a subgoal, skill by skill. They are grounded only on demand."""
@@ -85,7 +104,8 @@ class Achievers:
         literal = goal.operand if isinstance(goal, IsKnown) else goal
         assert isinstance(literal, Literal)
         fact, patterns = literal.fact, list[tuple[_Pattern, bool | None]]()
-        if isinstance(goal, IsKnown):
+        domain, is_sensed = self.scene.domain, isinstance(goal, IsKnown)
+        if is_sensed:
             patterns.append((fact, None))
         elif type(fact) is not Fact:
             patterns += ((reading, True) for reading in subjects_of(fact))
@@ -94,15 +114,9 @@ class Achievers:
             rivals = () if literal.value else self.scene.exclusion.rival_patterns(fact)
             patterns += ((rival, True) for rival in rivals)
         for (predicate, things), value in patterns:
-            for skill, clause in self._by_predicate(predicate, isinstance(goal, IsKnown)):
+            for skill, clause in domain.clauses_about.get((predicate, is_sensed), ()):
                 if value in (None, clause.value) and (given := _given(clause, things)) is not None:
                     yield skill, clause, {k: v for k, v in given.items() if k in skill.params}
-
-    def _by_predicate(self, predicate: str, senses: bool) -> Iterator[tuple[Skill, Clause]]:
-        for skill in self.scene.domain.skills.values():
-            for clause in skill.senses if senses else skill.effects:
-                if clause.atom.predicate == predicate:
-                    yield skill, clause
 
     def _ways(
         self, goal: Subgoal, skill: Skill, clause: Clause, completions: Iterable[Args]
@@ -122,8 +136,7 @@ class Achievers:
             cases = (x for x in action.senses if either[0] in x.literals or either[1] in x.literals)
         else:
             cases = (case for case in action.effects if self._serves(case, goal))
-        conditions = [case.when for case in cases]
-        return TRUE if TRUE in conditions else any_of(conditions)
+        return any_of([case.when for case in cases])
 
     def _serves(self, case: GroundClause, goal: Literal) -> bool:
         fact = goal.fact

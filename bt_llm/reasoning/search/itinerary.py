@@ -63,7 +63,8 @@ class Itinerary:
         self._task, self._vehicles = task, vehicles
         self._goal_bits = mentioned_bits(task.goal) & task.code.positive
         stops = self.stops_of(task.operators)
-        self._by_call = {_call(stop): stop for stop in stops}
+        self._calls = {stop: _call(stop) for stop in stops}
+        self._by_call = {call: stop for stop, call in self._calls.items()}
         self._but_for = defaultdict[object, list[Operator]](list)  # the same but for one argument
         for call, stop in self._by_call.items():
             for index in range(1, len(call)):
@@ -91,20 +92,23 @@ class Itinerary:
             return reduce(or_, (stop.made for stop in stops)) & self._goal_bits
 
         def renamed(stop: Operator, old: str, new: str) -> Operator:
-            name, *things = _call(stop)
-            return self._by_call.get((name, *(new if x == old else x for x in things)), stop)
+            name, *things = self._calls[stop]
+            return self._by_call.get((name, *[new if x == old else x for x in things]), stop)
 
-        first, found = _call(errand[0]), [errand]
+        first, found, needed = self._calls[errand[0]], [errand], reached(errand)
         for index in range(1, len(first)):
             for other in self._but_for[index, first[:index] + first[index + 1 :]]:
-                variant = tuple(renamed(each, first[index], _call(other)[index]) for each in errand)
-                if other is not errand[0] and not reached(errand) & ~reached(variant):
-                    found.append(variant)
-        return found[:_MOST_VARIANTS]
+                if other is not errand[0] and len(found) < _MOST_VARIANTS:
+                    old, new = first[index], self._calls[other][index]
+                    variant = tuple([renamed(each, old, new) for each in errand])
+                    found += [] if needed & ~reached(variant) else [variant]
+        return found
 
     def then(self, now: Progress, stop: Operator) -> Progress | None:
         """Return the progress after one more stop, or None if it cannot be made."""
         self.steps_taken += 1
+        if stop.required & self._vehicles.unmoved & ~now.state[0]:
+            return None
         if not (visit := self._visit(now.state, stop)):
             return None
         state, trip, seconds = visit

@@ -5,7 +5,8 @@ the moves left out, a plan is a short list of stops, which is cheap to try and t
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
@@ -50,6 +51,7 @@ class Vehicles:
         )
         self._position = task.code.slots.get(POSITION)
         self._anywhere = sum(vehicle.bits for vehicle in self._vehicles)
+        self.unmoved = ~self._anywhere  # the bits that no trip changes
         self._needed: dict[Test, tuple[list[_Vehicle], bool]] = {}
 
     def unlimited(self, state: State) -> State:
@@ -61,7 +63,7 @@ class Vehicles:
         if test.holds(*state):
             return Trip(state, 0, ())
         if test not in self._needed:
-            needed = [each for each in self._vehicles if each.is_needed_by(test)]
+            needed = [each for each in self._vehicles if each.bits_for(test)]
             self._needed[test] = needed, self._position in mentioned_slots(test)
         vehicles, is_measured = self._needed[test]
         if not (
@@ -84,6 +86,7 @@ class _Vehicle:
 
     def __init__(self, task: Task, places: int, moves: list[Operator]) -> None:
         self.bits, self.moves = whole_facts(places), moves
+        self.bits_for: Callable[..., int] = cache(self._bits_for)
         assignments = [each for move in moves for each in move.effects.assignments]
         self._position = task.code.slots.get(POSITION, -1)
         self._moves_the_robot = any(each.slot == self._position for each in assignments)
@@ -101,30 +104,28 @@ class _Vehicle:
                 slots |= mentioned_slots(test)
             origins = move.required & places
             self._from[origins & -origins].append(move)
-            if len(tests) == 1 and not self.is_needed_by(move.test):
+            if len(tests) == 1 and not self._bits_for(move.test):
                 self._direct.add(move)
         self._onward = [move for move in self._from[0] if move not in self._direct]
         self._places, self._slots = places, sorted(slots - self.fuels)
         self._ways: dict[State, list[Trip]] = {}
-        self._stops: dict[tuple[State, Test], list[Trip]] = {}
+        self._stops: dict[tuple[State, int], list[Trip]] = {}
 
-    def is_needed_by(self, test: Test) -> bool:
-        """Return whether it matters to a test where this vehicle is."""
+    def _bits_for(self, test: Test) -> int:
+        """Return the bits of the places at which it may help a test for this vehicle to be."""
         by_number = self._moves_the_robot and self._position in mentioned_slots(test)
-        return by_number or bool(mentioned_bits(test) & self.bits)
+        return self.bits if by_number else mentioned_bits(test) & self.bits
 
     def trip(self, state: State, test: Test, assumed: int) -> Trip | None:
         """Return the quickest trip after which the test holds, given the `assumed` bits too."""
         bits, numbers = state
         key = bits & self._context, tuple([numbers[slot] for slot in self._slots])
-        if (stops := self._stops.get((key, test))) is None:
+        unlimited, wanted = _unlimited(numbers, self.fuels), self.bits_for(test)
+        if (stops := self._stops.get((key, wanted))) is None:
             if key not in self._ways:
-                self._ways[key] = list(self._quickest((bits, _unlimited(numbers, self.fuels))))
-            is_measured = self._position in mentioned_slots(test)
-            wanted = self.bits if is_measured else mentioned_bits(test) & self.bits
+                self._ways[key] = list(self._quickest((bits, unlimited)))
             first, *others = self._ways[key]
-            stops = self._stops[key, test] = [first, *(x for x in others if x.state[0] & wanted)]
-        unlimited = _unlimited(numbers, self.fuels)
+            stops = self._stops[key, wanted] = [first, *[x for x in others if x.state[0] & wanted]]
         for (there, at), seconds, moves in stops:
             after: State | None = bits & ~self.bits | there & self.bits, self._moved(unlimited, at)
             if after and test.holds(after[0] | assumed, after[1]):

@@ -80,7 +80,7 @@ def unmet_precondition(action: Action, belief: Belief) -> Failure:
 
 def broken_rule(action: Action, belief: Belief, rules: Rules) -> Failure | None:
     """Return a failure if the action's effects would break a rule."""
-    if not (breach := rules.breach(belief, action.changed(belief))):
+    if not (rules.subjects and (breach := rules.breach(belief, action.changed(belief)))):
         return None
     if breach.is_on_the_way:
         cause = "its route is the robot's own choice; a goal would be given waypoints"

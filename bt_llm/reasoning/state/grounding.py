@@ -106,10 +106,11 @@ class Grounder:
         cases = []
         for clause in clauses:
             groups: dict[Formula, list[Literal]] = {}
+            shared = None if clause.when_varies else self.formula(clause.when, bound)
             for things in product(*(self._members[kind] for kind in clause.variables.values())):
                 inner = {**bound, **dict(zip(clause.variables, things, strict=True))}
-                fact = self.fact(clause.statement, inner)
-                if fact and (when := self.formula(clause.when, inner)) is not FALSE:
+                when = shared or self.formula(clause.when, inner)
+                if when is not FALSE and (fact := self.fact(clause.statement, inner)):
                     groups.setdefault(when, []).append(Literal(fact, clause.value))
             cases += [
                 GroundClause(w, tuple(group), bool(clause.variables)) for w, group in groups.items()

@@ -1,6 +1,7 @@
 """Conditions that no action may break."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from bt_llm.language.conditions import Condition
@@ -44,10 +45,10 @@ class Rules:
                         self.about_places[breach] = None
         self.subjects = frozenset(self._by_fact)
 
-    def parts_about(self, facts: Iterable[Fact]) -> Iterator[Breach]:
-        """Yield the parts that mention any of these facts and readings."""
-        for fact in sorted(self.subjects.intersection(facts)):
-            yield from self._by_fact[fact]
+    def parts_about(self, facts: Iterable[Fact]) -> Iterable[Breach]:
+        """Return the parts that mention any of these facts and readings, once each."""
+        about = sorted(self.subjects.intersection(facts))
+        return dict.fromkeys(chain.from_iterable(map(self._by_fact.__getitem__, about)))
 
     def breach(self, before: Belief, after: Belief) -> Breach | None:
         """Return a part of a rule that goes from true towards false. One already false is free."""

@@ -183,6 +183,9 @@ examples:
     - instruction: We need results for the fluids, and then wait in the theatre.
       restatement: Analyse all fluids. Then go to the theatre.
       plan: ["analyse(all fluids)", "navigate(the theatre)"]
+    - instruction: Take the smear to the lab, but don't cut through the morgue.
+      restatement: Bring the smear to the lab. Never go to the morgue.
+      plan: ["deliver(the smear, the lab)", "never navigate(the morgue)"]
     - instruction: Top up your battery.
       restatement: Charge at the dock.
       plan: ["charge(the dock)"]
