@@ -27,6 +27,11 @@ def no_outside_server(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def state_of_its_own(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+@pytest.fixture(autouse=True)
 def no_encoder_without_a_model(request, monkeypatch):
     """A stand-in that passes for an embedded model must download nothing."""
     if not request.node.get_closest_marker("model"):

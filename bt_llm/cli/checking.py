@@ -25,6 +25,11 @@ from bt_llm.runtime.belief.knowledge import Knowledge
 
 def check(options: Namespace, output: Output) -> Result:
     """Verify a tree, and print the gate's verdict. With no tree, check the world and its domain."""
+    if options.live:
+        from bt_llm.cli.ros import check_live  # which imports the engine
+
+        if not (result := check_live(options, output)) or options.file is None:
+            return result
     if options.file is None:
         return _check_world(options, output)
     with _gate(options) as verify:

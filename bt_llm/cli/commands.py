@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 from functools import partial
 
-from bt_llm.cli.engine import make_engine, tree_and_arguments
+from bt_llm.cli.engine import make_engine, state_of_one_command, tree_and_arguments
 from bt_llm.cli.output import Output, refuse_to_overwrite_inputs
 from bt_llm.cli.session import Session
 from bt_llm.cli.stepping import ActionStepper, Stepper
@@ -16,13 +16,9 @@ from bt_llm.exchange.text import draw_difference, draw_tree
 from bt_llm.language.files.documents import SUFFIXES
 from bt_llm.language.trees.tree_file import load_tree, tree_data, tree_json
 from bt_llm.result import Result
-from bt_llm.robots.catalog import SIMULATORS, load_world
+from bt_llm.robots.catalog import SIMULATORS
 from bt_llm.terminal.live import TerminalView
 from bt_llm.terminal.questions import Questions
-from bt_llm_ros import ros_imports
-
-_MAX_SPEED = 10_000
-_SERVED_APPROVAL_SECONDS = 300  # or a client that has gone would block the node for good
 
 
 def run(options: Namespace, output: Output) -> Result:
@@ -38,10 +34,12 @@ def run(options: Namespace, output: Output) -> Result:
         stepper_type = Stepper if options.robot in SIMULATORS else ActionStepper
         stepper = stepper_type(view) if options.step else None
         questions = Questions(stepper.on_event if stepper else view.on_event)
-        with make_engine(
-            options, questions.on_event, answer=questions.ask, log=options.log
-        ) as engine:
+        new_engine = partial(
+            make_engine, options, questions.on_event, answer=questions.ask, log=options.log
+        )
+        with state_of_one_command(options, view.say) as state, new_engine(state=state) as engine:
             session = Session(engine, view, stepper)
+            session.offer_unfinished(keeps_them=options.state is not None)
             task = tree or options.instruction
             return session.prompt_loop() if task is None else session.run(task, args)
 
@@ -76,26 +74,3 @@ def plan(options: Namespace, output: Output) -> Result:
     output.fields |= {"verdict": report.verdict, "depends_on": report.depends_on}
     output.fields["tree"] = tree_data(tree)
     return Result(status="success")
-
-
-def ros_sim(options: Namespace, output: Output) -> Result:
-    """Serve a simulated world as a ROS 2 robot, until it is interrupted."""
-    if not 0 < options.speed <= _MAX_SPEED:
-        raise InvalidInputError(f"--speed takes a number above 0, up to {_MAX_SPEED:,}")
-    world = load_world(options.world, options.domain)
-    with ros_imports():
-        from bt_llm_ros.commands import simulate
-    settings = {"seed": options.seed, "speed": options.speed, "say": output.say}
-    facts = simulate(world, options.bindings, options.ros_args, **settings)
-    return Result(status="success", facts=tuple(facts))
-
-
-def ros_serve(options: Namespace, output: Output) -> Result:
-    """Run the tasks that ROS 2 clients send, until it is interrupted."""
-    with ros_imports():
-        from bt_llm_ros.commands import serve
-    if options.approval_timeout is None:
-        options.approval_timeout = _SERVED_APPROVAL_SECONDS
-    new_engine = partial(make_engine, options, log=options.log)
-    facts = serve(new_engine, options.bindings, options.ros_args, output.say)
-    return Result(status="success", facts=facts)

@@ -1,12 +1,17 @@
 """The engine and the tree that a command's options stand for."""
 
+import hashlib
+import os
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from bt_llm.engine.engine import Engine
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
+from bt_llm.language.files.state_file import StateFile
 from bt_llm.language.trees import Tree
 from bt_llm.language.trees.tree_file import load_tree, read_arguments
 from bt_llm.runtime.execution.approval import Proposal
@@ -20,10 +25,11 @@ def make_engine(
     answer: Callable[[str], str | None] | None = None,
     log: str | None = None,
     robot: Robot | None = None,
-    robot_options: dict[str, Any] | None = None,
+    state: str | None = None,
 ) -> Engine:
     """Return the engine that the options describe. A `robot` given here overrules --robot."""
-    if options.robot == "ros" and not robot_options:
+    robot_options = None
+    if options.robot == "ros" and not robot:
         robot_options = {"bindings": options.bindings, "ros_args": options.ros_args}
     return Engine(
         options.world,
@@ -46,7 +52,43 @@ def make_engine(
         seed=options.seed,
         log=log,
         on_event=on_event,
+        state=state,
     )
+
+
+def state_path(options: Namespace) -> str | None:
+    """Return the state file: by default, one for each command, world and ROS robot."""
+    if options.no_state or options.state is not None or options.robot != "ros":
+        named: str | None = options.state
+        return named
+    namespaces = [each for each in options.ros_args if "__ns:=" in each]
+    world = os.path.realpath(options.world) if os.path.exists(options.world) else options.world
+    robot = [world, *namespaces, os.environ.get("ROS_DOMAIN_ID") or "0"]
+    folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "bt-llm")
+    with suppress(OSError):  # opening the file will say so
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    command = "serve" if options.command == "ros-serve" else "command"
+    return str(folder / f"{command}-{hashlib.sha256(ascii(robot).encode()).hexdigest()[:12]}.json")
+
+
+@contextmanager
+def state_of_one_command(options: Namespace, say: Callable[[str], None]) -> Iterator[str | None]:
+    """Yield the state file. One that nobody has named lasts only until a clean end."""
+    path = state_path(options)
+    if path is None or options.state is not None:
+        yield path
+        return
+    try:
+        StateFile(path).close()
+    except InvalidInputError as error:
+        say(f"This command keeps no state, since {error}.")
+        yield None
+        return
+    try:
+        yield path
+    finally:
+        with suppress(InvalidInputError), closing(StateFile(path)) as file:
+            file.delete_if_at_rest()
 
 
 def tree_and_arguments(options: Namespace) -> tuple[Tree | None, dict[str, Any]]:

@@ -23,8 +23,10 @@ _COMMANDS = {
     "replay": "viewing:replay",
     "eval": "evaluation:evaluate",
     "distill": "distillation:distill",
-    "ros-sim": "commands:ros_sim",
-    "ros-serve": "commands:ros_serve",
+    "ros-sim": "ros:simulate",
+    "ros-serve": "ros:serve",
+    "ros-init": "ros:init",
+    "ros-teach": "ros:teach",
 }
 EXIT_CODES = {
     "success": 0,

@@ -17,6 +17,7 @@ _ROBOTS = "sim (default), pyrobosim, tabletop or ros"
 _PLANNERS = "tree (default), steps, progprompt, saycan, pop"
 _MODELS = "a served model's name, a GGUF file, a hub reference or a folder from distill"
 _REPLAN = "who may mend a failure; default: auto for tree, else off"
+_ATTACH = "watch, approve and stop a running ros-serve; default: the node bt_llm"
 _JSON = "print one JSON object, and progress to standard error"
 _SUMMARIES = {
     "run": "Plan if needed, then execute. With no task, prompt for instructions.",
@@ -29,6 +30,8 @@ _SUMMARIES = {
     "distill": "Tune a small model for one domain, with --model as its teacher.",
     "ros-sim": "Serve a world as a ROS 2 robot.",
     "ros-serve": "Carry out the tasks that ROS 2 clients send, on a ROS 2 robot.",
+    "ros-init": "Write a first domain, world and bindings for the ROS 2 robot that is running.",
+    "ros-teach": "Store where the ROS 2 robot stands as a place.",
 }
 
 
@@ -132,7 +135,24 @@ def _add_options(parser: _Parser, commands: Mapping[str, _Parser]) -> None:
     add(in_a_world, "--seed", "", "for the simulator's random faults", type=int, default=0)
     add(f"{planning} check", "--robot", "NAME", _ROBOTS, default="sim")
     add(on_ros, "--bindings", "NAME|FILE", "a ROS robot's interfaces; default: ros-sim's")
-    add(on_ros, "--ros-args", "...", "all that follows is for ROS", nargs="*")
+    add("ros-init", "-o --output", "FOLDER", "default: this one", dest="folder", default=".")
+    add("ros-teach", "place", "PLACE", "its name")
+    add("ros-teach", "--type", "TYPE", "of a new place, such as charger; default: the most general")
+    add("ros-teach", "--domain", "NAME|FILE", "default: the one that the world names")
+    for flag in ("--world", "--bindings"):  # whose defaults are for this command alone
+        file = f"{flag[2:]}.yaml"
+        commands["ros-teach"].add_argument(flag, metavar="FILE", help=default, default=file)
+    add("check", "--live", "", "try each binding on the ROS robot; nothing moves", **switch)
+    add("ui", "--attach", "NODE", _ATTACH, nargs="?", const="bt_llm")
+    add(moving, "--state", "FILE", "keep the belief and the tasks here, and go on from it")
+    add(moving, "--no-state", "", "start from the world file, and keep nothing", **switch)
+    add(
+        f"{on_ros} ros-init ros-teach",
+        "--ros-args",
+        "...",
+        "all that follows is for ROS",
+        nargs="*",
+    )
     add(planning, "--planner", "NAME", _PLANNERS, default="tree")
     add(planning, "--planner-option", "NAME=VALUE", "such as evaluator=off", type=_pair, **repeated)
     add(with_a_model, "--model", "", f"{_MODELS}; default: SmolLM3-3B")
@@ -160,10 +180,20 @@ def _check_robot_options(options: argparse.Namespace, parser: _Parser) -> None:
     """Refuse options that do not fit the robot, and fill in its default world."""
     if options.command == "ros-serve" and options.robot != "ros":
         parser.error("ros-serve drives the ROS robot; for a dry run, start ros-sim in its place")
+    if options.live and options.robot != "ros":
+        parser.error("--live goes with --robot ros")
+    if options.no_state and options.state is not None:
+        parser.error("give --state or --no-state, not both")
+    if options.attach and (
+        options.tree or options.world or options.log or options.state or options.yes
+    ):
+        parser.error("with --attach, ros-serve has the world, the tasks and the settings")
     if options.command == "check" and not (options.file or options.world):
         parser.error("check needs a tree's file, or --world to check that alone")
     if not 0 < options.planning_time < 1e6:
         parser.error("--planning-time is a number of seconds, above 0 and below 1,000,000")
+    if options.attach or options.command in ("ros-init", "ros-teach"):
+        return
     if options.world is None:
         options.world = default_world("sim" if options.command == "ros-sim" else options.robot)
     is_ros = options.robot == "ros" or options.command == "ros-sim"

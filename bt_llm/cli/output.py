@@ -55,6 +55,6 @@ def refuse_to_overwrite_inputs(file: str) -> None:
     data = None
     with suppress(InvalidInputError):
         data = os.path.isfile(file) and read_document(file, default=".yaml").data
-    if isinstance(data, dict) and data.keys() & {"things", "skills", "include", "poses"}:
-        what = "a world, a domain or bindings"
+    if isinstance(data, dict) and data.keys() & {"things", "skills", "include", "poses", "state"}:
+        what = "a world, a domain, bindings or a state"
         raise InvalidInputError(f"{file} is {what}, and would be overwritten")

@@ -38,6 +38,22 @@ class Session:
         self._show_ending(result)
         return result
 
+    def offer_unfinished(self, *, keeps_them: bool) -> None:
+        """Ask about each task that the state has kept, and run those that are approved.
+
+        `keeps_them` is for when nobody can be asked.
+        """
+        queue = self._engine.queue
+        if len(queue) and not sys.stdin.isatty():
+            texts = short_list(task.text for task in queue.in_order())
+            self._view.say(f"With no terminal to ask on, this is not resumed: {texts}", "yellow")
+            for task in queue.in_order() if not keeps_them else ():
+                queue.cancel(task.id)
+            return
+        while len(queue) and (ended := queue.run_next()):
+            self._show_ending(ended[1])
+            print_unless_success(ended[1])
+
     def _show_ending(self, result: Result) -> None:
         self._view.finish()
         if result:

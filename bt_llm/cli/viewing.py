@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from bt_llm.cli.engine import make_engine, tree_and_arguments
+from bt_llm.cli.engine import make_engine, state_of_one_command, tree_and_arguments
 from bt_llm.cli.output import Output, refuse_to_overwrite_inputs
 from bt_llm.cli.signals import terminate
 from bt_llm.errors import InvalidInputError
@@ -27,10 +27,12 @@ from bt_llm.result import Result
 from bt_llm.robots.catalog import SIMULATORS, load_world
 from bt_llm.robots.simulator import Simulator
 from bt_llm.terminal.live import TerminalView
+from bt_llm.web.attached import Attached
 from bt_llm.web.controller import Controller
 from bt_llm.web.document import page_html
 from bt_llm.web.records import record_of
 from bt_llm.web.server import PageServer
+from bt_llm_ros import ros_imports
 
 _FORMAT_OF_SUFFIX = {
     ".txt": "text",
@@ -93,12 +95,31 @@ def replay(options: Namespace, output: Output) -> Result:
 
 def ui(options: Namespace, output: Output) -> Result:
     """Serve the live page until Ctrl-C, and return the last task's result."""
+    if options.attach:
+        return _attach(options, output)
+    with state_of_one_command(options, output.say) as state:
+        return _drive(options, output, state)
+
+
+def _attach(options: Namespace, output: Output) -> Result:
+    with ros_imports():
+        from bt_llm_ros.server.watcher import Watcher
+    with (
+        closing(Watcher(options.attach, options.ros_args)) as watcher,
+        closing(Attached(watcher)) as feed,
+        PageServer(options.port, page_html(), feed) as server,
+    ):
+        _serve(server, options, output)
+    return Result(status="success")
+
+
+def _drive(options: Namespace, output: Output, state: str | None) -> Result:
     tree, args = tree_and_arguments(options)
     world = load_world(options.world, options.domain)
     simulator = Simulator(world, options.seed) if options.robot == "sim" else None
     start, is_simulated = Situation.at_start(world, Library()), options.robot in SIMULATORS
     controller = Controller(
-        partial(make_engine, options, robot=simulator),
+        partial(make_engine, options, robot=simulator, state=state),
         start if is_simulated else start.without_robot_location(),
         simulator,
         is_simulated=is_simulated,

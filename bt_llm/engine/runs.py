@@ -1,6 +1,6 @@
 """One call of Engine.run: the trees that it starts, and the result that they add up to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -38,12 +38,14 @@ class Run:
         make_task: Callable[[Tree], Task],
         before_tick: Callable[[], None],
         run_cancellable: Cancellable,
+        wait_for: Callable[[Iterator[None]], None],
         events: Events,
     ) -> None:
         self.tasks: list[Task] = []
         self._make_task = make_task
         self._before_tick = before_tick
         self._run_cancellable = run_cancellable
+        self._wait_for = wait_for
         self._events = events
 
     @property
@@ -120,6 +122,7 @@ class Run:
         )
 
     def _check(self, task: Task) -> Report:
+        self._wait_for(task.lifecycle.await_robot())
         return self._run_cancellable(
             partial(task.lifecycle.report, task.context.knowledge.situation())
         )

@@ -105,7 +105,7 @@ def make_executor(
         knowledge.freshness.note(fact)
     executor = Executor(knowledge, robot, clock, events)
     if executor.remote:
-        executor.remote.attach(knowledge, events)
+        executor.remote.attach(knowledge, events, lambda: executor.save())
     return executor
 
 

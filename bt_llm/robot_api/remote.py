@@ -84,6 +84,11 @@ class RemoteRobot(remote.RemoteRobotBase):
         """Tick a task's py_trees root once. Override it to let other programs watch the tree."""
         root.tick_once()
 
-    def attach(self, knowledge: Knowledge, events: Events) -> None:
+    def write_ahead(self) -> None:
+        """Have the engine save its state, with each `receipt`. It raises if that fails."""
+        self.__save()
+
+    def attach(self, knowledge: Knowledge, events: Events, save: Callable[[], None]) -> None:
         """Call `setup` with views of the engine's private parts. It is not to be overridden."""
+        self.__save = save
         self.setup(Beliefs(knowledge), events.say)

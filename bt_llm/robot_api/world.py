@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions import Atom, Condition, Known, Not, substitute
+from bt_llm.language.conditions import Atom, Condition, Known, Not, Variable, substitute
 from bt_llm.language.conditions.facts import Fact
 from bt_llm.language.conditions.parser import parse_condition, parse_literal, subject_of
 from bt_llm.language.conditions.readings import Quantity, Value, format_value
@@ -47,6 +47,9 @@ class WorldView:
     types: Mapping[str, Collection[str]]  # each with itself and its ancestors
     things: Mapping[str, Collection[str]]  # each with its types and categories
     members: Mapping[str, Collection[str]]  # the things of each type and category
+    position: str | None  # the predicate that says where the robot is
+    places: Collection[str]  # at which it can be
+    movers: Collection[str]  # the skills that travel, or that share a resource with one that does
 
     def __init__(self, world: World | Scene) -> None:
         domain = world.domain
@@ -55,6 +58,18 @@ class WorldView:
         self.predicates, self.quantities = vocabulary.predicates, vocabulary.quantities
         self.failure_codes, self.types = domain.failure_codes, domain.types
         self.things, self.members = vocabulary.things, vocabulary.members
+        self.position, self._destinations = domain.position, domain.destinations
+        self.places = vocabulary.members[vocabulary.place_type] if vocabulary.place_type else ()
+        base = {x for name in domain.destinations for x in domain.skills[name].resources}
+        self.movers = {
+            *domain.destinations,
+            *(n for n, x in domain.skills.items() if x.resources & base),
+        }
+
+    def destination(self, skill: str, args: Mapping[str, Any]) -> str | None:
+        """Return the place that a call takes the robot to, or None if it does not travel."""
+        place = self._destinations.get(skill)
+        return args[place.name] if isinstance(place, Variable) else place
 
     def arguments(self, skill: str, args: Mapping[str, Any]) -> dict[str, Any]:
         """Return a skill's arguments, checked, in the declared order and with their defaults."""

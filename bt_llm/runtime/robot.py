@@ -22,7 +22,7 @@ class Outcome:
 
 @runtime_checkable
 class Activity(Protocol):
-    """One call of a skill."""
+    """One call of a skill. It may keep a line of text about its progress in `feedback`."""
 
     def poll(self) -> Outcome | None:
         """Return None while it is under way, and an outcome once it has stopped moving."""

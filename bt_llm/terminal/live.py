@@ -26,6 +26,7 @@ _MARKS = {
 }
 _SCORES = ("say", "can", "combined")
 _BAR_WIDTH = 8
+_FEEDBACK_SECONDS = 5  # between its lines, where nothing is redrawn
 _SECONDS_PER_ACTION = 0.25  # with `pace`, since a simulator is too fast to watch
 
 
@@ -42,6 +43,8 @@ class TerminalView:
         self._is_tree_live = False
         self._progress: Progress | None = None  # of the model, while that is on the screen
         self._progress_lines = OccasionalLines()
+        self._feedback: dict[str, str] = {}  # of each action under way
+        self._feedback_due = 0.0
         self._is_talking = False  # one line stands for a run of questions to the model
         self.is_asking = False  # a proposal is waiting for approval
 
@@ -96,7 +99,10 @@ class TerminalView:
             case "status":
                 node = self._find(data["path"])
                 node.status, node.reason = data["status"], data["reason"]
+            case "feedback":
+                self._show_feedback(event)
             case "action":
+                self._feedback.pop(call_text(data["skill"], data["args"]), None)
                 self._action(event)
         self._is_talking = event.kind in ("model_request", "model_reply", "notice") and (
             self._is_talking or event.kind == "model_request"
@@ -156,6 +162,15 @@ class TerminalView:
             ending = f"{data['status']} ({data['code']})" if data["code"] else data["status"]
             self.say(f"{event.time:7.1f} s  {call_text(data['skill'], data['args'])}: {ending}")
 
+    def _show_feedback(self, event: Event) -> None:
+        """Put it under the live tree, or else print a line now and then."""
+        call, text = call_text(event.data["skill"], event.data["args"]), event.data["text"]
+        is_due = call not in self._feedback or time.monotonic() > self._feedback_due
+        self._feedback[call] = text
+        if is_due and text and not self._is_tree_live:
+            self._feedback_due = time.monotonic() + _FEEDBACK_SECONDS
+            self.say(f"{event.time:7.1f} s  {call}: {text}", "dim")
+
     def _scores(self, step: int, options: list[dict[str, Any]]) -> None:
         table = Table(f"step {step}", *_SCORES, box=None, pad_edge=False)
         for option in options:
@@ -173,13 +188,18 @@ class TerminalView:
 
     def _frame(self) -> Text:
         lines, progress = self._tree_lines() if self._is_tree_live else [], self._progress
+        lines += [
+            Text(printable(f"{x}: {text}"), "dim")
+            for x, text in list(self._feedback.items())
+            if text
+        ]
         lines += [progress_line(progress, self._console.width)] if progress else []
         return Text("\n", no_wrap=True, overflow="ellipsis").join(lines)
 
     def _tree_lines(self) -> list[Text]:
         """Draw the tree. One taller than the window is folded, then cut around what is running."""
         root = self._find([])
-        height = max(self._console.height - 2, 1)
+        height = max(self._console.height - 2 - len(self._feedback), 1)
         shown = list(rows(root))
         if len(shown) > height:
             shown = list(rows(root, folded=True))

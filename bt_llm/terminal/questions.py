@@ -62,4 +62,6 @@ def describe(proposal: Proposal) -> str:
     if proposal.replaces:
         cause = printable(f"After {proposal.cause}, the model proposes:")
         drawing = f"{cause}\n{draw_difference(proposal.replaces, proposal.tree)}"
+    elif proposal.cause:
+        drawing = f"{printable(proposal.cause)}\n{drawing}"
     return "\n".join([drawing, *filter(None, [printable(proposal.understood or "")])])

@@ -1,10 +1,8 @@
 """The link between the page and the engine. Requests come on many threads; tasks run on one."""
 
 import base64
-import inspect
 import secrets
 import shlex
-import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -20,18 +18,16 @@ from bt_llm.reasoning.situation import Situation
 from bt_llm.result import Result, result_of_error
 from bt_llm.robots.simulator import Simulator
 from bt_llm.runtime.execution.approval import Proposal
+from bt_llm.web.feed import Feed
 from bt_llm.web.pacing import ActionPacer, TickPacer
-from bt_llm.web.records import record_of
 
-_WAIT_SECONDS = 20  # for news, after which the page asks again
 _POLL_SECONDS = 0.05
-_MAX_RECORDS = 5_000  # in one reply
-_ENDS_PROGRESS = ("model_reply", "result")
-_COMMANDS = ("instruct", "open", "decide", "answer", "pause", "step", "stop", "move", "fail")
 
 
-class Controller:
-    """Runs the page's commands on an engine, and keeps every event for the page to fetch."""
+class Controller(Feed):
+    """Runs the page's commands on an engine of its own."""
+
+    commands = ("instruct", "open", "decide", "answer", "pause", "step", "stop", "move", "fail")
 
     def __init__(
         self,
@@ -42,47 +38,21 @@ class Controller:
         is_simulated: bool,
         log: str | None = None,
     ) -> None:
+        super().__init__()
         self.result = Result(status="success")  # of the last task
         self._simulator, self._is_simulated = simulator, is_simulated
         self._log = None if log is None else LogWriter(log)  # for the page's own events too
         self._movable = simulator and simulator.movable()
-        self._events = [Event("start", 0, start.overview())]
-        self._changed = threading.Condition()
+        self._keep(Event("start", 0, start.overview()))
         self._worker = ThreadPoolExecutor(1)
         self._is_busy = self._is_stopping = self._is_approved = False
         self._question: dict[str, str] | None = None  # an id, and what it is for
         self._reply: Future[Any] = Future()
-        self._progress: Mapping[str, Any] | None = None  # of the model
         self._engine = make_engine(on_event=self._on_event, approve=self._approve, answer=self._ask)
         self._pacer = TickPacer() if is_simulated else ActionPacer(self._engine.hold)
-
-    def news(self, since: int, version: str) -> dict[str, Any]:
-        """Wait for events after the first `since`, or controls other than `version`; return both.
-
-        The events are converted on the caller's thread, so that a browser never delays a tick.
-        """
-        with self._changed:
-            self._changed.wait_for(
-                lambda: len(self._events) > since or _version(self._controls()) != version,
-                _WAIT_SECONDS,
-            )
-            events, controls = self._events[since : since + _MAX_RECORDS], self._controls()
-            total = len(self._events)
-        records = list(map(record_of, events))
-        version = _version(controls)
-        return {"records": records, "total": total, "controls": controls, "version": version}
-
-    def handle(self, command: str, fields: Mapping[str, Any]) -> None:
-        """Call the method that a command names, if the fields match its parameters and types."""
-        if command not in _COMMANDS:
-            raise InvalidInputError("there is no such command")
-        method = getattr(self, command)
-        wanted = {key: p.annotation for key, p in inspect.signature(method).parameters.items()}
-        if wanted != {key: type(value) for key, value in fields.items()}:
-            raise InvalidInputError(f"{command} takes the fields {list(wanted)}")
-        with self._changed:
-            method(**fields)
-            self._changed.notify_all()
+        if len(self._engine.queue):
+            self._is_busy = True
+            self._worker.submit(self._offer_unfinished)
 
     def instruct(self, text: str) -> None:
         """Start a task from an instruction."""
@@ -156,6 +126,18 @@ class Controller:
             self.result = result_of_error(known)
             if not (isinstance(error, UnreachableError) and self._events[-1].kind == "result"):
                 self._add_event("result", status=self.result.status, reason=self.result.reason)
+        self._become_idle()
+
+    def _offer_unfinished(self) -> None:
+        """Offer each task that the state has kept, until one stays unanswered or is stopped."""
+        queue = self._engine.queue
+        while not self._is_stopping and (
+            ended := queue.run_next(before_tick=self._before_tick, ask=self._approve)
+        ):
+            self.result = ended[1]
+        self._become_idle()
+
+    def _become_idle(self) -> None:
         with self._changed:
             self._is_busy = self._is_stopping = False
             self._pacer.pause(False)
@@ -170,14 +152,9 @@ class Controller:
         if self._is_busy:
             self._pacer.on_event(event)
         with self._changed:
-            if event.kind == "model_progress":  # it is no part of the history
-                self._progress = event.data
-            else:
-                self._progress = None if event.kind in _ENDS_PROGRESS else self._progress
-                self._events.append(event)
+            self._keep(event)
             if self._log:
                 self._log.write(event)
-            self._changed.notify_all()
 
     def _add_event(self, kind: str, **data: Any) -> None:
         self._on_event(Event(kind, self._events[-1].time, data))
@@ -189,7 +166,6 @@ class Controller:
             "paused": self._pacer.is_paused,
             "question": self._question,
             "movable": self._movable,
-            "progress": self._progress,
         }
 
     def _approve(self, proposal: Proposal) -> bool:
@@ -224,8 +200,3 @@ class Controller:
         if not self._simulator:
             raise InvalidInputError("only the built-in simulator can be upset")
         return self._simulator
-
-
-def _version(controls: Mapping[str, Any]) -> str:
-    """Return a short stand-in for the controls, which the page sends back in its address."""
-    return str(hash(str(controls)))

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.files.documents import MAX_BYTES
-from bt_llm.web.controller import Controller
+from bt_llm.web.feed import Feed
 
 _MAX_REQUEST_BYTES = 2 * MAX_BYTES  # a tree file, in base64
 _HEADERS = {
@@ -24,7 +24,7 @@ _HEADERS = {
 class PageServer(ThreadingHTTPServer):
     """Serves the page at `url`, and with a controller also its news and commands."""
 
-    def __init__(self, port: int, html: str, controller: Controller | None = None) -> None:
+    def __init__(self, port: int, html: str, controller: Feed | None = None) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:

@@ -13,8 +13,12 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   action/Skill.action
   msg/Event.msg
   msg/Facts.msg
+  msg/Task.msg
   srv/Affordances.srv
   srv/Approve.srv
+  srv/CancelTask.srv
+  srv/ListTasks.srv
+  srv/Recap.srv
   DEPENDENCIES builtin_interfaces geometry_msgs
 )
 

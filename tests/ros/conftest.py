@@ -1,9 +1,11 @@
 """Real rclpy, with the robot in another process. Each test has a namespace of its own."""
 
+import itertools
 import json
 import os
 import platform
 import uuid
+from contextlib import closing
 
 import pytest
 from helpers import BT_LLM, world_data
@@ -28,7 +30,15 @@ def namespace():
 
 @pytest.fixture
 def ros_args(namespace):
-    return ["--ros-args", "-r", f"__ns:={namespace}"]
+    return [
+        "--ros-args",
+        "-r",
+        f"__ns:={namespace}",
+        "-r",
+        "/tf:=tf",
+        "-r",
+        "/tf_static:=tf_static",
+    ]
 
 
 @pytest.fixture
@@ -78,7 +88,46 @@ def connect(write, ros_args):
 
 
 @pytest.fixture
+def rover(spawn, ros_args, tmp_path):
+    """A robot as rover.py describes it. `change(...)` alters it while it runs."""
+
+    def rover(**script):
+        file, numbers = tmp_path / "rover.json", itertools.count(1)
+        command = [BT_LLM[0], HERE / "rover.py", json.dumps(script), file, *ros_args]
+        process = spawn(*command, ready="ready")
+
+        def change(**news):
+            file.with_suffix(".new").write_text(json.dumps(news))
+            file.with_suffix(".new").replace(file)
+            process.wait_for("changed", next(numbers))
+
+        process.change = change
+        return process
+
+    return rover
+
+
+@pytest.fixture
 def puppet(spawn, ros_args):
     """A robot that does as puppet.py says for each keyword."""
     command = [BT_LLM[0], HERE / "puppet.py"]
     return lambda **script: spawn(*command, json.dumps(script), *ros_args, ready="ready")
+
+
+@pytest.fixture
+def client(namespace):
+    from task_client import Client  # only here, since other platforms have no rclpy
+
+    with closing(Client(namespace)) as client:
+        yield client
+
+
+@pytest.fixture
+def start(sim, spawn, world, server, ros_args):
+    def start(flags=("--yes",), speed=500, **sections):
+        file = world(**sections)
+        robot = sim(file, speed=speed)
+        flags = ["--world", file, "--json", *server.flags, *flags]
+        return robot, spawn(*BT_LLM, "ros-serve", *flags, *ros_args, ready="Serving")
+
+    return start

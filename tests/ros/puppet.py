@@ -2,8 +2,9 @@
 
 actions:  {name: {type, accept_after, reject, takes, stops_after, refuses_cancel, abort, result}}
 services: {name: {type, takes, response}}
-topics:   {name: {type, message, age, latched, times}}
+topics:   {name: {type, message, age, latched, after}}
 hears:    {name: type}
+echoes:   {name: type}, each on NAME_again
 """
 
 import json
@@ -96,7 +97,11 @@ def publish(node, name, script):
     publisher = node.create_publisher(load(script["type"]), name, qos)
     message = fill(load(script["type"])(), script["message"])
 
+    start = time.monotonic() + script.get("after", 0)
+
     def send():
+        if time.monotonic() < start:
+            return
         if hasattr(message, "header"):
             then = node.get_clock().now() - Duration(seconds=script.get("age", 0))
             message.header.stamp = then.to_msg()
@@ -109,10 +114,21 @@ def hear(node, name, kind):
     node.create_subscription(load(kind), name, lambda m: say("heard", json.dumps(plain(m))), 10)
 
 
+def echo(node, name, kind):
+    publisher = node.create_publisher(load(kind), f"{name}_again", 10)
+    node.create_subscription(load(kind), name, publisher.publish, 10)
+
+
 def main():
     rclpy.init(args=sys.argv[2:])
     node = rclpy.create_node("puppet")
-    makers = {"actions": serve_action, "services": serve_service, "topics": publish, "hears": hear}
+    makers = {
+        "actions": serve_action,
+        "services": serve_service,
+        "topics": publish,
+        "hears": hear,
+        "echoes": echo,
+    }
     for section, entries in json.loads(sys.argv[1]).items():
         for name, script in entries.items():
             makers[section](node, name, script)

@@ -17,6 +17,29 @@ PATIENCE = 60  # seconds, after which a test fails instead of hanging
 PLACES = [name for name, kinds in THINGS.items() if "item" not in kinds]
 POSES = {name: {"frame": "map", "position": [x + 1, 0]} for x, name in enumerate(PLACES)}
 NAV2 = {"include": ["nav2"], "poses": POSES}
+# For rover.py.
+ROVER_THINGS = {"user": "person", "table": "surface", "sink": "surface", "coke": "item"}
+ROVER = {
+    "include": ["nav2", "detections"],
+    "poses": {
+        "user": {"frame": "map", "position": [-3, 0]},
+        "table": {"frame": "map", "position": [10, 0]},
+        "sink": {"frame": "map", "position": [0, 5], "yaw": 1.5708},
+    },
+    "skills": {"navigate": {"action": "base/go_to"}, "detect": {"listen": "eyes/objects"}},
+    "topics": {"detections": {"topic": "eyes/objects"}},
+}
+ARM = {
+    "arm_group": "arm",
+    "arm_frame": "base_link",
+    "tool_link": "tcp",
+    "tool_orientation": [1, 0, 0, 0],
+    "carry_pose": {"frame": "base_link", "position": [0.2, 0, 0.6]},
+    "release_pose": {"frame": "base_link", "position": [0.5, 0, 0.8]},
+    "gripper_open": 0.08,
+    "gripper_closed": 0,
+    "gripper_effort": 20,
+}
 
 
 def until(is_so, meanwhile=lambda: time.sleep(0.01)):

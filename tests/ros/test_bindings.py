@@ -38,9 +38,13 @@ def topic(kind, *reports, **keys):
         ({"skills": {"open": {"service": "a", "type": "b", "shared": True}}}, "does not go with"),
         (navigate(action="go to"), r"\$.skills.navigate.action: 'go to' is no ROS name"),
         (navigate(type="nav2_msgs/action/NavigateToPos"), "did you mean 'NavigateToPose'"),
-        (navigate(type="moveit_msgs/action/MoveGroup"), "install moveit_msgs"),
+        (navigate(type="no_msgs/action/Move"), "install no_msgs"),
         (navigate(type="std_msgs/msg/Bool"), "must look like PACKAGE/action/NAME"),
-        (navigate(type=HUMBLE), "nav2.yaml.*there is no field 'error_code'"),
+        (navigate(feedback="${distance} m"), "feedback.*did you mean 'distance_remaining'"),
+        (navigate(result=[{"when": {"code": 1}, "fail": "failed"}]), "there is no field 'code'"),
+        ({"include": ["moveit"]}, "your robot's gripper_open must be given under `constants`"),
+        ({"skills": {"open": {"steps": {"a": {"like": "open.a"}}}}}, "no other step 'open.a'"),
+        ({"skills": {"open": {"steps": {}, "action": "a"}}}, "'action' belongs in a step"),
         (navigate(goal={"posse": "$place"}), "did you mean 'pose'"),
         (navigate(goal={"pose": "$place"}), "does not fit the type geometry_msgs/PoseStamped"),
         (navigate(goal={"pose.pose.position.x": "1"}), "'1' does not fit the type double"),
@@ -79,15 +83,14 @@ def test_a_mistake_is_named_as_the_file_loads(connect, world, bindings, cause):
         ),
         ({"result": {"error_code": 703}}, None),
         ({"result": {"error_code": 102}}, None),
-        ({"abort": True, "result": {"error_code": 203}}, "failed.*outside its map"),
-        ({"abort": True, "result": {"error_code": 9002}}, "failed.*transform"),
+        ({"abort": True, "result": {"error_code": 203}}, "robot_fault.*outside its map.* 203"),
         ({"type": HUMBLE}, None),
         ({"type": HUMBLE, "abort": True}, "blocked"),
     ],
 )
 def test_nav2_old_and_new(puppet, connect, world, script, reason):
     puppet(actions={"navigate_to_pose": {"type": NAVIGATE, **script}})
-    humble = navigate(type=HUMBLE) | {"include": ["nav2_humble"]}
+    humble = navigate(type=HUMBLE)
     result = connect(world(), humble if "type" in script else NAV2, replan="off").run(
         tree(go("table"))
     )

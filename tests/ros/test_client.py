@@ -162,11 +162,11 @@ def test_a_goal_that_is_accepted_too_late_is_cancelled(base, engine):
     robot.wait_for("ended navigate_to_pose canceled")
 
 
-def test_a_rejected_goal_changes_nothing(base, engine):
+def test_a_rejected_goal_changes_nothing(base, connect, world):
     base(reject=True)
-    with (client := engine()):
-        client._knowledge.observe(client._knowledge.read(["robot_at(user)"]))
-        result = client.run(tree(go("table")))
+    client = connect(world(), NAV2 | {"skills": {"navigate": {"result": []}}}, replan="off")
+    client.tell("robot_at(user)")
+    result = client.run(tree(go("table")))
     assert result.reason.startswith("rejected") and "robot_at(user)" in result.facts
 
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from helpers import achieve, do, sequence, steps, tree
-from ros_helpers import finish, until
+from ros_helpers import finish
 
 ARRAY = "vision_msgs/msg/Detection3DArray"
 PICK = {"pick": {"type": "bt_llm_interfaces/action/Pick"}}
@@ -87,16 +87,6 @@ def test_what_is_seen_across_the_room_is_not_at_the_robots_place(puppet, robot):
     assert engine.reading("pose(milk)") is None
 
 
-def test_a_detection_in_the_odometry_frame_is_measured_from_the_robot(puppet, robot):
-    there = {"header": {"frame_id": "odom"}, "pose": {"pose": {"position": {"x": 10}}}}
-    odometry = {"odom": {"type": "nav_msgs/msg/Odometry", "message": there}}
-    puppet(
-        actions=PICK, topics=odometry | frames(seen("coke", 10.5), seen("milk", 1), frame="odom")
-    )
-    engine = robot()
-    until(lambda: engine.run(tree(LOOK)).facts == ("at(coke, table)", "robot_at(table)"))
-
-
 def test_only_the_listed_kinds_become_new_things(puppet, robot):
     puppet(actions=PICK, topics=frames(seen("41", 1), seen("chair", 1.2)))
     engine = robot(detector={"classes": {"41": "mug"}, "new_things": ["mug"]})
@@ -142,7 +132,7 @@ def test_no_grasp_is_sent_without_a_sound_pose(puppet, robot, script, code):
 
 def test_a_pose_that_has_gone_stale_is_not_sent(puppet, robot):
     camera, arm = puppet(topics=frames(seen("coke", 0.7))), puppet(actions=PICK)
-    engine = robot(["at(coke, table)"], timeouts={"look": 1})
+    engine = robot(["at(coke, table)"], timeouts={"look": 1, "discovery": 3})
     assert engine.run(tree(LOOK)) and engine.reading("pose(coke)")
     camera.popen.kill()
     time.sleep(2.1)  # the topic's stale_after, and far less than the domain's

@@ -10,7 +10,7 @@ from rclpy.action import ActionClient
 from ros_helpers import HERE, NAV2, finish, until
 
 from bt_llm_ros.link import Link
-from bt_llm_ros.messages import interface
+from bt_llm_ros.messages.types import interface
 
 NAVIGATE = "nav2_msgs/action/NavigateToPose"
 HUMBLE = "nav2_msgs/action/HumbleNavigateToPose"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -62,6 +62,12 @@ class Pose:
         """The pose as JSON data."""
         return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
 
+    @property
+    def yaw(self) -> float:
+        """Its turn about the vertical, in radians."""
+        x, y, z, w = self.orientation
+        return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
     def distance(self, other: Pose) -> float:
         """Return the distance between the positions, which is infinite across frames."""
         return math.dist(self.position, other.position) if self.frame == other.frame else math.inf
@@ -101,8 +107,15 @@ def read_pose(data: Mapping[Any, Any]) -> Pose:
     if not (data.keys() <= keys and isinstance(frame, str) and frame and is_number(yaw)):
         raise InvalidInputError(f"{_POSE_FORM}, or has an orientation in place of the yaw")
     orientation = numbers("orientation", [0, 0, math.sin(yaw / 2), math.cos(yaw / 2)], 4)
-    if abs(math.hypot(*orientation) - 1) > 0.01:
-        raise InvalidInputError("a pose's orientation is a quaternion of length 1: x, y, z, w")
     position = (*numbers("position", None, 2, 3), 0)[:3]
     stamp = tuple(map(int, numbers("stamp", [0, 0], 2)))
-    return Pose(frame, tuple(map(float, position)), tuple(map(float, orientation)), stamp)
+    return Pose(frame, tuple(map(float, position)), unit_quaternion(orientation), stamp)
+
+
+def unit_quaternion(numbers: Sequence[float]) -> tuple[float, ...]:
+    """Return a quaternion at length 1. One typed with a few digits is near it, and none other."""
+    length = math.hypot(*numbers)
+    if not abs(length - 1) <= 0.05:
+        raise InvalidInputError("an orientation is a quaternion of length 1: x, y, z, w")
+    # Dividing again could change the last digit, and a pose must read back as it was written.
+    return tuple(float(x) if abs(length - 1) < 1e-12 else x / length for x in numbers)

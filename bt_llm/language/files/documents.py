@@ -112,14 +112,17 @@ def file_digest(path: Path) -> str:
 
 
 def write_text(path: FilePath, text: str) -> None:
-    """Replace a file in one step, so that a failed write loses nothing."""
+    """Replace a file in one step, so that a failed write, a crash or a power cut loses nothing."""
     target = Path(os.path.realpath(path))
-    partial = target.parent / f".bt-llm-{os.getpid()}.partial"
+    partial = target.parent / f".{target.name[:200]}.partial"
     try:
         if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout
             Path(path).write_text(text, "utf-8")
         else:
-            partial.write_text(text, "utf-8")
+            with partial.open("w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
             partial.replace(target)
     except OSError as error:
         with suppress(OSError):

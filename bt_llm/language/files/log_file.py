@@ -20,7 +20,7 @@ from bt_llm.language.files.schemas import VERSION, validate, validate_event
 MAX_BYTES = 500_000_000
 _HEADER = json.dumps({"log": "bt-llm", "version": VERSION}).encode() + b"\n"
 _MAX_HEADER_BYTES = 10_000
-_PASSING = ("model_progress",)  # of no use afterwards
+_PASSING = ("model_progress", "feedback")  # of no use afterwards
 
 
 class LogWriter:

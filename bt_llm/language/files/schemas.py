@@ -12,7 +12,14 @@ from bt_llm.language.names import unknown_name
 
 VERSION = 1
 # Each kind of file, with a top-level key that identifies it.
-_KINDS = {"tree": "root", "domain": "predicates", "world": "things", "log": "log", "cases": "cases"}
+_KINDS = {
+    "tree": "root",
+    "domain": "predicates",
+    "world": "things",
+    "log": "log",
+    "cases": "cases",
+    "state": "state",
+}
 _TYPES = {
     "object": "a mapping",
     "array": "a list",

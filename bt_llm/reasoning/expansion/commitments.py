@@ -69,6 +69,10 @@ class Commitments:
         """Forget every goal."""
         self._goals.clear()
 
+    def reached(self) -> tuple[tuple[Condition, bool], ...]:
+        """Return every goal in order, with whether it must last."""
+        return tuple((goal.condition, goal.is_binding) for goal in self._goals.values())
+
     def binding(self) -> list[ReachedGoal]:
         """Return the goals that must last."""
         return [goal for goal in self._goals.values() if goal.is_binding]

@@ -11,6 +11,7 @@ from bt_llm.language.conditions import Condition
 from bt_llm.language.conditions.facts import Fact, Reading, every_fact
 from bt_llm.language.domains import Domain, Naming, Things
 from bt_llm.language.domains.exclusion import Exclusion
+from bt_llm.language.names import unknown_name
 from bt_llm.language.worlds.maps import Map
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
@@ -69,6 +70,13 @@ class Scene:
             action = Action(self.domain.skills[skill], args, self.grounder, destination)
             self._actions.setdefault(key, action)  # another thread may have been first
         return self._actions[key]
+
+    def checked_action(self, skill: str, args: Mapping[str, Any]) -> Action:
+        """Return the same, or raise InvalidInputError if the skill or an argument is wrong."""
+        if skill not in self.domain.skills:
+            raise InvalidInputError(unknown_name("skill", skill, self.domain.skills))
+        params = self.domain.skills[skill].params
+        return self.action(skill, self.vocabulary.arguments(skill, params, args))
 
     @cached_property
     def unknown_by_default(self) -> frozenset[Fact]:

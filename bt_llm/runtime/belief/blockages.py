@@ -56,10 +56,21 @@ class Blockages:
 
     def expire(self, belief: Belief) -> Belief:
         """Return the belief without the lessons whose time is up."""
-        for fact, (until, value, before) in list(self._lessons.items()):
-            if self._clock.now() >= until:
-                del self._lessons[fact]
-                if belief.holds(Literal(fact, value)):
-                    forgotten = belief.forget(frozenset([fact]))
-                    belief = forgotten if before is None else belief.learn([Literal(fact, before)])
+        for fact, lesson in list(self._lessons.items()):
+            if self._clock.now() >= lesson.until:
+                belief = _without(fact, self._lessons.pop(fact), belief)
         return belief
+
+    def without_lessons(self, belief: Belief) -> Belief:
+        """Return the belief as it will be once the time of every lesson is up."""
+        for fact, lesson in self._lessons.items():
+            belief = _without(fact, lesson, belief)
+        return belief
+
+
+def _without(fact: Fact, lesson: _Lesson, belief: Belief) -> Belief:
+    if not belief.holds(Literal(fact, lesson.value)):
+        return belief
+    if lesson.before is None:
+        return belief.forget(frozenset([fact]))
+    return belief.learn([Literal(fact, lesson.before)])

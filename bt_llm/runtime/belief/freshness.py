@@ -55,6 +55,11 @@ class Freshness:
             self._expiry[fact] = until
             self._wake_by(until)
 
+    @property
+    def expiring(self) -> frozenset[Fact]:
+        """The facts and readings that will go stale."""
+        return frozenset(self._expiry)
+
     def is_retracted(self, fact: Fact) -> bool:
         """Return whether the fact's last report is a retraction, which is no evidence."""
         return self._expiry.get(fact) == -math.inf

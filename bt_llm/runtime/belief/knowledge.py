@@ -40,7 +40,10 @@ IMPOSSIBLE = "impossible"  # the failure code of a skill whose precondition was 
 STALE = "stale"  # and of one that was not started, for lack of a fresh reading
 DOUBT_CODES = (IMPOSSIBLE, STALE)  # after these, the robot looks again
 NO_SERVER, NO_DATA, SERVER_LOST = "no_server", "no_data", "server_lost"
+NO_TRANSFORM, ROBOT_FAULT = "no_transform", "robot_fault"
 _UNSTARTED = (NO_SERVER, NO_DATA, "rejected")  # these change nothing
+
+LeftBehind = dict[Literal, Condition | None]  # what to put back, with the goal that it served
 
 
 class Knowledge:
@@ -50,7 +53,7 @@ class Knowledge:
         self.scene = start.scene
         self.belief = start.belief
         self.cautious = start.belief  # the same, but what lies within a sensor's noise is unknown
-        self._start = start
+        self.start = start
         self._expander = start.expander
         self._events = events
         self._seen_absent: set[Fact] = set()  # reported false in this task
@@ -61,8 +64,7 @@ class Knowledge:
         self.transient_beliefs: list[Belief] = []  # passed through since the last tick
         self._origins: dict[Fact, bool] = {}  # each fact's value before an action first changed it
         self.out_of_range: dict[Reading, str] = {}  # why each of these readings is unknown
-        # What earlier tasks have failed to put back, each with the goal that it was a means to.
-        self.left_behind: dict[Literal, Condition | None] = {}
+        self.left_behind: LeftBehind = {}  # by earlier tasks
         self.freshness = Freshness(start.scene.domain.quantities, clock)
         self.measurements = Measurements(start.scene.domain.quantities)
         self.blockages = Blockages(clock)
@@ -109,7 +111,7 @@ class Knowledge:
     def situation(self, limits: Limits = NO_LIMITS) -> Situation:
         """Return what is known now as a value, which planning can read in any thread."""
         expander = self._expander.within(limits)
-        return replace(self._start, scene=self.scene, belief=self.belief, expander=expander)
+        return replace(self.start, scene=self.scene, belief=self.belief, expander=expander)
 
     def net_changes(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Return what actions have made false, and what true, since the last call.
@@ -187,7 +189,7 @@ class Knowledge:
         estimates = at_start.worked_out(x for x in effects if self._is_live_estimate(x.fact))
         belief = action.changed(self.belief).learn([*estimates, *measured])
         for process in action.processes:
-            self.processes.start(process, self.belief)
+            self.processes.start(process, self.belief, process.seconds)
         named = {key for fact, _ in [*measured, *(reported or ())] for key in subjects_of(fact)}
         self._note_changes(belief, effects_of(action, self.belief), named)
         if reported is not None:
@@ -213,6 +215,10 @@ class Knowledge:
         self._set_belief(self._with_report(after, reported, belief))
         if code in action.skill.failures:
             self.blockages.failed(action, code, belief)
+
+    def assume(self, belief: Belief) -> None:
+        """Take a belief that the robot has not confirmed, as that of a world file is."""
+        self._set_belief(belief)
 
     def halted(self, action: Action) -> None:
         """Forget what an action may have changed before it was asked to stop."""

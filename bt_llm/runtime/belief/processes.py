@@ -1,5 +1,6 @@
 """The delayed effects that are on their way, and when each is believed to have come about."""
 
+import math
 from typing import NamedTuple
 
 from bt_llm.language.conditions.facts import Fact, is_plain_fact, subjects_of
@@ -25,14 +26,19 @@ class Processes:
         self._timers: dict[Process, _Timer] = {}
         self.overdue: set[Process] = set()  # given up, and not started again since
 
-    def start(self, process: Process, before: Belief) -> None:
-        """Note that a process has begun now."""
+    def seconds_left(self) -> dict[Process, float]:
+        """Return the whole seconds until each process is due."""
+        now = self._clock.now()
+        return {x: max(math.ceil(timer.due - now), 0) for x, timer in self._timers.items()}
+
+    def start(self, process: Process, before: Belief, seconds: float) -> None:
+        """Note that a process is under way, and due in so many seconds."""
         self.overdue.discard(process)
         facts = (fact for fact, _ in process.effects if is_plain_fact(fact))
         values = [
             Literal(fact, fact in before.true) for fact in facts if fact not in before.unknown
         ]
-        due = self._clock.now() + process.seconds
+        due = self._clock.now() + seconds
         self._timers[process] = timer = _Timer(
             due, due + max(process.seconds, _LEAST_GRACE), values
         )

@@ -19,6 +19,7 @@ class Proposal:
     replaces: Tree | None = None
     """The failed subtree, or None before the first move."""
     cause: str | None = None
+    """The failure or, before the first move, why a task that was held needs a person."""
     verdict: str | None = None
     """The gate's, before the first move."""
     understood: str | None = None

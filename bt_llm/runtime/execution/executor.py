@@ -3,8 +3,8 @@
 import math
 import threading
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -13,11 +13,11 @@ from bt_llm.events import Events
 from bt_llm.language.names import short_list
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
-from bt_llm.reasoning.state.failures import Failure, skill_failure
-from bt_llm.reasoning.state.formulas import Literal
+from bt_llm.reasoning.state.failures import Failure
 from bt_llm.runtime.belief.knowledge import Knowledge
 from bt_llm.runtime.belief.sensors import Dispute, Sensors
 from bt_llm.runtime.execution.background import Waiting
+from bt_llm.runtime.execution.call import Call, DisputedSuccess
 from bt_llm.runtime.execution.remote import RemoteRobotBase, UnconfirmedStop
 from bt_llm.runtime.robot import Activity, Clock, Outcome, Robot
 
@@ -26,66 +26,12 @@ STOP_SECONDS = 10.0
 _CONFIRM_SECONDS = 2.0  # by which a sensor may lag behind a skill
 
 
-class _DisputedSuccess(NamedTuple):
-    """A success that a skill has reported, and that a sensor contradicts."""
-
-    outcome: Outcome
-    reads: int  # of the sensors, before it was made
-    deadline: float
-
-
 class _Start(NamedTuple):
     """The belief, the count of sensor reads and the time when a call started."""
 
     belief: Belief
     reads: int
     time: float
-
-
-@dataclass(eq=False)
-class Call:
-    """One call of a skill, from its start to its outcome."""
-
-    action: Action
-    leg: Action  # the same, with its origin if it goes along a link of the map
-    deadline: float
-    number: int = 0
-    activity: Activity | None = None
-    outcome: Outcome | None = None
-    reported: tuple[Literal, ...] = ()
-    stop_by: float = math.inf  # finite once it has been asked to stop
-    fault: Failure | None = None  # why the engine gave up on it
-    unconfirmed: Failure | None = None  # why its stop may never be confirmed
-    disputed: _DisputedSuccess | None = None
-    was_waited_for: bool = False
-
-    @property
-    def is_halted(self) -> bool:
-        """Whether it has been asked to stop."""
-        return self.stop_by < math.inf
-
-    @property
-    def failure(self) -> Failure | None:
-        """Why it has failed, or None if it has not."""
-        if self.fault or not self.outcome or self.outcome.code is None:
-            return self.fault
-        return skill_failure(self.action, self.outcome.code, self.outcome.message)
-
-    @property
-    def succeeded(self) -> bool:
-        """Whether it has ended without a failure."""
-        return bool(self.outcome) and not self.failure
-
-    def record(self) -> dict[str, Any]:
-        """Return the call as events and results give it."""
-        failure = self.failure
-        if failure and (failure.code != "cancelled" or not self.is_halted):
-            status = "failure"
-        else:
-            status = "cancelled" if failure else "success" if self.outcome else "running"
-        code = failure.code if failure and status == "failure" else None
-        skill, args = self.action.skill.name, dict(self.action.args)
-        return {"skill": skill, "args": args, "status": status, "code": code}
 
 
 class Executor:
@@ -104,9 +50,18 @@ class Executor:
         self.unattended: list[Call] = []  # left running by nodes that were suspended or replaced
         self.is_ticking = False
         self.is_holding = False  # no action may start
+        self.is_giving_way = False  # likewise, since a more urgent task waits
+        self.save: Callable[[], None] = lambda: None  # writes the state, if one is kept
+        self._starting: list[Call] = []
+        self._has_failed_to_save = False
         self._stops = 0  # calls of `stop` so far
         self.started = 0  # calls so far
         self.settled = True  # while false, guards have yet to see what happened in this tick
+
+    @property
+    def under_way(self) -> list[Call]:
+        """The calls that have not ended, with one that the robot is about to be given."""
+        return list(dict.fromkeys([*self._under_way, *self._starting]))
 
     @property
     def stopping(self) -> list[Call]:
@@ -142,6 +97,26 @@ class Executor:
         self.unattended = [call for call in self.unattended if not (call.outcome or call.is_halted)]
         self.settled = True
         self.sensors.update_belief()
+
+    def try_to_save(self) -> None:
+        """Write the state. A failure is only reported, since no action starts without a write."""
+        had_failed, self._has_failed_to_save = self._has_failed_to_save, False
+        try:
+            self.save()
+        except InvalidInputError as error:
+            self._has_failed_to_save = True
+            if not had_failed:
+                self.events.say(f"The state is not kept: {error}")
+
+    def adopt(self, call: Call, receipt: Any) -> None:
+        """Take over a call that an earlier process has left under way, and stop it."""
+        skill, args = call.action.skill.name, dict(call.action.args)
+        call.activity = self.remote.recover(skill, args, receipt) if self.remote else None
+        if call.activity:
+            self._note_start(call)
+            self.halt(call)
+        else:
+            self.knowledge.halted(call.action)
 
     def rest(self, seconds: float) -> None:
         """Sleep, or serve the robot's network."""
@@ -187,7 +162,8 @@ class Executor:
         ]
         for call in filter(self.unattended.__contains__, clashing):
             self.halt(call)
-        return self.settled and not (self.stopping or self.is_holding or clashing)
+        is_held = self.is_holding or self.is_giving_way
+        return self.settled and not (self.stopping or is_held or clashing)
 
     def attend(self, action: Action) -> Call | None:
         """Return the unattended call of this action, if there is one, for a node to poll again."""
@@ -207,16 +183,18 @@ class Executor:
             call.stop_by = self.clock.now()
             self._end(call, Outcome("cancelled"))
             return
+        self._starting.append(call)
         try:
+            self.save()
             activity = self._robot.start(call.action.skill.name, dict(call.action.args))
             if not isinstance(activity, Activity):
                 raise TypeError("start() must return an object with poll() and cancel()")
             call.activity = activity
-            self._under_way[call] = _Start(
-                self.knowledge.belief, self.sensors.reads, self.clock.now()
-            )
+            self._note_start(call)
         except Exception as error:
             self._end(call, Outcome("error", describe_error(error)))
+        finally:
+            self._starting.remove(call)
 
     def poll(self, call: Call) -> None:
         """End a call once it has an outcome. Halt it if polling raises, or at its deadline."""
@@ -242,7 +220,7 @@ class Executor:
             return
         if outcome and outcome.code is None and not call.is_halted and self._disputes(call):
             deadline = self.clock.now() + _CONFIRM_SECONDS
-            call.disputed = _DisputedSuccess(outcome, self.sensors.reads, deadline)
+            call.disputed = DisputedSuccess(outcome, self.sensors.reads, deadline)
             self.sensors.read()
             self._resolve_dispute(call, call.disputed)
             if not call.outcome:
@@ -252,6 +230,8 @@ class Executor:
         elif self.clock.now() >= call.deadline:
             allowed = round(call.deadline - self._under_way[call].time, 1)
             self._give_up(call, "deadline", f"took more than {allowed:g} s")
+        else:
+            self._pass_on_feedback(call)
 
     def halt(self, call: Call) -> None:
         """Ask the robot to stop a call, and return without waiting for that."""
@@ -269,10 +249,19 @@ class Executor:
         if not call.outcome:
             self.knowledge.halted(call.action)
 
+    def _note_start(self, call: Call) -> None:
+        self._under_way[call] = _Start(self.knowledge.belief, self.sensors.reads, self.clock.now())
+
+    def _pass_on_feedback(self, call: Call) -> None:
+        text = getattr(call.activity, "feedback", "")
+        if isinstance(text, str) and text != call.feedback:
+            call.feedback, args = text, dict(call.action.args)
+            self.events.emit("feedback", skill=call.action.skill.name, args=args, text=text)
+
     def _disputes(self, call: Call) -> list[Dispute]:
         return self.sensors.disputes(call.action, self._under_way[call].belief)
 
-    def _resolve_dispute(self, call: Call, disputed: _DisputedSuccess) -> None:
+    def _resolve_dispute(self, call: Call, disputed: DisputedSuccess) -> None:
         """End the call once the sensors agree with its effects, or have had their time to."""
         disputes = self._disputes(call)
         if disputes and not call.is_halted and self.clock.now() < disputed.deadline:

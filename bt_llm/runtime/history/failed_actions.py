@@ -5,7 +5,15 @@ from collections import Counter
 from bt_llm.reasoning.expansion.limits import Limits
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.failures import Failure
-from bt_llm.runtime.belief.knowledge import DOUBT_CODES, NO_DATA, NO_SERVER, SERVER_LOST, Knowledge
+from bt_llm.runtime.belief.knowledge import (
+    DOUBT_CODES,
+    NO_DATA,
+    NO_SERVER,
+    NO_TRANSFORM,
+    ROBOT_FAULT,
+    SERVER_LOST,
+    Knowledge,
+)
 from bt_llm.runtime.belief.measurements import TOO_CLOSE
 
 REPLAN_MODES = ("auto", "engine", "model", "off")  # who may repair a failure
@@ -14,7 +22,16 @@ MAX_FAILURES = 5  # in a row, whatever they teach
 
 PREEMPTED = "preempted"  # somebody else has taken the robot, which ends the task
 # After these the robot must not roam: it is half broken, or no longer ours.
-ROBOT_FAULTS = ("error", "not_stopped", NO_SERVER, NO_DATA, SERVER_LOST, PREEMPTED)
+ROBOT_FAULTS = (
+    "error",
+    "not_stopped",
+    NO_SERVER,
+    NO_DATA,
+    SERVER_LOST,
+    NO_TRANSFORM,
+    ROBOT_FAULT,
+    PREEMPTED,
+)
 UNRECOVERABLE = ("timeout", TOO_CLOSE, *ROBOT_FAULTS)  # nobody re-plans after these
 NO_MORE_MOVES = ("guard", *ROBOT_FAULTS)  # not even to put things back
 

@@ -10,8 +10,9 @@ from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion.commitments import Lineage, effects_of
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.formulas import Formula, Literal, literals
-from bt_llm.runtime.belief.knowledge import Knowledge
-from bt_llm.runtime.execution.executor import NO_EFFECT, Call
+from bt_llm.runtime.belief.knowledge import Knowledge, LeftBehind
+from bt_llm.runtime.execution.call import Call
+from bt_llm.runtime.execution.executor import NO_EFFECT
 
 
 class Purpose(Enum):
@@ -103,7 +104,11 @@ class Leftovers:
 
     def pass_to_later_tasks(self) -> None:
         """Leave to later tasks what this one should have put back."""
-        self._knowledge.left_behind |= {c.original: c.owner.condition for c in self.unasked()}
+        self._knowledge.left_behind |= self.to_put_back()
+
+    def to_put_back(self) -> LeftBehind:
+        """Return what the task would leave to later ones, if it ended now."""
+        return {change.original: change.owner.condition for change in self.unasked()}
 
     def goal_reached(self, goal: Formula, owner: Node, lineage: Lineage) -> None:
         """Note that a goal has been reached, so that what it names stays."""

@@ -18,7 +18,8 @@ from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.failures import Failure
 from bt_llm.runtime.belief.knowledge import Knowledge
 from bt_llm.runtime.execution.background import Background
-from bt_llm.runtime.execution.executor import Call, Executor
+from bt_llm.runtime.execution.call import Call
+from bt_llm.runtime.execution.executor import Executor
 from bt_llm.runtime.history.failed_actions import FailedActions
 from bt_llm.runtime.history.leftovers import Leftovers
 from bt_llm.runtime.history.stop_causes import StopCauses

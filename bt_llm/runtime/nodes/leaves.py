@@ -17,7 +17,7 @@ from bt_llm.reasoning.state.failures import Failure
 from bt_llm.reasoning.state.scene import Scene
 from bt_llm.runtime.belief.measurements import MAX_MEASUREMENTS, too_close
 from bt_llm.runtime.belief.sensors import falls_short
-from bt_llm.runtime.execution.executor import Call
+from bt_llm.runtime.execution.call import Call
 from bt_llm.runtime.nodes.base import NodeBehaviour, TickResult
 from bt_llm.runtime.nodes.conditional import ConditionalBehaviour
 from bt_llm.runtime.nodes.context import Context

@@ -9,7 +9,7 @@ from bt_llm.language import trees
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
-from bt_llm.runtime.execution.executor import Call
+from bt_llm.runtime.execution.call import Call
 from bt_llm.runtime.nodes.base import NodeBehaviour
 from bt_llm.runtime.nodes.leaves import DoBehaviour
 from bt_llm.runtime.nodes.state import State

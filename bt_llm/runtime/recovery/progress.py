@@ -8,6 +8,7 @@ from py_trees.common import Status
 
 from bt_llm.language import trees
 from bt_llm.language.trees import Node
+from bt_llm.reasoning.state.failures import Failure
 from bt_llm.runtime.nodes import composites, decorators, iteration, leaves
 from bt_llm.runtime.nodes.achieve import AchieveBehaviour
 from bt_llm.runtime.nodes.base import NodeBehaviour
@@ -45,6 +46,8 @@ def remaining(behaviour: NodeBehaviour[Any], swaps: Swaps) -> Node | None:
             return _interrupt(behaviour, swaps)
         case composites.FinallyBehaviour():
             rest, clean_up = (remaining(child, swaps) for child in behaviour.children)
+            if isinstance(behaviour.result, Failure) and rest and not _has_a_swap(behaviour, swaps):
+                return replace(node, children=(rest, node.children[1]))  # or it would succeed
             if behaviour.result != Status.RUNNING or not (rest and clean_up):
                 return clean_up
             return replace(node, children=(rest, clean_up))
@@ -89,6 +92,10 @@ def _in_order(node: Node) -> Iterator[Node]:
         yield node
 
 
+def _has_a_swap(behaviour: NodeBehaviour[Any], swaps: Swaps) -> bool:
+    return any(swap.is_within(behaviour) for swap in swaps)
+
+
 def _whole(behaviour: NodeBehaviour[Any]) -> Node:
     node: Node = behaviour.node
     if isinstance(node, trees.Iteration) or behaviour.is_engine_written:
@@ -123,7 +130,7 @@ def _over(over: iteration.IterationBehaviour, swaps: Swaps) -> Node | None:
     later = replace(over.node, taken=over.taken)
     is_mid_turn = over.is_mid_turn and not over.children[0].node.is_search_only
     rest = remaining(over.children[0], swaps) if is_mid_turn else None
-    if not rest or any(swap.is_within(over) for swap in swaps):
+    if not rest or _has_a_swap(over, swaps):
         return rest or later
     series = trees.Fallback if isinstance(later, trees.Choose) else trees.Sequence
     return series(children=(rest, later), by=later.by)
@@ -142,7 +149,7 @@ def _interrupt(interrupt: composites.InterruptBehaviour, swaps: Swaps) -> Node |
 def _loop(loop: decorators.LoopBehaviour, swaps: Swaps) -> Node | None:
     child, laps = loop.children[0], loop.node.times - loop.lap
     rest = remaining(child, swaps)
-    if not laps or any(swap.is_within(loop) for swap in swaps):
+    if not laps or _has_a_swap(loop, swaps):
         return rest
     later = replace(loop.node, times=laps)
     if isinstance(loop.node, trees.Retry):

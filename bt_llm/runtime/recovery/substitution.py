@@ -1,12 +1,14 @@
 """The goals that replacements have taken over, and whether they were reached after all."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from bt_llm.language.conditions import Condition
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.repair.goals import Goals, goals_of, work_to_keep
 from bt_llm.reasoning.state.formulas import Literal, literals
-from bt_llm.runtime.execution.executor import Call
+from bt_llm.runtime.execution.call import Call
 from bt_llm.runtime.history.leftovers import Purpose
 from bt_llm.runtime.nodes.achieve import AchieveBehaviour
 from bt_llm.runtime.nodes.base import NodeBehaviour
@@ -30,10 +32,14 @@ class _Obligation:
 class Substitutions:
     """Finds the replacements that succeed without reaching the goals of what they replaced."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(
+        self, context: Context, missed: Iterable[str] = (), owed: Iterable[Condition] = ()
+    ) -> None:
+        """`missed` and `owed` are what `outstanding` gave in an earlier run of the task."""
         self._context = context
+        self._owed = list(owed)
         self._obligations: list[_Obligation] = []
-        self._missed: list[str] = []
+        self._missed = list(missed)
         self._wanted: set[Literal] = set()  # by the subtrees that were replaced
 
     def take_over(
@@ -96,8 +102,21 @@ class Substitutions:
             self._obligations.remove(obligation)
             if obligation.has_succeeded and all(goals.unreached for goals in obligation.branches):
                 self._missed += obligation.branches[0].unreached
+        if within is within.root:
+            self._missed += (str(x) for x in self._owed if not self._context.knowledge.holds(x))
+            self._owed = []
         self._missed = list(dict.fromkeys(self._missed))
         return self._missed
+
+    def outstanding(self) -> tuple[tuple[str, ...], tuple[Condition, ...]]:
+        """Return the goals that are missed for good, and those that may yet be reached."""
+        missed, owed = list(self._missed), list(self._owed)
+        for obligation in self._obligations:
+            if all(goals.unreached for goals in obligation.branches):
+                goals = obligation.branches[0]
+                missed += goals.unreached if obligation.has_succeeded else map(str, +goals.actions)
+                owed += () if obligation.has_succeeded else goals.conditions
+        return tuple(missed), tuple(owed)
 
     def mark_means(self) -> None:
         """Have put back what only a replacement's goals named, such as a door on the way."""

@@ -1,18 +1,21 @@
 """The phases of a task: verify, get approval, run the tree, confirm, put things back, report."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
+from bt_llm.errors import UnreachableError
 from bt_llm.language import trees
 from bt_llm.language.names import short_list
 from bt_llm.language.trees import Node, Tree
 from bt_llm.language.trees.labels import summary
 from bt_llm.language.trees.tree_file import tree_data
 from bt_llm.reasoning.gate.verdict import ROUTE_NOT_CHECKED, Report, verify
+from bt_llm.reasoning.needs import Needs, needs_of
 from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.belief import Belief
@@ -23,10 +26,12 @@ from bt_llm.runtime.history.failed_actions import NO_MORE_MOVES
 from bt_llm.runtime.nodes.base import BESIDE_THE_TREE, NodeBehaviour
 from bt_llm.runtime.nodes.compiler import compile_node
 from bt_llm.runtime.nodes.context import Context
+from bt_llm.runtime.nodes.state import State
 from bt_llm.runtime.recovery.repair import Repairs, Replanner
 from bt_llm.runtime.recovery.steps import Recovery
 from bt_llm.runtime.recovery.substitution import Substitutions
 from bt_llm.runtime.robot import WallClock
+from bt_llm.runtime.task.checkpoint import Checkpoint, rest_of
 from bt_llm.runtime.wrap_up.confirmation import Confirmation
 from bt_llm.runtime.wrap_up.extra_steps import ExtraSteps
 from bt_llm.runtime.wrap_up.restoring import Restoration
@@ -44,6 +49,13 @@ class Policy:
     approval: Approval = field(default_factory=Approval)
 
 
+class Hold(NamedTuple):
+    """Why a task needs a person's approval whatever its policy, and whom to ask."""
+
+    cause: str
+    ask: Callable[[Proposal], bool]
+
+
 class Lifecycle:
     """The phases of one task. Its `Task` advances them once a tick, and may halt them."""
 
@@ -52,7 +64,12 @@ class Lifecycle:
         self.failure: Failure | None = None
         self.is_a_round = False  # one of several trees of a planner, so it has no wrap-up
         self.ticked: list[Behaviour] = []  # in this tick, for py_trees' visitors
+        self.resumed = Checkpoint(tree)  # what an earlier run of the task has left
+        self.held: Hold | None = None
         self._tree = tree
+        self._root: Root | None = None  # from the tree's first tick
+        self._substitutions = Substitutions(context)
+        self._is_approved = self._is_robot_ready = False
         self._policy = policy
         self._mount = mount
         self._verified: tuple[Belief, Report] | None = None
@@ -68,14 +85,54 @@ class Lifecycle:
             self._verified = verified
         return verified[1]
 
+    def await_robot(self, *, with_skills: bool = True) -> Waiting[None]:
+        """Wait for what the tree uses of a robot on a network. Its steps may then need more."""
+        remote, knowledge = self.context.executor.remote, self.context.knowledge
+        if not remote:
+            return
+        needs, awaited = needs_of(self._tree, knowledge.scene), None
+        while needs != awaited:
+            awaited = needs
+            yield from remote.prepare(needs if with_skills else Needs(subjects=needs.subjects))
+            if report := (yield from self._check()):
+                needs = needs.joined(needs_of(report.tree, knowledge.scene))
+                needs = needs.joined(Needs(subjects=frozenset(report.depends_on)))
+        self._is_robot_ready = True
+
+    def checkpoint(self) -> Checkpoint | None:
+        """Return how far the task has got, or None once its tree has failed or been halted."""
+        if self.is_a_round:
+            return None
+        if not self._root:
+            return replace(self.resumed, is_approved=self._is_approved or self.resumed.is_approved)
+        if self.failure or self._root().state in (State.FAILURE, State.HALTED):
+            return None
+        rest, steps = rest_of(self._root())
+        return Checkpoint(
+            replace(self._tree, root=rest),
+            self.context.commitments.reached(),
+            tuple(self.context.undone),
+            *self._substitutions.outstanding(),
+            steps,
+            self._is_approved,
+        )
+
     def phases(self) -> Waiting[None]:
         """Go through the phases, yielding once a tick, and set `failure` if one fails."""
         context, self.failure = self.context, None
         yield from context.executor.wait_for_stops()
         if not self.is_a_round:
             context.reset()
-        self._recovery = self._running = None
+        self._recovery = self._running = self._root = None
         context.keep = self._tree.keep
+        context.undone += map(dict, self.resumed.undone)
+        for goal, is_binding in self.resumed.reached:
+            context.commitments.add(goal, (), is_binding=is_binding)
+            context.commitments.action_started()
+        if not self._is_robot_ready:  # in another's tree, each node fails by itself
+            with suppress(UnreachableError):
+                yield from self.await_robot(with_skills=False)
+        self._is_robot_ready = False  # for its next start
         self.failure = yield from self._get_approval()
         if self.failure:
             return
@@ -145,7 +202,13 @@ class Lifecycle:
         caveats = (note for note in report.notes if note == ROUTE_NOT_CHECKED)
         verdict = "; ".join([str(report), *caveats])
         proposal = Proposal(tree=report.tree, verdict=verdict, understood=understood)
+        if self.held:
+            proposal = replace(proposal, cause=self.held.cause)
+            approval = Approval(self.held.ask, seconds=approval.seconds)
+        elif self.resumed.is_approved:
+            approval = Approval()
         granted, self._skills = yield from approval.obtain(proposal, self.context.background)
+        self._is_approved = granted and self._skills is None
         return None if granted else Failure("not_approved", "the tree was not approved")
 
     def _check(self) -> Waiting[Report]:
@@ -158,12 +221,13 @@ class Lifecycle:
         context = self.context
         if not (report := (yield from self._check())):  # the world may have changed meanwhile
             return Failure(report.verdict, str(report.reason))
-        root = self._mount(compile_node(report.tree.root, context))
+        root = self._root = self._mount(compile_node(report.tree.root, context))
         context.knowledge.emit_start()
         context.events.emit("tree", tree=tree_data(report.tree), verdict=str(report))
         for note in report.notes:
             context.events.say(note)
-        substitutions = Substitutions(context)
+        substitutions = Substitutions(context, self.resumed.missed, self.resumed.owed)
+        self._substitutions = substitutions
         failure = yield from self._tick_to_end(root, substitutions, self._policy.replanner)
         if not failure and (missed := substitutions.settle(root())):
             message = f"the model's replacement reached another goal than {short_list(missed)}"

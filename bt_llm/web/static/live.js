@@ -17,8 +17,8 @@ class Live {
   }
 
   show(isAtTheEnd) {
-    const { busy, stopping, paused, question, movable, progress } = this.controls;
-    const trouble = this.#linkTrouble ?? this.#commandTrouble;
+    const { busy, stopping, paused, question, movable, progress, feedback = [], attached } = this.controls;
+    const trouble = this.#linkTrouble ?? this.controls.trouble ?? this.#commandTrouble;
     byId("trouble").hidden = !trouble;
     setText(byId("trouble"), trouble);
     for (const id of ["plan", "open"]) byId(id).disabled = busy;
@@ -27,12 +27,27 @@ class Live {
     setText(byId("pause"), paused ? "Run" : "Pause");
     setText(byId("stop"), stopping ? "Stopping…" : "Stop");
     byId("upset").hidden = !movable;
+    document.body.classList.toggle("attached", Boolean(attached));
+    setText(byId("feedback"), feedback.join("; "));
+    this.#showQueue();
     this.#showProgress(progress);
     this.#showQuestion(this.#isCurrent ? question : null, isAtTheEnd);
     const { places } = this.history.head.scene;
     const options = (names) => () => names.map((name) => make("option", { value: name }, name));
     redraw(byId("thing"), movable?.length, options(movable ?? []));
     redraw(byId("place"), places.length, options(places));
+  }
+
+  #showQueue() {
+    const { queue = [], unlisted = 0 } = this.controls;
+    const row = ({ id, priority, text, state }) => {
+      const button = make("button", { type: "button", "aria-label": `Cancel ${text}` }, "Cancel");
+      button.onclick = () => this.#send("cancel", { id });
+      return make("li", {}, button, ` ${state}, priority ${priority}: ${text}`);
+    };
+    const more = unlisted ? [make("li", {}, `and ${unlisted} more`)] : [];
+    byId("queue").hidden = !queue.length;
+    redraw(byId("queue"), JSON.stringify([queue, unlisted]), () => [...queue.map(row), ...more]);
   }
 
   #showProgress(progress) {
@@ -72,7 +87,7 @@ class Live {
     redraw(byId("proposal"), question.id, () =>
       replaces
         ? [make("b", {}, `After ${cause}, the model proposes: `), understood ?? "", beforeAndAfter(replaces.root, tree.root)]
-        : [make("b", {}, "Run this on the robot?"), ` ${understood ?? ""} Nothing has moved yet.`],
+        : [make("b", {}, "Run this on the robot?"), ` ${understood ?? ""} ${cause ?? "Nothing has moved yet."}`],
     );
   }
 

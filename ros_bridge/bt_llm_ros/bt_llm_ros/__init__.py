@@ -23,15 +23,11 @@ def ros_imports() -> Iterator[None]:
 
 
 def make_robot(
-    world: Any,
-    seed: int,
-    bindings: BindingsSource | None = None,
-    ros_args: Sequence[str] = (),
-    _link: Any = None,
+    world: Any, seed: int, bindings: BindingsSource | None = None, ros_args: Sequence[str] = ()
 ) -> Any:
-    """Return the robot named "ros". `_link` is a node to share, as the task server does."""
+    """Return the robot named "ros"."""
     from bt_llm.robot_api import WorldView
 
     with ros_imports():
-        from bt_llm_ros.client.robot import RosRobot, open_link
-    return RosRobot(WorldView(world), bindings, lambda: _link or open_link(bindings, ros_args))
+        from bt_llm_ros.client.robot import RosRobot
+    return RosRobot(WorldView(world), bindings, ros_args)

@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from bt_llm import InvalidInputError
 from bt_llm.robot_api import Pose, Template, WorldView, normalize_name, short_list, unknown_name
-from bt_llm_ros.messages import ABSENT, build
+from bt_llm_ros.messages.writing import ABSENT, build
 
-_NAMED_POSE = re.compile(r"poses\[(.+)\]")
+_ENTRY = re.compile(r"(?P<table>\w+)\[(?P<key>.+)\]")
 _SAMPLES = {
     "pose": Pose("map", (0, 0, 0)),
     "number": 0.5,
@@ -28,6 +29,7 @@ class Sources:
     args: Mapping[str, Any]
     reading: Callable[[str], Pose | float | str | None]
     stamp: tuple[int, int]
+    in_frame: Callable[[Pose, str], Pose]
 
 
 class Goal:
@@ -38,16 +40,28 @@ class Goal:
         message_type: Any,
         fields: Mapping[str, Any],
         skill: str,
-        poses: Mapping[str, Pose],
+        constants: Mapping[str, Any],
         world: WorldView,
+        frame: str | None,
     ) -> None:
-        """Build the message once from sample values, so that a misfit shows before any move."""
+        """Build the message once from sample values, so that a misfit shows before any move.
+
+        `constants` has the table `poses` too. With a `frame`, each pose is sent in that.
+        """
         self._type = message_type
         self._fields = fields
         self._skill = skill
-        self._poses = poses
+        self._constants = constants
         self._readings: dict[str, Template] = {}
+        self.frame = _filled(frame, self._constant)
+        if not isinstance(self.frame, str | None):
+            raise InvalidInputError(f"{frame} must be the name of a frame")
         build(message_type, _filled(fields, lambda name: self._sample(name, world)))
+
+    @property
+    def reading_names(self) -> set[str]:
+        """The names of the readings that it needs, such as `pose`."""
+        return {reading.name for reading in self._readings.values()}
 
     def readings(self, args: Mapping[str, Any]) -> dict[str, str]:
         """Return each reading that the goal needs, such as pose(cup), with its name, `pose`."""
@@ -55,7 +69,14 @@ class Goal:
 
     def message(self, sources: Sources) -> Any:
         """Return the message to send. Raises InvalidInputError if a value does not fit."""
-        return build(self._type, _filled(self._fields, lambda name: self._value(name, sources)))
+
+        @cache  # so that a header and a pose come from one transform
+        def value_of(name: str) -> Any:
+            value = self._value(name, sources)
+            is_moved = self.frame and isinstance(value, Pose)
+            return sources.in_frame(value, self.frame) if is_moved else value
+
+        return build(self._type, _filled(self._fields, value_of))
 
     def _value(self, name: str, sources: Sources) -> Any:
         args = sources.args
@@ -64,11 +85,25 @@ class Goal:
         if name in self._readings:
             value = sources.reading(self._readings[name].fill(args))
             return ABSENT if value is None else value
-        if named := _NAMED_POSE.fullmatch(name):
-            if (key := args.get(named[1], named[1])) not in self._poses:
-                raise InvalidInputError(f"the bindings have no pose for {key}")
-            return self._poses[key]  # with no stamp, which tf2 takes for the latest
-        return self._builtins(args, sources.stamp)[name]
+        if entry := _ENTRY.fullmatch(name):
+            return self._entry(entry["table"], args.get(entry["key"], entry["key"]))
+        builtins = self._builtins(args, sources.stamp)
+        return builtins[name] if name in builtins else self._constant(name)
+
+    def _constant(self, name: str) -> Any:
+        if name not in self._constants:
+            raise InvalidInputError(unknown_name("constant", name, self._constants))
+        if self._constants[name] is None:
+            raise InvalidInputError(f"your robot's {name} must be given under `constants`")
+        return self._constants[name]
+
+    def _entry(self, name: str, key: str) -> Any:
+        """Return an entry of a table. Any other constant stands for all of its entries."""
+        if not isinstance(table := self._constant(name), Mapping):
+            return table
+        if key not in table:
+            raise InvalidInputError(f"`{name}` has no entry for {key}")
+        return table[key]  # a pose has no stamp, which tf2 takes for the latest
 
     def _builtins(self, args: Mapping[str, Any], stamp: tuple[int, int]) -> dict[str, Any]:
         return {
@@ -83,20 +118,31 @@ class Goal:
         if name in params:
             kind = params[name]
             return "" if isinstance(kind, str) else _SAMPLES.get(str(kind.get("type")), ABSENT)
-        if named := _NAMED_POSE.fullmatch(name):
-            key = params.get(named[1])
-            if key is None and named[1] not in self._poses:
-                raise InvalidInputError(unknown_name("pose", named[1], [*params, *self._poses]))
-            things = world.members.get(key, ()) if isinstance(key, str) else ()
-            if missing := [thing for thing in things if thing not in self._poses]:
-                raise InvalidInputError(f"`poses` lacks {short_list(missing)}")
-            return _SAMPLES["pose"]
+        if entry := _ENTRY.fullmatch(name):
+            return self._sample_entry(entry["table"], entry["key"], world)
         if "(" in name:
             self._readings[name] = reading = world.subject(name, params, only="reading")
             return _SAMPLES[world.quantities[reading.name].value]
-        if name not in builtins:
-            raise InvalidInputError(unknown_name("parameter", name, [*params, *builtins]))
-        return builtins[name]
+        if name not in (known := [*params, *builtins, *self._constants]):
+            raise InvalidInputError(unknown_name("parameter", name, known))
+        return builtins[name] if name in builtins else self._constant(name)
+
+    def _sample_entry(self, name: str, key: str, world: WorldView) -> Any:
+        params, table = world.skills[self._skill], self._constant(name)
+        if not isinstance(table, Mapping):
+            return table
+        if key not in params and key not in table:
+            raise InvalidInputError(unknown_name(name.removesuffix("s"), key, [*params, *table]))
+        kind = params.get(key)
+        things = world.members.get(kind, ()) if isinstance(kind, str) else ()
+        if missing := [thing for thing in things if thing not in table]:
+            hint = "; `bt-llm ros-teach PLACE` stores one" if name == "poses" else ""
+            raise InvalidInputError(f"`{name}` lacks {short_list(missing)}{hint}")
+        return (
+            _SAMPLES["pose"]
+            if name == "poses"
+            else table.get(key, next(iter(table.values()), ABSENT))
+        )
 
 
 def _filled(template: Any, value_of: Callable[[str], Any]) -> Any:

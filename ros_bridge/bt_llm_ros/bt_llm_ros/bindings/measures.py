@@ -2,13 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
-from bt_llm.robot_api import Quantity, Template, is_number
-from bt_llm_ros.messages import field_at, pose_of, type_at
+from bt_llm.robot_api import Pose, Quantity, Template, is_number
+from bt_llm_ros.messages.reading import field_at, value_at
+from bt_llm_ros.messages.types import type_at
 
 _ENDLESS = 1e30  # stands for infinity, which neither a condition nor JSON can spell
 _DISTANCE = re.compile(r"(?:(?P<owner>.+)\.)?(?:range|ranges\.\d+(?:\.echoes\.\d+)?)")
@@ -17,8 +16,6 @@ _SENSOR_LIMITS = {
     "sensor_msgs/LaserScan": ("range_min", "range_max"),
     "sensor_msgs/MultiEchoLaserScan": ("range_min", "range_max"),
 }
-
-_type_at: Callable[[Any, str], str] = cache(type_at)
 
 
 @dataclass(frozen=True)
@@ -30,6 +27,11 @@ class Measure:
     field: str
     scale: float
 
+    @property
+    def is_a_pose(self) -> bool:
+        """Whether its value is a pose, and so may need a transform."""
+        return bool(self.quantity and self.quantity.value == "pose")
+
     def value(self, message: Any) -> Any:
         """Return the scaled value, or None if it is unknown.
 
@@ -37,9 +39,7 @@ class Measure:
         of the reading's range. Any other infinity is an error.
         """
         value = sensor_value(message, self.field)
-        if hasattr(value, "header"):
-            return pose_of(value.header, getattr(value.pose, "pose", value.pose))
-        if value is None or isinstance(value, bool | str) or not self.quantity:
+        if value is None or isinstance(value, bool | str | Pose) or not self.quantity:
             return value
         value *= self.scale
         if math.isinf(value) and _sensor_limits(message, self.field):
@@ -73,7 +73,7 @@ class Measure:
 def with_implied_range(measure: Measure, message_type: Any) -> Measure:
     """Give a battery's charge in percent the range 0 to 100, if its domain declares none."""
     owner, _, name = measure.field.rpartition(".")
-    is_charge = (_type_at(message_type, owner), name) == ("sensor_msgs/BatteryState", "percentage")
+    is_charge = (type_at(message_type, owner), name) == ("sensor_msgs/BatteryState", "percentage")
     quantity = measure.quantity
     if is_charge and measure.scale == 100 and quantity and math.isinf(quantity.range[1]):
         return replace(measure, quantity=replace(quantity, range=(0, 100)))
@@ -82,14 +82,14 @@ def with_implied_range(measure: Measure, message_type: Any) -> Measure:
 
 def sensor_value(message: Any, path: str) -> Any:
     """Return a field's value, or None for NaN or a distance that its sensor says to discard."""
-    value = field_at(message, path)
+    value = value_at(message, path)
     if not isinstance(value, float) or math.isinf(value):
         return value
     least, most = _sensor_limits(message, path) or (0, 0)
     if math.isnan(value) or (most > 0 and not least <= value <= most):  # 0 is a limit left unset
         return None
     # A float32 has no more digits. Those beyond would put 0.95 below 95%, and a full charge above.
-    return _rounded(value, 7) if _type_at(type(message), path) == "float" else value
+    return _rounded(value, 7) if type_at(type(message), path) == "float" else value
 
 
 def _sensor_limits(message: Any, path: str) -> tuple[float, float] | None:
@@ -97,7 +97,7 @@ def _sensor_limits(message: Any, path: str) -> tuple[float, float] | None:
     if not (match := _DISTANCE.fullmatch(path)):
         return None
     owner = match["owner"] or ""
-    if not (names := _SENSOR_LIMITS.get(_type_at(type(message), owner))):
+    if not (names := _SENSOR_LIMITS.get(type_at(type(message), owner))):
         return None
     sensor = field_at(message, owner)
     return getattr(sensor, names[0]), getattr(sensor, names[1])

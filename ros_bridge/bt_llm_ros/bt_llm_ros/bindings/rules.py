@@ -8,7 +8,8 @@ from bt_llm import InvalidInputError
 from bt_llm.robot_api import DataFile, Template, WorldView, normalize_name, unknown_name
 from bt_llm_ros.bindings.detector import Detections, Detector
 from bt_llm_ros.bindings.measures import Measure, sensor_value, with_implied_range
-from bt_llm_ros.messages import element_of, field_at, plain_kind, type_at
+from bt_llm_ros.messages.reading import check_text, field_at
+from bt_llm_ros.messages.types import NoSuchField, has_a_header, list_type, plain_kind, type_at
 
 _DETECTIONS = "sequence<vision_msgs/Detection3D>"
 THING = "thing"  # the variable that stands for each detected thing
@@ -26,6 +27,7 @@ class Rule:
     facts: tuple[Template | str, ...]  # a str names a field that holds facts
     measures: tuple[Measure, ...]
     detections: Detections | None
+    retry_for: float = 0  # the seconds for which a failure is taken to be one that may pass
 
     def applies(self, message: Any, status: str | None = None) -> bool:
         """Return whether each test passes. An unknown value is ground for a failure at most."""
@@ -51,6 +53,13 @@ class Rule:
             elif texts := field_at(message, fact):
                 yield from [texts] if isinstance(texts, str) else texts
 
+    def subjects(self) -> Iterator[Template]:
+        """Yield what it reports, but for the facts that a field holds."""
+        yield from (fact for fact in self.facts if isinstance(fact, Template))
+        yield from (measure.subject for measure in self.measures)
+        if self.detections:
+            yield from filter(None, (self.detections.reading, self.detections.fact))
+
     def supplies(self, reading: str) -> bool:
         """Return whether the rule gives values to the reading of this name."""
         names = [measure.subject.name for measure in self.measures]
@@ -62,11 +71,12 @@ def split_negation(report: str) -> tuple[str, bool]:
     return report.removeprefix("not "), not report.startswith("not ")
 
 
-def text_of(template: str, message: Any) -> str:
-    """Return the value of the field that "$path" names, or else the text itself. "$$" is a $."""
-    if not template.startswith("$") or template.startswith("$$"):
-        return template.removeprefix("$")
-    return str(field_at(message, template[1:]) or "")
+def failure_code(text: str, world: WorldView) -> str:
+    """Return a failure code, after checking that a binding may give it."""
+    codes = dict.fromkeys([*world.failure_codes, "impossible", "stale", "failed", "robot_fault"])
+    if normalize_name(text) not in codes:
+        raise InvalidInputError(unknown_name("failure code", text, codes))
+    return normalize_name(text)
 
 
 def _passes(value: Any, test: Any) -> bool:
@@ -101,15 +111,12 @@ class RuleReader:
         rules = []
         for index, entry in enumerate(entries):
             with self._document.at(*location, index):
-                rules.append(self._rule(entry))
+                try:
+                    rules.append(self._rule(entry))
+                except NoSuchField:
+                    if not entry.get("optional"):
+                        raise
         return tuple(rules)
-
-    def code(self, text: str) -> str:
-        """Return a failure code, after checking that a binding may give it."""
-        codes = dict.fromkeys([*self._world.failure_codes, "impossible", "stale", "failed"])
-        if normalize_name(text) not in codes:
-            raise InvalidInputError(unknown_name("failure code", text, codes))
-        return normalize_name(text)
 
     def _rule(self, entry: dict[str, Any]) -> Rule:
         for path, test in entry.get("when", {}).items():
@@ -117,23 +124,23 @@ class RuleReader:
         fail, message = entry.get("fail", ""), entry.get("message", "")
         if fail.startswith("$"):
             self._field(fail, "text")
-        if message.startswith("$") and not message.startswith("$$"):
-            type_at(self._type, message[1:])
+        check_text(message, self._type)
         return Rule(
             status=entry.get("status"),
             when=entry.get("when", {}),
-            fail=fail if fail[:1] in ("", "$") else self.code(fail),
+            fail=fail if fail[:1] in ("", "$") else failure_code(fail, self._world),
             succeed=entry.get("succeed", False),
             message=message,
             facts=tuple(map(self._fact, entry.get("facts", ()))),
             measures=tuple(self._measure(*pair) for pair in entry.get("values", {}).items()),
             detections=self._detections(entry["detections"]) if "detections" in entry else None,
+            retry_for=entry.get("retry_for", 0),
         )
 
     def _field(self, reference: str, wanted: str) -> str:
         kind = type_at(self._type, reference[1:])
         if plain_kind(kind) != wanted:
-            needed = "geometry_msgs/PoseStamped" if wanted == "pose" else f"{wanted} field"
+            needed = f"{wanted} field"
             raise InvalidInputError(f"{reference} is a {kind}, and a {needed} is needed")
         return reference[1:]
 
@@ -147,7 +154,7 @@ class RuleReader:
     def _fact(self, text: str) -> Template | str:
         if text.startswith("$"):
             kind = type_at(self._type, text[1:])
-            if plain_kind(element_of(kind) or kind) != "text":
+            if plain_kind(listed.element if (listed := list_type(kind)) else kind) != "text":
                 raise InvalidInputError(f"{text} is a {kind}, and facts are text")
             return text[1:]
         return self._world.statement(text, self._params)
@@ -157,6 +164,8 @@ class RuleReader:
         quantity = subject.quantity
         source = source if isinstance(source, Mapping) else {"field": source}
         field = self._field(source["field"], quantity.value if quantity else "boolean")
+        if quantity and quantity.value == "pose" and not has_a_header(self._type, field):
+            raise InvalidInputError(f"${field} has no header above it, so its frame is not known")
         measure = Measure(subject, quantity, field, source.get("scale", 1))
         return with_implied_range(measure, self._type)
 

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable, Generator
+from typing import Any
 
 from bt_llm import Outcome
 from bt_llm.robot_api import UnconfirmedStop
 
 Steps = Generator[UnconfirmedStop | None, None, Outcome]
+ReadOutcome = Callable[[str, Any], Steps]  # from a status and a message
 CANCELLED = Outcome("cancelled")
 
 
@@ -15,6 +17,9 @@ class Job:
 
     def __init__(self, steps: "Callable[[Job], Steps]") -> None:
         self.cancelled_at: float | None = None
+        self.feedback = ""
+        # A client calls it with its goal's id, if any, and sends nothing if it gives an outcome.
+        self.before_sending: Callable[[str | None], Outcome | None] = lambda goal_id: None
         self._steps = steps(self)
         self._outcome: Outcome | None = None
         self._unconfirmed_stop: UnconfirmedStop | None = None
@@ -39,16 +44,16 @@ class Job:
         """Return whether the job was cancelled more than `seconds` ago."""
         return self.cancelled_at is not None and time.monotonic() - self.cancelled_at > seconds
 
-    def await_server(
-        self, why_not_ready: Callable[[], str | None], seconds: float
+    def wait_until(
+        self, why_not_ready: Callable[[], str | None], seconds: float, code: str
     ) -> Generator[None, None, Outcome | None]:
-        """Return None once the server is ready, or the outcome if the call ends here."""
+        """Return None once there is no reason to wait, or the outcome if the call ends here."""
         deadline = time.monotonic() + seconds
         while self.cancelled_at is None:
             if not (cause := why_not_ready()):
                 return None
             if time.monotonic() > deadline:
-                return Outcome("no_server", f"after {seconds:g} s, {cause}")
+                return Outcome(code, f"after {seconds:g} s, {cause}")
             yield
         return CANCELLED
 

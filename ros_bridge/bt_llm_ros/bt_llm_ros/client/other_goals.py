@@ -1,6 +1,7 @@
 """Other clients' goals, as an action's status topic shows them."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
@@ -9,7 +10,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from bt_llm_ros.link import Link
 
 _HISTORY = 20
-_UNDER_WAY = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
+_GOING_ON = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
+_UNDER_WAY = (*_GOING_ON, GoalStatus.STATUS_CANCELING)
 
 
 class _Listed(NamedTuple):
@@ -25,8 +27,13 @@ class OtherGoals:
         self._prefix = prefix
         self._history: deque[dict[bytes, _Listed]] = deque(maxlen=_HISTORY)
         self._has_acted = False
+        self._adopted: dict[bytes, Callable[[], object]] = {}
         qos = QoSProfile(depth=_HISTORY, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         link.node.create_subscription(GoalStatusArray, self.topic, self._keep, qos)
+
+    def adopt(self, key: bytes, cancel: Callable[[], object]) -> None:
+        """Call `cancel` whenever this goal of an earlier process is listed as going on."""
+        self._adopted[key] = cancel
 
     def under_way(self) -> list[bytes]:
         """Return the ids of others' goals that had not ended by the latest message."""
@@ -76,6 +83,9 @@ class OtherGoals:
         earlier = self._history[-1] if self._history else goals
         self._has_acted |= any(self._is_foreign(k) and not _has_ended(k, earlier) for k in goals)
         self._history.append(goals)
+        for key, cancel in self._adopted.items():
+            if key in goals and goals[key].status in _GOING_ON:
+                cancel()
 
 
 def _goals_of(message: Any) -> dict[bytes, _Listed]:

@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from bt_llm import Outcome
 from bt_llm.robot_api import Beliefs, ExpiringReport, Pose, Retraction, Template, format_name
 from bt_llm_ros.bindings.detector import Detections
-from bt_llm_ros.bindings.file import Bindings, SkillBinding
+from bt_llm_ros.bindings.file import Bindings, Step
 from bt_llm_ros.bindings.measures import Measure
-from bt_llm_ros.bindings.rules import THING, Rule, split_negation, text_of
+from bt_llm_ros.bindings.rules import THING, Rule, split_negation
 from bt_llm_ros.client.detections.matching import Matcher
-from bt_llm_ros.client.detections.odometry import Odometry
 from bt_llm_ros.client.detections.sightings import DetectionReader, is_valid_pose
+from bt_llm_ros.client.transforms import Transforms
 from bt_llm_ros.link import RosClock
+from bt_llm_ros.messages.reading import text_of
 
 
 class Measured(ExpiringReport):
@@ -29,10 +31,11 @@ class Measured(ExpiringReport):
         return measured
 
 
-def stamp_of(message: Any) -> tuple[int, int] | None:
-    """Return the stamp in a message's header, or None if it has none."""
-    stamp = getattr(getattr(message, "header", None), "stamp", None)
-    return (stamp.sec, stamp.nanosec) if stamp and (stamp.sec or stamp.nanosec) else None
+@dataclass(frozen=True)
+class Passing(Outcome):
+    """A failure that may pass, so that the step is tried again for so many seconds."""
+
+    seconds: float = 0
 
 
 class Reporter:
@@ -43,20 +46,22 @@ class Reporter:
         beliefs: Beliefs,
         clock: RosClock,
         bindings: Bindings,
-        odometry: Odometry,
+        transforms: Transforms | None,
         say: Callable[[str], None],
     ) -> None:
         self._beliefs = beliefs
         self._clock = clock
         self._say = say
         self._topics = bindings.topics
-        self._detections = DetectionReader(beliefs, bindings.poses, odometry, say)
+        self._detections = DetectionReader(beliefs, bindings.poses, transforms, say)
+        self._transforms = transforms
         self._matcher = Matcher(beliefs)
 
-    def outcome(
-        self, binding: SkillBinding, args: Mapping[str, Any], status: str, message: Any
-    ) -> Outcome:
-        """Return a skill's outcome. All rules that apply give facts, and the first verdict wins."""
+    def outcome(self, binding: Step, args: Mapping[str, Any], status: str, message: Any) -> Outcome:
+        """Return a step's outcome. All rules that apply give facts, and the first verdict wins.
+
+        It raises NoTransform, as the others do, if a pose cannot be put in the world's frame.
+        """
         applying = [rule for rule in binding.rules if rule.applies(message, status)]
         if status == "rejected":  # its message is an empty one
             applying = [rule for rule in applying if rule.status == status]
@@ -71,7 +76,8 @@ class Reporter:
             if rule.succeed:
                 return Outcome(facts=facts)
             if code := text_of(rule.fail, message):
-                return Outcome(code, text_of(rule.message, message), facts)
+                failure = code, text_of(rule.message, message), facts
+                return Passing(*failure, rule.retry_for) if rule.retry_for else Outcome(*failure)
         if status == "succeeded" and getattr(message, "success", True) is False:
             return Outcome("failed", getattr(message, "message", "") or "success is false", facts)
         if status == "succeeded":
@@ -108,6 +114,8 @@ class Reporter:
                 if measure.quantity and subject.quantity:
                     if subject.quantity.allows(value) and not measure.quantity.allows(value):
                         value = None  # the engine checks only a range that the domain declares
+                    if isinstance(value, Pose):
+                        value = self._in_the_world(value)
                     report = self._reading(subject, args, value, until)
                 elif value is not None:
                     report = ExpiringReport(subject.report(args, value), until)
@@ -116,6 +124,11 @@ class Reporter:
                 yield Measured.of(subject.fill(args), report)
             if rule.detections:
                 yield from self._detected(rule.detections, args, message, until)
+
+    def _in_the_world(self, pose: Pose) -> Pose | None:
+        if not is_valid_pose(pose):
+            return None
+        return self._transforms.in_the_world(pose) if self._transforms else pose
 
     def _reading(
         self, subject: Template, args: Mapping[str, Any], value: Any, until: float
@@ -156,7 +169,7 @@ class Reporter:
                 yield ExpiringReport(fact, until)
 
 
-def _describe_excess(binding: SkillBinding, measure: Measure, message: Any) -> str:
+def _describe_excess(binding: Step, measure: Measure, message: Any) -> str:
     if measure.fits_unscaled(message):
         remedy = "If it is in the reading's unit already, give it `scale: 1` in the bindings"
     else:

@@ -1,7 +1,7 @@
 """What the topics say, and how that bears on a skill before, while and after it runs."""
 
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from bt_llm_ros.bindings.rules import split_negation
 from bt_llm_ros.client.jobs import CANCELLED, Job, Steps
 from bt_llm_ros.client.reports import Measured, Reporter
 from bt_llm_ros.client.topics import Topic
+from bt_llm_ros.client.transforms import NO_TRANSFORM
 
 _LOOKS = 3  # messages without a thing before it counts as unseen, since a detector flickers
 
@@ -19,21 +20,23 @@ _LOOKS = 3  # messages without a thing before it counts as unseen, since a detec
 class TopicSensors:
     """All the bound topics, as a skill needs them."""
 
-    def __init__(self, topics: Sequence[Topic], beliefs: Beliefs, reporter: Reporter) -> None:
+    def __init__(
+        self,
+        topics: Sequence[Topic],
+        beliefs: Beliefs,
+        reporter: Reporter,
+        say: Callable[[str], None],
+    ) -> None:
         self._topics = topics
         self._beliefs = beliefs
-        self._reporter = reporter
+        self._reporter, self._say = reporter, say
         self._heard: dict[Job, dict[str, str]] = {}  # the facts said during each call
         self._measured: dict[str, tuple[Topic, Measured]] = {}  # the latest of each subject
-
-    def not_ready_reasons(self) -> Iterator[str]:
-        """Yield what is missing for each topic that cannot be read yet."""
-        return filter(None, (topic.why_not_ready() for topic in self._topics))
 
     def observe(self) -> Iterator[str]:
         """Yield every waiting report in the order of arrival, so that a short press is not lost."""
         for topic in self._topics:
-            for text in topic.reports(self._reporter):
+            for text in topic.reports(self._reporter, self._say):
                 subject, _ = split_negation(text)
                 if isinstance(text, Measured):
                     self._measured[text.subject] = topic, text
@@ -65,7 +68,7 @@ class TopicSensors:
         seconds = binding.timeouts.look
         deadline = time.monotonic() + seconds
         before = {topic: topic.reported for topic in self._topics}
-        needed = binding.goal.readings(args)
+        needed = binding.readings(args)
         while missing := next((r for r in needed if self._beliefs.reading(r) is None), None):
             topics = [topic for topic in self._topics if topic.binding.supplies(needed[missing])]
             names = short_list(topic.name for topic in topics)
@@ -75,7 +78,11 @@ class TopicSensors:
                 return CANCELLED
             if not topics:
                 return Outcome("stale", f"the robot has no fresh {missing}")
-            if looks >= _LOOKS or (looks and is_late):
+            if cause := next(filter(None, (topic.missing_transform for topic in topics)), None):
+                if is_late:
+                    return Outcome(NO_TRANSFORM, cause)
+                yield
+            elif looks >= _LOOKS or (looks and is_late):
                 if not binding.send_if_unseen:
                     return Outcome(binding.unseen or "stale", f"{names} does not show {missing}")
                 del needed[missing]

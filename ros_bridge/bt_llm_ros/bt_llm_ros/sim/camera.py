@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from bt_llm.robot_api import Pose, SimulatedWorld, format_name
-from bt_llm_ros.messages import build, interface
+from bt_llm_ros.messages.types import interface
+from bt_llm_ros.messages.writing import build
 
 _GAP = 0.12  # metres between things
 _PER_ROW = 10  # and rows in a layer, so that all are within a detector's range

@@ -4,7 +4,7 @@ import zlib
 from typing import Any
 
 from bt_llm.robot_api import DataFile, Pose, WorldView
-from bt_llm_ros.messages import interface
+from bt_llm_ros.messages.types import interface
 
 SKILL_ACTION = "bt_llm_sim/skill"
 FACTS_TOPIC = "bt_llm_sim/facts"
@@ -61,7 +61,8 @@ def bindings(world: WorldView) -> DataFile:
     data = {"version": 1, "skills": skills, "topics": {"facts": facts}}
     if has_standard_skills(world):
         data |= {"poses": {name: pose.data for name, pose in place_poses(world).items()}}
-        data["include"] = ["nav2" if nav2_has_error_msg() else "nav2_humble", "detections", "arm"]
+        data["include"] = ["nav2", "detections", "arm"]
+        data["frames"] = {"robot": None}  # any on /tf is that of another robot
         # The simulator decides what a pick comes to, and counts it, even of a thing that is gone.
         pick = {"send_if_unseen": True}
         skills |= {"navigate": _navigation(world), "pick": pick, "place": {}}

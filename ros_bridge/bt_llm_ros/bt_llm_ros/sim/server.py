@@ -15,7 +15,9 @@ from rosgraph_msgs.msg import Clock
 from bt_llm import Activity, InvalidInputError, Outcome
 from bt_llm.robot_api import Pose, SimulatedWorld, call_text, signals_deferred
 from bt_llm_ros.link import Link
-from bt_llm_ros.messages import build, interface, pose_of
+from bt_llm_ros.messages.reading import pose_at
+from bt_llm_ros.messages.types import interface
+from bt_llm_ros.messages.writing import build
 from bt_llm_ros.sim import defaults
 from bt_llm_ros.sim.camera import Camera
 
@@ -164,7 +166,7 @@ class SimServer:
         return goal.skill, args
 
     def _navigate(self, goal: Any) -> SkillRequest:
-        target = pose_of(goal.pose.header, goal.pose.pose)
+        target = pose_at(goal, "pose")
         places = self._simulator.world.members["place"]
         distances = {p: pose.distance(target) for p, pose in self._places.items() if p in places}
         if min(distances.values(), default=_ARRIVAL_METRES) >= _ARRIVAL_METRES:
@@ -175,7 +177,7 @@ class SimServer:
 
     def _pick(self, goal: Any) -> SkillRequest:
         seen = self._camera.view().get(goal.item) if self._camera else None
-        if seen and seen.distance(pose_of(goal.pose.header, goal.pose.pose)) > _GRASP_METRES:
+        if seen and seen.distance(pose_at(goal, "pose")) > _GRASP_METRES:
             raise InvalidInputError(f"{goal.item} is not at that pose")
         return "pick", _fields(goal, "item")
 

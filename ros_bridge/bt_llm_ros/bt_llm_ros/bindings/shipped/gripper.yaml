@@ -1,4 +1,4 @@
-# A gripper with no arm to move: `pick` closes it and `place` opens it.
+# A gripper with no arm to move, on Humble and Jazzy: `pick` closes it and `place` opens it.
 # The positions, in metres, and the effort, in newtons, are to be set for your gripper.
 version: 1
 skills:

@@ -1,7 +1,3 @@
-# Nav2 on Humble, whose result has no error code.
+# The same as `nav2`. Bindings of version 1 may name it.
 version: 1
 include: [nav2]
-skills:
-  navigate:
-    result:
-      - {status: aborted, fail: blocked}

@@ -7,10 +7,11 @@ from typing import Any
 from bt_llm.robot_api import Beliefs, Pose, is_number, normalize_name
 from bt_llm_ros.bindings.detector import Detections, fold_label
 from bt_llm_ros.client.detections.matching import Sighting
-from bt_llm_ros.client.detections.odometry import Odometry
-from bt_llm_ros.messages import field_at, pose_of
+from bt_llm_ros.client.transforms import NoTransform, Transforms
+from bt_llm_ros.messages.reading import field_at, pose_at
 
 _MAX_LABEL_CHARACTERS = 80
+_NOWHERE = Pose("", (0, 0, 0))
 
 
 class DetectionReader:
@@ -20,20 +21,22 @@ class DetectionReader:
         self,
         beliefs: Beliefs,
         poses: Mapping[str, Pose],
-        odometry: Odometry,
+        transforms: Transforms | None,
         say: Callable[[str], None],
     ) -> None:
         self._beliefs = beliefs
         self._poses = poses
-        self._odometry = odometry
+        self._transforms = transforms
         self._say = say
-        self._has_warned = self._has_missed_odometry = False
+        self._has_warned = False
 
     def within_range(self, message: Any, settings: Detections) -> list[Sighting]:
-        """Return the sightings in range, nearest first. Others are not at the robot's place."""
-        place, limit = self._beliefs.location(self._poses), settings.detector.range
-        here = self._poses[place] if place else None
-        ranged = [(self._range(seen.pose, here), seen) for seen in self._read(message, settings)]
+        """Return the sightings in range, in the world's frame and nearest first."""
+        limit, sightings = (
+            settings.detector.range,
+            map(self._located, self._read(message, settings)),
+        )
+        ranged = [(self._range(seen.pose), seen) for seen in sightings]
         for metres, seen in ranged:
             if limit < metres < math.inf and not self._has_warned:
                 self._has_warned = True
@@ -44,35 +47,46 @@ class DetectionReader:
         ranged.sort(key=lambda each: each[0] if is_valid_pose(each[1].pose) else math.inf)
         return [seen for metres, seen in ranged if metres <= limit]
 
-    def _range(self, pose: Pose, here: Pose | None) -> float:
-        """Return the distance from the robot, taking an unknown frame to move with the robot."""
-        if not is_valid_pose(pose):
+    def _located(self, seen: Sighting) -> Sighting:
+        """A depth camera gives NaN or zeros where it has no range, which makes no pose."""
+        if not (is_valid_pose(seen.pose) and any(seen.pose.position)):
+            return seen._replace(pose=_NOWHERE)
+        return (
+            seen._replace(pose=self._transforms.in_the_world(seen.pose))
+            if self._transforms
+            else seen
+        )
+
+    def _range(self, pose: Pose) -> float:
+        """Return the distance along the floor from the robot, or else from its believed place."""
+        transforms = self._transforms
+        if pose is _NOWHERE:
             return 0
-        if here and here.frame == pose.frame:
-            return math.dist(here.position[:2], pose.position[:2])
-        if robot := self._odometry.robot_pose(pose):
-            return math.dist(robot.position[:2], pose.position[:2])
-        if any(named.frame == pose.frame for named in self._poses.values()):
-            return math.inf
-        if pose.frame.endswith("odom") and not self._has_missed_odometry:
-            self._has_missed_odometry = True
-            self._say(
-                f"{self._odometry.topic} gives no recent pose in the frame {pose.frame}, so "
-                "detections are measured from its origin. Remap `odom` to the robot's odometry."
-            )
-        return math.hypot(*pose.position)
+        if transforms and transforms.has_robot and transforms.frames.world:
+            robot = transforms.robot_pose(pose.frame, pose.stamp)
+        elif transforms and transforms.has_robot:
+            return math.hypot(*transforms.in_frame(pose, str(transforms.frames.robot)).position[:2])
+        elif any(named.frame == pose.frame for named in self._poses.values()):
+            if not (place := self._beliefs.location(self._poses)):
+                return math.inf
+            robot = self._poses[place]
+        elif pose.frame.endswith("odom"):
+            raise NoTransform(f"tf has no frame of the robot, to find it in {pose.frame}")
+        else:  # a frame that moves with the robot, or a robot that does not move
+            return math.hypot(*pose.position)
+        return math.dist(robot.position[:2], pose.position[:2])
 
     def _read(self, message: Any, settings: Detections) -> Iterator[Sighting]:
         """Yield the sightings. Detectors differ in which header and which pose they fill in."""
-        outer = getattr(field_at(message, settings.field.rpartition(".")[0]), "header", None)
-        for detection in field_at(message, settings.field):
-            best = max(detection.results, key=lambda each: each.hypothesis.score, default=None)
-            if best is None or not best.hypothesis.score >= settings.detector.min_score:
+        for index, detection in enumerate(field_at(message, settings.field)):
+            scores = [each.hypothesis.score for each in detection.results]
+            best = max(range(len(scores)), key=scores.__getitem__, default=None)
+            if best is None or not scores[best] >= settings.detector.min_score:
                 continue
-            if kind := self._kind(best.hypothesis.class_id, settings):
-                header = detection.header if detection.header.frame_id or outer is None else outer
-                pose = pose_of(header, best.pose.pose)
-                pose = pose if any(pose.position) else pose_of(header, detection.bbox.center)
+            if kind := self._kind(detection.results[best].hypothesis.class_id, settings):
+                path = f"{settings.field}.{index}"
+                pose = pose_at(message, f"{path}.results.{best}.pose")
+                pose = pose if any(pose.position) else pose_at(message, f"{path}.bbox.center")
                 yield Sighting(normalize_name(detection.id), kind, pose)
 
     def _kind(self, class_id: str, settings: Detections) -> str | None:
@@ -90,7 +104,6 @@ class DetectionReader:
 
 
 def is_valid_pose(pose: Pose) -> bool:
-    """Return whether a pose is usable. A depth camera gives NaN or zeros where it has no range."""
+    """Return whether a pose has a frame, finite numbers and an orientation."""
     is_finite = all(map(is_number, (*pose.position, *pose.orientation)))
-    is_turn = is_finite and abs(math.hypot(*pose.orientation) - 1) <= 0.01
-    return is_turn and bool(pose.frame) and any(pose.position)
+    return is_finite and abs(math.hypot(*pose.orientation) - 1) <= 0.01 and bool(pose.frame)

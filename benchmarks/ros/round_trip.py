@@ -1,6 +1,6 @@
 """What the bridge adds to an action, beside a bare rclpy client of the same server.
 
-python -m benchmarks.speed.ros_bridge
+python -m benchmarks.ros.round_trip
 """
 
 import json

@@ -1,0 +1,1 @@
+"""The bridge in service: its round trip, a long queue, and crashes."""

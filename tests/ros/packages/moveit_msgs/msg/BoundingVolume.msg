@@ -1,0 +1,2 @@
+shape_msgs/SolidPrimitive[] primitives
+geometry_msgs/Pose[] primitive_poses

@@ -1,0 +1,2 @@
+PositionConstraint[] position_constraints
+OrientationConstraint[] orientation_constraints

@@ -1,0 +1,9 @@
+RobotState start_state
+Constraints[] goal_constraints
+string pipeline_id
+string planner_id
+string group_name
+int32 num_planning_attempts
+float64 allowed_planning_time
+float64 max_velocity_scaling_factor
+float64 max_acceleration_scaling_factor

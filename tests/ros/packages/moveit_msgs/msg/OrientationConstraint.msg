@@ -1,0 +1,7 @@
+std_msgs/Header header
+geometry_msgs/Quaternion orientation
+string link_name
+float64 absolute_x_axis_tolerance
+float64 absolute_y_axis_tolerance
+float64 absolute_z_axis_tolerance
+float64 weight

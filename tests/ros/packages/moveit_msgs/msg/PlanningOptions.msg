@@ -1,0 +1,2 @@
+PlanningScene planning_scene_diff
+bool plan_only

@@ -1,0 +1,23 @@
+# No part of tf2: a field of each type, for the tests of messages.
+bool flag
+byte octet
+char letter
+int8 tiny
+uint64 huge
+int64 signed_huge
+float32 single
+float64 real
+string text
+string<=4 brief
+wstring wide
+byte[2] octets
+byte[] blob
+uint8[] image
+float32[3] triple
+int16[<=2] few
+bool[] flags
+string[2] pair
+builtin_interfaces/Time when
+builtin_interfaces/Duration span
+geometry_msgs/Point[2] ends
+geometry_msgs/Quaternion[] turns

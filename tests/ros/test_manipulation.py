@@ -1,0 +1,115 @@
+"""Skills of several steps: MoveIt with a gripper, and docking."""
+
+import re
+
+import pytest
+from helpers import achieve, do, steps, tree
+from ros_helpers import ARM, ROVER, ROVER_THINGS
+
+COKE = {"coke": [[10.6, 0.2, 0.8]]}
+
+
+@pytest.fixture
+def arm(rover, connect, world):
+    def arm(gripper="parallel_gripper", include="moveit", replan="off", **script):
+        robot = rover(parts=["base", "camera", "arm", gripper], items=COKE, at=[10, 0, 0], **script)
+        names = {"open": {"action": "hand/gripper_cmd"}, "approach": {"action": "arm/move_action"}}
+        bindings = ROVER | {"include": [*ROVER["include"], include], "constants": ARM}
+        bindings["skills"] = ROVER["skills"] | {"pick": {"steps": names}}
+        file = world(things=ROVER_THINGS, facts=["at(coke, table)"])
+        return robot, connect(file, bindings, replan=replan)
+
+    return arm
+
+
+def moves(robot):
+    return [line for line in robot.lines if line.startswith(("arm", "gripper", "let go"))]
+
+
+@pytest.mark.parametrize(
+    "kinds", [("parallel_gripper", "moveit"), ("gripper", "moveit_gripper_command")]
+)
+def test_a_fetch_approaches_grasps_checks_and_retreats(arm, kinds):
+    robot, engine = arm(*kinds)
+    assert steps(engine.run(tree(achieve("at(coke, sink)")))) == [
+        "pick coke",
+        "navigate sink",
+        "place coke sink",
+    ]
+    robot.wait_for("arm", 8)
+    assert moves(robot) == [
+        "gripper opened None",
+        "arm [0.6, 0.2, 0.9] 1",
+        "arm [0.6, 0.2, 0.8] 1",
+        "gripper closed on coke",
+        "arm [0.6, 0.2, 0.9] 1",
+        "gripper closed on coke",
+        "arm [0.2, 0.0, 0.6] 1",
+        "arm [0.5, 0.0, 0.9] 1",
+        "arm [0.5, 0.0, 0.8] 1",
+        "let go of coke [0.0, 5.5, 0.8]",
+        "gripper opened None",
+        "arm [0.5, 0.0, 0.9] 1",
+        "arm [0.2, 0.0, 0.6] 1",
+    ]
+
+
+def test_each_failure_is_named_and_the_arm_comes_back_unless_it_is_at_fault(arm):
+    robot, engine = arm()
+    for script, reason, last_move in [
+        (
+            {"arm_errors": [-31]},
+            "failed: .* approach: MoveIt finds no way, error -31",
+            "[0.6, 0.2, 0.9] -31",
+        ),
+        (
+            {"arm_errors": [1, -1]},
+            "failed: .* reach: MoveIt finds no way, error -1",
+            "[0.2, 0.0, 0.6] 1",
+        ),
+        ({"arm_errors": [1, -4]}, "robot_fault: .* reach: MoveIt's error -4", "[0.6, 0.2, 0.8] -4"),
+        ({"drops": 1}, "slipped: .* check: the gripper closed on nothing", "[0.2, 0.0, 0.6] 1"),
+    ]:
+        robot.change(**script)
+        engine.tell("at(coke, table)")
+        result = engine.run(tree(do("pick", item="coke")))
+        robot.change()  # so that all it has said is read
+        assert re.match(reason, result.reason) and moves(robot)[-1] == f"arm {last_move}"
+        assert engine.check(tree({"check": "not holding(coke)"})).verdict == "proved"
+
+
+def test_a_parallel_gripper_alone(rover, connect, world):
+    robot = rover(parts=["parallel_gripper"], items={"coke": [[0.5, 0, 0.6]]})
+    skills = {name: {"action": "hand/gripper_cmd"} for name in ("pick", "place")}
+    engine = connect(
+        world(facts=["robot_at(table)", "at(coke, table)"]),
+        {"include": ["parallel_gripper"], "skills": skills},
+        replan="off",
+    )
+    assert engine.run(tree(do("pick", item="coke"))) and engine.run(
+        tree(do("place", item="coke", place="table"))
+    )
+    robot.change(items={})
+    assert engine.run(tree(do("pick", item="coke"))).reason.startswith("slipped")
+
+
+def test_charging_docks_waits_and_leaves_the_dock(rover, connect, world):
+    robot = rover(parts=["base", "dock"], dock_errors=[904], battery=0.8)
+    names = {
+        "dock": {"action": "base/dock"},
+        "wait": {"listen": "power"},
+        "undock": {"action": "base/undock"},
+    }
+    bindings = {
+        "include": ["nav2", "battery", "nav2_docking"],
+        "poses": {"home_dock": {"frame": "map", "position": [0, 0]}},
+        "skills": {"navigate": {"action": "base/go_to"}, "charge": {"steps": names}},
+        "topics": {"battery": {"topic": "power"}},
+    }
+    engine = connect(
+        world(domain="service", things={"home_dock": "charger"}, facts=[]), bindings, replan="off"
+    )
+    charge = tree(do("charge", charger="home_dock"))
+    assert engine.run(charge).reason.endswith("dock: Nav2's error 904") and not robot.said("dock")
+    assert engine.run(charge) and engine.reading("battery()") > 96
+    robot.wait_for("left the dock at 0.99")
