@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any
 
 _SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_deferrals: list[list[int]] = []  # the waiting signals, while the main thread puts them off
 
 
 class _Killed(BaseException):
@@ -63,13 +64,20 @@ def signals_deferred() -> Iterator[list[int]]:
         if len(received) > 1:
             handlers[number](number, frame)
 
-    if threading.current_thread() is threading.main_thread():
+    if threading.current_thread() is not threading.main_thread():
+        yield received
+        return
+    if _deferrals:  # the outer block delivers them, and changing handlers takes time
+        yield _deferrals[0]
+        return
+    try:
+        _deferrals.append(received)
         for number in _SIGNALS:
             if callable(signal.getsignal(number)):
                 handlers[number] = signal.signal(number, defer)
-    try:
         yield received
     finally:
+        _deferrals.clear()
         for deferred, handler in handlers.items():
             signal.signal(deferred, handler)
     if received:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.node import Node
@@ -15,6 +16,7 @@ from bt_llm import InvalidInputError
 from bt_llm.robot_api import signals_deferred
 
 _MAX_CALLBACKS = 200  # in one go, so that a flood of messages cannot hold up a tick
+_FRESH_SECONDS = 0.002  # for which a look at the network stands, so that quick ticks share one
 
 
 class RosClock:
@@ -55,6 +57,13 @@ class RosClock:
         pass
 
 
+class _NeverExecuted(ReentrantCallbackGroup):  # type: ignore[misc]
+    """Keeps its members out of the executor's wait set."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
 class Link:
     """A node with its own ROS context and executor, so that several can share a process."""
 
@@ -70,9 +79,11 @@ class Link:
         self._executor.add_node(self.node)
         self.clock = RosClock(self.node)
         self.drained_at = self.clock.now()  # a message that waits now came no earlier
-        self.after_spin: list[
-            Callable[[], None]
-        ] = []  # done after each spin, with or without a task
+        self.after_spin: list[Callable[[], None]] = []  # with or without a task
+        self.quiet: set[Any] = set()  # the clients whose answers are no reason for a tick
+        self._spun_at = 0.0
+        self._polled: list[Any] = []
+        self._never = _NeverExecuted()
 
     @property
     def is_open(self) -> bool:
@@ -83,24 +94,34 @@ class Link:
         """Return a name after remapping, which not every distribution does for an action."""
         return str(self.node.resolve_topic_name(name))
 
+    def poll(self, message_type: Any, name: str, keep: Callable[[bytes], None], qos: Any) -> None:
+        """Subscribe to a topic whose messages are no news, and are taken raw after each spin.
+
+        The executor would build its whole wait set anew for each of them.
+        """
+        options = {"callback_group": self._never, "raw": True}
+        self._polled.append(self.node.create_subscription(message_type, name, keep, qos, **options))
+
     def spin(self, seconds: float) -> None:
-        """Wait up to `seconds` for a callback, then run all that are ready. It is re-entrant."""
-        for _ in range(_MAX_CALLBACKS):
-            with signals_deferred():  # inside rclpy's C code, Ctrl-C turns into a RuntimeError
+        """Wait up to `seconds` for news, then run all the callbacks that are ready."""
+        if not seconds and time.monotonic() < self._spun_at + _FRESH_SECONDS:
+            return
+        deadline = time.monotonic() + seconds
+        # Inside rclpy's C code, Ctrl-C turns into a RuntimeError, and could lose an answer.
+        with signals_deferred():
+            for _ in range(_MAX_CALLBACKS):
                 try:
                     handler, entity, _ = self._executor.wait_for_ready_callbacks(
                         timeout_sec=seconds
                     )
                 except TimeoutException:
                     break
-                if entity is not None:
-                    handler()
-            if entity is None:  # such as an action's execute callback, which may take long
                 handler()
-            handler.result()
-            seconds = 0
-        self.drained_at = self.clock.now()
-        with signals_deferred():
+                handler.result()
+                is_news = entity is not None and entity not in self.quiet
+                seconds = 0 if is_news or time.monotonic() > deadline else seconds
+            self._take_polled()
+            self.drained_at, self._spun_at = self.clock.now(), time.monotonic()
             for callback in self.after_spin:
                 callback()
 
@@ -110,3 +131,11 @@ class Link:
             self._executor.shutdown()
             self.node.destroy_node()
             self._context.shutdown()
+
+    def _take_polled(self) -> None:
+        for each in self._polled:
+            with each.handle:
+                for _ in range(_MAX_CALLBACKS):
+                    if not (taken := each.handle.take_message(each.msg_type, True)):
+                        break
+                    each.callback(taken[0])

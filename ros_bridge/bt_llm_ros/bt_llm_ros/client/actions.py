@@ -39,8 +39,9 @@ class GoalClient:
         self.goals = node.create_client(parts.SendGoalService, f"{name}/_action/send_goal")
         self.results = node.create_client(parts.GetResultService, f"{name}/_action/get_result")
         self.cancels = node.create_client(parts.CancelGoalService, f"{name}/_action/cancel_goal")
-        feedback = parts.FeedbackMessage, f"{name}/_action/feedback", self._note_feedback
-        node.create_subscription(*feedback, qos_profile_sensor_data, raw=True)
+        feedback = f"{name}/_action/feedback"
+        link.poll(parts.FeedbackMessage, feedback, self._note_feedback, qos_profile_sensor_data)
+        link.quiet.add(self.goals)
         self._prefix = uuid.uuid4().bytes[:_PREFIX_BYTES]
         self.other_goals = None if is_shared else OtherGoals(link, name, self._prefix)
         self.outages = 0  # after each, it may be another process

@@ -49,6 +49,9 @@ class SentGoal:
         self._cancel: Any = None
         self._cancel_sent = -math.inf
         self._fault: Outcome | None = None
+        self._is_withdrawn = False
+        if acceptance:
+            acceptance.add_done_callback(self._on_answer)
 
     def follow(self, conclude: ReadOutcome, feedback: str = "") -> Steps:
         """Yield once a tick until the goal has ended, and return its outcome."""
@@ -155,10 +158,16 @@ class SentGoal:
             self._cancel, self._cancel_sent = self._client.cancel(self._id), time.monotonic()
 
     def _withdraw(self) -> None:
-        client, goal_id = self._client, self._id
+        client = self._client
         for future in self._results:
             client.results.remove_pending_request(future)
         if self._cancel:
             client.cancels.remove_pending_request(self._cancel)
-        if not self._is_answered:  # in case the goal is still on its way
-            self._acceptance.add_done_callback(lambda future: client.cancel(goal_id))
+        self._is_withdrawn = True
+
+    def _on_answer(self, acceptance: Any) -> None:
+        """Ask for the result without waiting for a tick, or cancel a goal that came too late."""
+        if self._is_withdrawn:
+            self._client.cancel(self._id)
+        elif acceptance.result().accepted:
+            self._ask_for_result()

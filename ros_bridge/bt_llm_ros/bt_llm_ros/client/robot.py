@@ -15,7 +15,6 @@ from bt_llm.robot_api import (
     WorldView,
     call_text,
     short_list,
-    signals_deferred,
 )
 from bt_llm_ros import BindingsSource
 from bt_llm_ros.bindings.reader import load_bindings
@@ -106,8 +105,7 @@ class RosRobot(RemoteRobot):
     def rest(self, seconds: float) -> None:
         if not self.link.is_open:
             raise UnreachableError("the engine was closed, and has left ROS")
-        with signals_deferred():  # or an answer could be taken from the queue and then lost
-            self.link.spin(seconds)
+        self.link.spin(seconds)
 
     def tick(self, root: Behaviour) -> None:
         self._tick(root)
