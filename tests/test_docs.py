@@ -34,6 +34,7 @@ ELSEWHERE = {
     "scripts/test": "it runs these tests",
     "scripts/ros-demo": "ros/test_parity.py",
     "bt-llm (run --robot ros|ros-serve)|ros2 ": "ros/test_task_server.py",
+    "bt-llm (ros-init|ros-teach|check --live)": "ros/test_setup.py",
     "bt-llm distill|.*--model \\w+-planner": "test_real_distillation.py",
     "bt-llm eval virtualhome": "evaluation/test_suites.py",
     "bt-llm run --planner pop": "test_real_planners.py",

@@ -45,9 +45,10 @@ class Session:
         """
         queue = self._engine.queue
         if len(queue) and not sys.stdin.isatty():
-            texts = short_list(task.text for task in queue.in_order())
+            tasks = queue.tasks(len(queue))
+            texts = short_list(task.text for task in tasks)
             self._view.say(f"With no terminal to ask on, this is not resumed: {texts}", "yellow")
-            for task in queue.in_order() if not keeps_them else ():
+            for task in () if keeps_them else tasks:
                 queue.cancel(task.id)
             return
         while len(queue) and (ended := queue.run_next()):

@@ -11,8 +11,9 @@ from py_trees.behaviour import Behaviour
 from bt_llm.engine import wiring
 from bt_llm.engine.conversation import check_instruction
 from bt_llm.engine.queue import TaskQueue
-from bt_llm.engine.runner import Runner
+from bt_llm.engine.runner import Runner, Turn
 from bt_llm.engine.state import StateKeeper
+from bt_llm.engine.tasks import TaskList, new_task
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
 from bt_llm.language.conditions.facts import Reading, fact_texts
@@ -42,6 +43,8 @@ class Engine:
 
     What the robot has done and learnt carries over from one run to the next.
     """
+
+    queue: TaskQueue
 
     def __init__(
         self,
@@ -93,8 +96,11 @@ class Engine:
         approval = wiring.make_approval(approve, trusted, approval_timeout, robot)
         replan = replan or ("auto" if planner == "tree" else "off")
         policy = wiring.make_policy(replan, approval, self._model, events)
-        self._runner = Runner(executor, policy, self._planner, answer, self._shutdown, self.facts)
-        self.queue = TaskQueue(executor, self._runner.attempt, self._runner.idle)
+        self._tasks = TaskList()
+        self._runner = Runner(
+            self._tasks, executor, policy, self._planner, answer, self._shutdown, self.facts
+        )
+        self.queue = TaskQueue(self._tasks, executor, self._runner)
         self._state: StateKeeper | None = None
         if state is not None:
             self._keep_state(state)
@@ -125,7 +131,12 @@ class Engine:
         before_tick: Callable[[], None] | None = None,
     ) -> Result:
         """Carry out an instruction or a tree. Bad input and a silent model raise instead."""
-        return self.queue.run_now(task, args, before_tick)
+        self._tasks.put(entry := new_task(task, args, 0, ""))  # for the state, while it runs
+        try:
+            return self._runner.attempt(Turn(entry, before_tick)).result
+        finally:
+            self._tasks.remove(entry)
+            self._executor.try_to_save()
 
     def cancel(self) -> None:
         """Have the `run` under way stop the robot and end as cancelled. Any thread may call it."""
@@ -196,7 +207,7 @@ class Engine:
         try:
             if is_simulated(self._robot):
                 raise InvalidInputError("a simulator starts from its world, so it keeps no state")
-            self._state = keeper = StateKeeper(StateFile(path), self._executor, self.queue)
+            self._state = keeper = StateKeeper(StateFile(path), self._executor, self._tasks)
             keeper.restore()
             self._runner.keep_state(keeper.save)
         except BaseException:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from bt_llm.engine.conversation import Conversation
-from bt_llm.engine.queue import Attempt, QueuedTask, Turn
 from bt_llm.engine.runs import Run
+from bt_llm.engine.tasks import QueuedTask, TaskList
 from bt_llm.errors import InvalidInputError, PlanningError, RefusedError, UnreachableError
 from bt_llm.events import Event
 from bt_llm.language.names import short_list
@@ -29,6 +29,7 @@ from bt_llm.runtime.history.failed_actions import ROBOT_FAULTS
 from bt_llm.runtime.shutdown import Shutdown
 from bt_llm.runtime.task import Policy, Task
 from bt_llm.runtime.task.lifecycle import Hold
+from bt_llm.terminal.questions import ask_for_approval
 
 _REST_SECONDS = 0.01
 _SAVE_SECONDS = 1.0  # between writes for the sensors' sake alone
@@ -36,6 +37,23 @@ _PROGRESS = ("action", "status", "expanded", "replaced", "undone", "things", "un
 _GAVE_WAY = "it has given way to a more urgent task, and will go on afterwards"
 
 T = TypeVar("T")
+
+
+class Attempt(NamedTuple):
+    """How one run of a task has ended."""
+
+    result: Result
+    is_unfinished: bool = False  # it has given way, or waits to be offered again
+    is_a_robot_fault: bool = False
+
+
+class Turn(NamedTuple):
+    """A task that is to run now, with the hooks of whoever runs it."""
+
+    task: QueuedTask
+    before_tick: Callable[[], None] | None
+    ask: Callable[[Proposal], bool] = ask_for_approval  # for a task that is held
+    must_give_way: Callable[[], bool] | None = None  # None if it is not run from the queue
 
 
 class _CancelRequested(Exception):
@@ -51,6 +69,7 @@ class Runner:
 
     def __init__(
         self,
+        tasks: TaskList,
         executor: Executor,
         policy: Policy,
         planner: Planner,
@@ -58,7 +77,7 @@ class Runner:
         shutdown: Shutdown,
         facts: Callable[[], tuple[str, ...]],
     ) -> None:
-        self._executor, self._events = executor, executor.events
+        self._tasks, self._executor, self._events = tasks, executor, executor.events
         self._policy, self._planner, self._shutdown, self._facts = policy, planner, shutdown, facts
         self._conversation = Conversation(self._events, self.situation, answer)
         self._write: Callable[[LeftBehind], None] | None = None
@@ -105,10 +124,11 @@ class Runner:
         """Run a task until it ends or gives way. Bad input and a silent model raise instead."""
         self._executor.cancel_requested.clear()
         with self._shutdown.during_a_run():
+            self._tasks.running = turn.task
             try:
                 return self._attempt(turn)
             finally:
-                self._running = None
+                self._tasks.running = self._running = None
 
     def _attempt(self, turn: Turn) -> Attempt:
         """Turn each way in which a run may end into a result."""

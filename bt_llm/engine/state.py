@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from bt_llm.engine.queue import MAX_ENDED, QueuedTask, TaskQueue, TaskStatus
+from bt_llm.engine.tasks import MAX_ENDED, QueuedTask, TaskList, TaskStatus
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions.parser import parse_condition
 from bt_llm.language.files.documents import from_mapping
@@ -26,16 +26,16 @@ _RESTARTED = "This task was unfinished when bt-llm last stopped."
 class StateKeeper:
     """Writes one engine's state. docs/reference/formats.md describes the file."""
 
-    def __init__(self, file: StateFile, executor: Executor, queue: TaskQueue) -> None:
+    def __init__(self, file: StateFile, executor: Executor, tasks: TaskList) -> None:
         self.file = file
-        self._executor, self._knowledge, self._queue = executor, executor.knowledge, queue
+        self._executor, self._knowledge, self._tasks = executor, executor.knowledge, tasks
         # Most tasks of a long queue are as they were at the last write.
         self._texts: dict[QueuedTask, tuple[object, str]] = {}
         self._ended_text = lru_cache(maxsize=2 * MAX_ENDED)(lambda x: json.dumps(_ended_data(x)))
 
     def save(self, to_put_back: LeftBehind) -> None:
         """Write the state as it is now. It raises InvalidInputError if that fails."""
-        tasks, remote = self._queue.in_order(), self._executor.remote
+        tasks, remote = self._tasks.in_order(), self._executor.remote
         self._texts = {task: self._text_of(task) for task in tasks}
         head = {
             "state": "bt-llm",
@@ -54,7 +54,7 @@ class StateKeeper:
         }
         lists = {
             "tasks": (text for _, text in self._texts.values()),
-            "ended": map(self._ended_text, self._queue.ended.values()),
+            "ended": map(self._ended_text, self._tasks.ended.values()),
         }
         members = [f'"{key}": {json.dumps(value)}' for key, value in head.items()]
         members += (f'"{key}": [\n' + ",\n".join(rows) + "\n]" for key, rows in lists.items())
@@ -79,10 +79,10 @@ class StateKeeper:
             calls.append(Call(action, action, deadline=0))
         for index, entry in enumerate(data["tasks"]):
             with document.at("tasks", index):
-                self._queue.put(_read_task(entry, calls))
+                self._tasks.put(_read_task(entry, calls))
         for entry in data["ended"]:
-            self._queue.ended[entry["id"]] = TaskStatus(state="ended", **entry)
-        if not any(task.checkpoint for task in self._queue.unfinished.values()):
+            self._tasks.ended[entry["id"]] = TaskStatus(state="ended", **entry)
+        if not any(task.checkpoint for task in self._tasks.unfinished.values()):
             knowledge.assume(knowledge.situation().without_robot_location().belief)
         for call, entry in zip(calls, data["actions"], strict=True):
             self._executor.adopt(call, entry["receipt"])

@@ -4,8 +4,9 @@ Facts and readings cross this interface as text, such as "at(cup, table)". The s
 private.
 """
 
-from bt_llm.engine.queue import QueueView, TaskQueue, TaskStatus
+from bt_llm.engine.queue import QueueView, TaskQueue
 from bt_llm.engine.recap import Recap
+from bt_llm.engine.tasks import TaskStatus
 from bt_llm.language.conditions.readings import Pose, Quantity, is_number, unit_quaternion
 from bt_llm.language.names import format_name, normalize_name, short_list, unknown_name
 from bt_llm.language.trees.labels import call_text

@@ -171,18 +171,18 @@ def test_ctrl_c_at_any_moment_ends_the_node_and_the_simulator_cleanly(start):
 def test_the_commands_of_the_docs(sim, spawn, client, server, write, ros_args, tmp_path):
     """These wheels have no `ros2`, so a client sends what its two commands would."""
     run, serve, send, approve = map(shlex.split, commands(ROOT / "docs/guides/ros.md")[-4:])
-    write("robot.yaml", {"version": 1, "include": ["nav2", "detections", "arm"], "poses": POSES})
-    home = write("home.yaml", world_data())
+    write("bindings.yaml", {"version": 1, "include": ["nav2", "detections", "arm"], "poses": POSES})
+    home = write("world.yaml", world_data())
     ros_args += ["-r", "/clock:=clock"]
     more = [*server.flags, "--json", *ros_args, "-p", "use_sim_time:=true"]
     server.replies = [achieve("at(coke, user)")] * 2
 
-    robot = sim(home, "--bindings", tmp_path / "robot.yaml")
+    robot = sim(home, "--bindings", tmp_path / "bindings.yaml")
     code, result = spawn(*BT_LLM, *run[1:], "--yes", *more, cwd=tmp_path).result()
     assert code == 0, result
     robot.stop()
 
-    sim(home, "--bindings", tmp_path / "robot.yaml")
+    sim(home, "--bindings", tmp_path / "bindings.yaml")
     spawn(*BT_LLM, *serve[1:], *more, cwd=tmp_path, ready="Serving")
     assert send[-3:-1] == ["/bt_llm/execute_task", "bt_llm_interfaces/action/ExecuteTask"]
     assert approve[-3:-1] == ["/bt_llm/approve", "bt_llm_interfaces/srv/Approve"]

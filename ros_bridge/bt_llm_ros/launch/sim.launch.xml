@@ -5,5 +5,5 @@
   <node pkg="bt_llm_ros" exec="bt-llm" namespace="$(var namespace)" output="screen"
         args="ros-sim --world $(var world)"/>
   <node pkg="bt_llm_ros" exec="bt-llm" namespace="$(var namespace)" output="screen"
-        args="ros-serve --world $(var world)"/>
+        args="ros-serve --no-state --world $(var world)"/>
 </launch>

@@ -32,17 +32,19 @@ class Diagnostics:
         self._publisher.publish(message)
 
     def _tasks(self) -> Any:
-        queue, proposal = self._queue, self._approvals.waiting()
-        level, state = DiagnosticStatus.OK, "running" if queue.running else "idle"
-        if proposal or (len(queue) and not queue.running):
+        current, unfinished, proposal = (
+            self._queue.current,
+            len(self._queue),
+            self._approvals.waiting(),
+        )
+        level, state = DiagnosticStatus.OK, "running" if current else "idle"
+        if proposal or (current and current.state == "held"):
             level, state = DiagnosticStatus.WARN, "waiting for approval" if proposal else "held"
-        last = next(reversed(queue.ended.values()), None)
         values = {
-            "task id": queue.running.id if queue.running else "",
-            "task": queue.running.text[:200] if queue.running else "",
-            "unfinished tasks": str(len(queue)),
+            "task id": current.id if current else "",
+            "task": current.text[:200] if current else "",
+            "unfinished tasks": str(unfinished),
             "proposal id": proposal[0] if proposal else "",
-            "last result": ": ".join(filter(None, [last.status, last.reason])) if last else "",
         }
         return self._status("tasks", level, state, values)
 

@@ -141,7 +141,7 @@ class TaskServer:
                 )
 
     def _list(self, request: Any, response: Any) -> Any:
-        tasks = self._queue.tasks()[: request.limit or None]
+        tasks = self._queue.tasks(request.limit or None)
         response.tasks = [Task(**status._asdict()) for status in tasks]
         response.unfinished, response.current_id = len(self._queue), self._current_id
         response.proposal_id, response.proposal = self._approvals.waiting() or ("", "")
@@ -150,7 +150,8 @@ class TaskServer:
 
     @property
     def _current_id(self) -> str:
-        return self._queue.running.id if self._queue is not None and self._queue.running else ""
+        current = None if self._queue is None else self._queue.current
+        return current.id if current else ""
 
     def _publish(self, event: Event) -> None:
         self._feed_back(event=self._events.publish(event))
@@ -162,9 +163,10 @@ class TaskServer:
             self._feed_back(proposal_id=due[0], proposal=due[1])
 
     def _feed_back(self, **fields: Any) -> None:
-        for handle in self._handles.get(self._current_id, ()):
+        task_id = self._current_id
+        for handle in self._handles.get(task_id, ()):
             _mark_as_executing(handle)
-            handle.publish_feedback(ExecuteTask.Feedback(task_id=self._current_id, **fields))
+            handle.publish_feedback(ExecuteTask.Feedback(task_id=task_id, **fields))
 
     def _end(self, task_id: str, result: Result) -> None:
         self._say(": ".join(filter(None, [f"Task {task_id}", result.status, result.reason])))
