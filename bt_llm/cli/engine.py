@@ -56,7 +56,7 @@ def make_engine(
     )
 
 
-def state_path(options: Namespace) -> str | None:
+def state_path(options: Namespace, say: Callable[[str], None]) -> str | None:
     """Return the state file: by default, one for each command, world and ROS robot."""
     if options.no_state or options.state is not None or options.robot != "ros":
         named: str | None = options.state
@@ -67,14 +67,19 @@ def state_path(options: Namespace) -> str | None:
     folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "bt-llm")
     with suppress(OSError):  # opening the file will say so
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    command = "serve" if options.command == "ros-serve" else "command"
-    return str(folder / f"{command}-{hashlib.sha256(ascii(robot).encode()).hexdigest()[:12]}.json")
+    key = hashlib.sha256(ascii(robot).encode()).hexdigest()[:12]
+    own, other = ("ros-serve", "run") if options.command == "ros-serve" else ("run", "ros-serve")
+    if (left := folder / f"{other}-{key}.json").exists():
+        with suppress(InvalidInputError), closing(StateFile(left)) as file:  # unless it is running
+            if (document := file.read()) and (document.data["actions"] or document.data["robot"]):
+                say(f"`bt-llm {other}` has left an action unfinished. Start that again to end it.")
+    return str(folder / f"{own}-{key}.json")
 
 
 @contextmanager
 def state_of_one_command(options: Namespace, say: Callable[[str], None]) -> Iterator[str | None]:
     """Yield the state file. One that nobody has named lasts only until a clean end."""
-    path = state_path(options)
+    path = state_path(options, say)
     if path is None or options.state is not None:
         yield path
         return

@@ -24,7 +24,7 @@ _FIRST_FILES = ("domain.yaml", "world.yaml", "bindings.yaml")
 _NEXT_STEPS = """\
 Wrote {files}. In that folder:
   1. Drive the robot to each place, and run:  bt-llm ros-teach PLACE{ros}
-  2. List your items under `things` in world.yaml.
+  2. List your items under `things` in world.yaml, and fill in any `constants` in bindings.yaml.
   3. See that each binding works:  bt-llm check --live {common}{ros}
   4. bt-llm run {common} "your instruction"{ros}"""
 
@@ -47,7 +47,7 @@ def serve(options: Namespace, output: Output) -> Result:
         from bt_llm_ros.server.tasks import TaskServer
     if options.approval_timeout is None:
         options.approval_timeout = _SERVED_APPROVAL_SECONDS
-    world, state = load_world(options.world, options.domain), state_path(options)
+    world, state = load_world(options.world, options.domain), state_path(options, output.say)
     with closing(make_robot(world, options.seed, options.bindings, options.ros_args)) as robot:
         new_engine = partial(make_engine, options, log=options.log, robot=robot, state=state)
         server = TaskServer(robot, new_engine, output.say)
@@ -101,7 +101,10 @@ def teach(options: Namespace, output: Output) -> Result:
     if not (place and place.isprintable()):
         raise InvalidInputError(f"{place!r:.80} is no name")
     frames, edits = load_frames(options.bindings), dict[str, str]()
-    if place not in WorldView(world).places:
+    known = WorldView(world)
+    if options.type and place in known.places and options.type not in known.things[place]:
+        raise InvalidInputError(f"{place} is no {options.type}; change that in {options.world}")
+    if place not in known.places:
         if place in {**world.domain.things, **world.things}:
             raise InvalidInputError(f"{place} is in the world already, and is no place")
         edits[options.world] = with_entry(

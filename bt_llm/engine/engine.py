@@ -100,7 +100,7 @@ class Engine:
         self._runner = Runner(
             self._tasks, executor, policy, self._planner, answer, self._shutdown, self.facts
         )
-        self.queue = TaskQueue(self._tasks, executor, self._runner)
+        self.queue = TaskQueue(self._tasks, executor, self._runner, self.tell)
         self._state: StateKeeper | None = None
         if state is not None:
             self._keep_state(state)

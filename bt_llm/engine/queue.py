@@ -3,13 +3,15 @@
 import itertools
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bt_llm.engine.runner import Attempt, Runner, Turn
-from bt_llm.engine.tasks import TaskList, TaskStatus, new_task
+from bt_llm.engine.tasks import QueuedTask, TaskList, TaskStatus, new_task
 from bt_llm.errors import Error, InvalidInputError
-from bt_llm.language.trees import Tree
+from bt_llm.language.names import short_list
+from bt_llm.language.trees import Finally, Tree
+from bt_llm.language.trees.labels import summary
 from bt_llm.result import Result, result_of_error
 from bt_llm.runtime.execution.approval import Proposal
 from bt_llm.runtime.execution.call import Call
@@ -34,8 +36,14 @@ class QueueView(NamedTuple):
 class TaskQueue:
     """An engine's queue. Call it from the thread that runs the tasks, also within `before_tick`."""
 
-    def __init__(self, _tasks: TaskList, _executor: Executor, _runner: Runner) -> None:
-        self._tasks, self._executor, self._runner = _tasks, _executor, _runner
+    def __init__(
+        self,
+        _tasks: TaskList,
+        _executor: Executor,
+        _runner: Runner,
+        _tell: Callable[[Iterable[str]], None],
+    ) -> None:
+        self._tasks, self._executor, self._runner, self._tell = _tasks, _executor, _runner, _tell
         self._offered_at = -math.inf  # when a held task was last offered in vain
         self._is_overtaken = self._is_cancelled = False  # of the running task
 
@@ -54,8 +62,9 @@ class TaskQueue:
         *,
         priority: int = 0,
         id: str = "",
+        facts: Sequence[str] = (),
     ) -> str:
-        """Queue an instruction or a tree, and return its id. It is saved before this returns."""
+        """Tell the facts, queue an instruction or a tree, and return its id, once that is saved."""
         tasks, entry = self._tasks, new_task(task, args, priority, id)
         if self.status(entry.id):
             raise InvalidInputError(f"there is a task {entry.id} already")
@@ -63,11 +72,13 @@ class TaskQueue:
         try:
             if len(self) > MAX_TASKS or tasks.size > _MAX_QUEUED_BYTES:
                 raise InvalidInputError(f"the queue is full: it takes {MAX_TASKS:,} tasks or 50 MB")
+            if facts:
+                self._tell(facts)
             self._executor.save()
         except InvalidInputError:
             tasks.remove(entry)
             raise
-        self._is_overtaken |= bool(tasks.running and priority > tasks.running.priority)
+        self._is_overtaken |= bool(tasks.running and entry.rank < tasks.running.rank)
         return entry.id
 
     def tasks(self, limit: int | None = None) -> list[TaskStatus]:
@@ -92,7 +103,7 @@ class TaskQueue:
             self._is_cancelled = True
             self._executor.cancel_requested.set()
         else:
-            self._tasks.end(task, Result(status="cancelled", reason="removed from the queue"))
+            self._tasks.end(task, Result(status="cancelled", reason=_removal_of(task)))
             self._executor.try_to_save()
         return True
 
@@ -113,7 +124,9 @@ class TaskQueue:
         `ask` approves a task that is held. Ctrl-C stops the robot, and leaves the task queued.
         """
         task = next(iter(self._tasks.in_order()), None)
-        if not task or (task.held and time.monotonic() < self._offered_at + _PAUSE_SECONDS):
+        if not task or (
+            task.is_unanswered and time.monotonic() < self._offered_at + _PAUSE_SECONDS
+        ):
             self._runner.idle()
             return None
         attempt = self._attempt(
@@ -125,8 +138,8 @@ class TaskQueue:
         if has_ended:
             self._tasks.end(task, attempt.result)
         elif task.held and not self._is_overtaken:  # nobody answers, so the others go first
-            for each in (each for each in self._tasks.in_order() if each.held):
-                self._tasks.send_to_the_back(each)
+            for each in (each for each in self._tasks.unfinished.values() if each.held):
+                each.is_unanswered = True
             self._offered_at = time.monotonic()
         self._executor.try_to_save()
         return (task.id, attempt.result) if has_ended else None
@@ -147,10 +160,19 @@ class TaskQueue:
         """Return whether to halt the running task now. Until then, it starts no more actions."""
         if self._is_overtaken and (running := self._tasks.running):  # that may have been cancelled
             others = self._tasks.unfinished.values()
-            self._is_overtaken = any(task.priority > running.priority for task in others)
+            self._is_overtaken = any(task.rank < running.rank for task in others)
         self._executor.is_giving_way = self._is_overtaken
         return self._is_overtaken and not any(map(self._is_short, self._executor.under_way))
 
     def _is_short(self, call: Call) -> bool:
         seconds = call.action.seconds_from(self._executor.knowledge.belief)
         return not (call.is_halted or call.action.destination) and seconds <= _SHORT_SECONDS
+
+
+def _removal_of(task: QueuedTask) -> str:
+    if not (task.checkpoint and (task.earlier is not None or task.held)):
+        return "removed from the queue"
+    nodes = task.checkpoint.rest.root.walk()
+    clean_ups = [summary(node.children[1]) for node in nodes if isinstance(node, Finally)]
+    skipped = f", and its clean-up is skipped: {short_list(clean_ups)}" if clean_ups else ""
+    return f"removed from the queue; it may be partly done{skipped}"

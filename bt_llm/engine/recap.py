@@ -40,7 +40,7 @@ class Recap:
             return list(self._latest.values())
         things = Event("things", start.time, {"things": self._things})
         belief = Event("belief", start.time, {"facts": self._facts, "readings": self._readings})
-        return [start, *[things] * bool(self._things), belief, *self._latest.values()]
+        return [start, *([things] if self._things else []), belief, *self._latest.values()]
 
     def _drop_outdated(self, kind: str, path: tuple[int, ...] | None) -> None:
         if kind == "task":

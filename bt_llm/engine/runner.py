@@ -28,6 +28,7 @@ from bt_llm.runtime.execution.executor import Executor
 from bt_llm.runtime.history.failed_actions import ROBOT_FAULTS
 from bt_llm.runtime.shutdown import Shutdown
 from bt_llm.runtime.task import Policy, Task
+from bt_llm.runtime.task.checkpoint import Checkpoint
 from bt_llm.runtime.task.lifecycle import Hold
 from bt_llm.terminal.questions import ask_for_approval
 
@@ -199,6 +200,8 @@ class Runner:
             self._events.emit("task", text=request.strip())
         elif turn.must_give_way:
             self._events.emit("task", text=task.text)
+        if turn.must_give_way:  # whoever watches a queue has seen no world file
+            self._executor.knowledge.emit_start()
         if remote:
             if isinstance(request, Tree):  # bad input is named even if the robot does not answer
                 self.situation().link(request, task.args)
@@ -206,7 +209,7 @@ class Runner:
             remote.connect(between)
         try:
             if task.checkpoint:
-                task.checkpoint = task.checkpoint.without_finished_steps()
+                task.checkpoint = self._to_go_on_from(task.checkpoint)
                 return run.run_tree(task.checkpoint.rest)
             if isinstance(request, Tree):
                 return run.run_tree(request)
@@ -217,6 +220,11 @@ class Runner:
             if run.tasks:
                 changes = self._executor.knowledge.net_changes()
                 self._conversation.previous = PastTask(run.tasks[0].instruction, *changes)
+
+    def _to_go_on_from(self, checkpoint: Checkpoint) -> Checkpoint:
+        now, checkpoint = self.situation(), checkpoint.without_finished_steps()
+        is_there = not checkpoint.place or now.belief.holds(now.scene.at(checkpoint.place))
+        return checkpoint if is_there else checkpoint.from_its_place(now.scene)
 
     def _task_for(self, turn: Turn, tree: Tree) -> Task:
         entry, checkpoint = turn.task, turn.task.checkpoint
@@ -231,7 +239,8 @@ class Runner:
     def _ask_for_held(self, turn: Turn, proposal: Proposal) -> bool:
         is_granted = turn.ask(proposal) is True
         if not proposal.withdrawn.is_set():
-            self._is_declined, turn.task.held = not is_granted, None
+            self._is_declined = not is_granted
+            turn.task.held, turn.task.is_unanswered, turn.task.cut_short = None, False, []
         return is_granted
 
     def _heed_requests(self, turn: Turn) -> None:
@@ -299,7 +308,7 @@ class Runner:
 
 
 def _why_held(task: QueuedTask) -> str:
-    calls = task.checkpoint.steps if task.checkpoint else ()
+    calls = [call for call in task.cut_short if not call.succeeded]
     cut_short = short_list(str(call.action) for call in calls)
     doubt = f" The step {cut_short} was under way, and may have been done." if calls else ""
     return f"{task.held}{doubt}"

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from bt_llm.engine.tasks import MAX_ENDED, QueuedTask, TaskList, TaskStatus
 from bt_llm.errors import InvalidInputError
@@ -23,25 +23,32 @@ from bt_llm.runtime.task.checkpoint import Checkpoint
 _RESTARTED = "This task was unfinished when bt-llm last stopped."
 
 
+class _Written(NamedTuple):
+    text: str
+    checkpoint: Checkpoint | None  # that it was written from
+    may_change: bool  # as soon as one of its steps ends
+
+
 class StateKeeper:
-    """Writes one engine's state. docs/reference/formats.md describes the file."""
+    """Writes one engine's state. docs/reference/queue.md describes the file."""
 
     def __init__(self, file: StateFile, executor: Executor, tasks: TaskList) -> None:
         self.file = file
         self._executor, self._knowledge, self._tasks = executor, executor.knowledge, tasks
         # Most tasks of a long queue are as they were at the last write.
-        self._texts: dict[QueuedTask, tuple[object, str]] = {}
+        self._written: dict[QueuedTask, _Written] = {}
         self._ended_text = lru_cache(maxsize=2 * MAX_ENDED)(lambda x: json.dumps(_ended_data(x)))
 
     def save(self, to_put_back: LeftBehind) -> None:
         """Write the state as it is now. It raises InvalidInputError if that fails."""
         tasks, remote = self._tasks.in_order(), self._executor.remote
-        self._texts = {task: self._text_of(task) for task in tasks}
+        self._written = {task: self._text_of(task) for task in tasks}
         head = {
             "state": "bt-llm",
             "version": VERSION,
             "domain": self._knowledge.scene.domain.name,
             "belief": belief_data(self._knowledge, self._knowledge.left_behind | to_put_back),
+            "robot": remote and remote.notes,
             "told": list(self._executor.sensors.told),
             "actions": [
                 {
@@ -53,7 +60,7 @@ class StateKeeper:
             ],
         }
         lists = {
-            "tasks": (text for _, text in self._texts.values()),
+            "tasks": (each.text for each in self._written.values()),
             "ended": map(self._ended_text, self._tasks.ended.values()),
         }
         members = [f'"{key}": {json.dumps(value)}' for key, value in head.items()]
@@ -72,6 +79,8 @@ class StateKeeper:
         for texts in data["told"]:
             with document.at("told"):
                 knowledge.observe(knowledge.read(texts))
+        if self._executor.remote:
+            self._executor.remote.notes = data["robot"]
         calls = []
         for index, entry in enumerate(data["actions"]):
             with document.at("actions", index):
@@ -80,6 +89,8 @@ class StateKeeper:
         for index, entry in enumerate(data["tasks"]):
             with document.at("tasks", index):
                 self._tasks.put(_read_task(entry, calls))
+        if begun := next((x for x in self._tasks.in_order() if x.checkpoint), None):
+            begun.cut_short = calls
         for entry in data["ended"]:
             self._tasks.ended[entry["id"]] = TaskStatus(state="ended", **entry)
         if not any(task.checkpoint for task in self._tasks.unfinished.values()):
@@ -92,17 +103,12 @@ class StateKeeper:
         if calls:
             say(f"Under way at the last stop: {short_list(str(call.action) for call in calls)}.")
 
-    def _text_of(self, task: QueuedTask) -> tuple[object, str]:
-        checkpoint, under_way = task.checkpoint, self._executor.under_way
-        if checkpoint and checkpoint.steps:
-            return None, json.dumps(_task_data(task, under_way))
-        known = self._texts.get(task)
-        is_the_same = known and known[0] is (checkpoint or task.request)
-        return (
-            known
-            if known and is_the_same
-            else (checkpoint or task.request, json.dumps(_task_data(task, [])))
-        )
+    def _text_of(self, task: QueuedTask) -> _Written:
+        written = self._written.get(task)
+        if written and written.checkpoint is task.checkpoint and not written.may_change:
+            return written
+        text = json.dumps(_task_data(task, self._executor.under_way))
+        return _Written(text, task.checkpoint, bool(task.checkpoint and task.checkpoint.steps))
 
 
 def _task_data(task: QueuedTask, under_way: list[Call]) -> dict[str, Any]:
@@ -126,6 +132,7 @@ def _task_data(task: QueuedTask, under_way: list[Call]) -> dict[str, Any]:
             "undone": list(checkpoint.undone),
             "missed": list(checkpoint.missed),
             "owed": list(map(str, checkpoint.owed)),
+            "place": checkpoint.place,
         }
     return data
 
@@ -153,6 +160,7 @@ def _read_task(entry: Mapping[str, Any], calls: list[Call]) -> QueuedTask:
             tuple(progress["missed"]),
             tuple(map(parse_condition, progress["owed"])),
             steps,
+            progress["place"],
         )
     return task
 

@@ -17,6 +17,7 @@ from bt_llm.language.trees import Tree
 from bt_llm.language.trees.labels import summary
 from bt_llm.language.trees.tree_file import require_tree, tree_data
 from bt_llm.result import Result
+from bt_llm.runtime.execution.call import Call
 from bt_llm.runtime.task.checkpoint import Checkpoint
 
 MAX_ENDED = 1_000
@@ -33,9 +34,16 @@ class QueuedTask:
     args: Mapping[str, Any] = field(default_factory=dict)
     checkpoint: Checkpoint | None = None  # once it has a tree
     held: str | None = None  # why only a person may start it, whatever the settings
+    is_unanswered: bool = False  # it was offered in vain, so every other task goes first
+    cut_short: list[Call] = field(default_factory=list)  # by the end of the last process
     earlier: Result | None = None  # of the runs in which it gave way
     turn: int = 0  # among those of its priority
     size: int = 0  # of the request, in characters
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        """A task of a lower rank goes first, and halts this one."""
+        return self.is_unanswered, -self.priority
 
     @cached_property
     def text(self) -> str:
@@ -68,14 +76,9 @@ class TaskList:
     def put(self, task: QueuedTask) -> None:
         """Put a task behind the others of its priority."""
         request = task.request if isinstance(task.request, str) else tree_data(task.request)
-        task.size = len(json.dumps([request, task.args]))
+        task.turn, task.size = next(self._turns), len(json.dumps([request, task.args]))
         self.unfinished[task.id] = task
         self.size += task.size
-        self.send_to_the_back(task)
-
-    def send_to_the_back(self, task: QueuedTask) -> None:
-        """Give a task the last turn of its priority."""
-        task.turn = next(self._turns)
 
     def remove(self, task: QueuedTask) -> None:
         """Forget a task."""
@@ -93,7 +96,7 @@ class TaskList:
 
     def in_order(self) -> list[QueuedTask]:
         """Return the unfinished tasks, the next to run first."""
-        return sorted(self.unfinished.values(), key=lambda task: (-task.priority, task.turn))
+        return sorted(self.unfinished.values(), key=lambda task: (task.rank, task.turn))
 
     def status_of(self, task: QueuedTask) -> TaskStatus:
         """Return how an unfinished task stands."""

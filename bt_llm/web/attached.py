@@ -85,13 +85,14 @@ class Attached(Feed):
             )
 
     def _controls(self) -> dict[str, Any]:
-        tasks, unfinished, _, proposal = self._view
+        tasks, unfinished, current, proposal = self._view
         is_open = proposal and proposal != self._answered
         waiting = [each for each in tasks if each.state != "ended"]
         return {
             "attached": True,
             "busy": bool(unfinished),
             "question": {"id": proposal, "wants": "approval"} if is_open else None,
+            "current": current,
             "trouble": self._trouble,
             "queue": [{**each._asdict(), "text": printable(each.text[:200])} for each in waiting],
             "unlisted": unfinished - len(waiting),

@@ -24,7 +24,9 @@ NARROWED = {  # the same, but the signatures of these members count too
     "robot_api.ExpiringReport": "__new__ until",
     "robot_api.Pose": "__init__ frame position orientation stamp data distance",
     "robot_api.Quantity": "params value range stale_after allows out_of_range",
-    "robot_api.RemoteRobot": "prepare receipt recover write_ahead setup connect rest tick close",
+    "robot_api.RemoteRobot": (
+        "notes prepare receipt recover write_ahead setup connect rest tick close"
+    ),
     "robot_api.Retraction": "of",
     "robot_api.SimulatedWorld": "__init__ world clock start observe true_facts is_true would_find",
     "robot_api.Template": "name quantity fill report",

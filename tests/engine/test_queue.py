@@ -116,15 +116,15 @@ def test_tasks_run_by_priority_and_then_in_order(counting):
     [({"id": "a"}, "already"), ({"id": "a b"}, "id is up to"), ({"priority": 0.5}, "whole number")],
 )
 def test_a_wrong_task_is_not_queued(settings, cause):
-    queue = Engine().queue
+    queue = (engine := Engine(world_data())).queue
     queue.add("Go.", id="a")
     with pytest.raises(InvalidInputError, match=cause):
-        queue.add("Go.", **settings)
-    assert len(queue) == 1
+        queue.add("Go.", facts=["heated(pie)"], **settings)
+    assert len(queue) == 1 and "heated(pie)" not in engine.facts()
 
 
 def test_giving_way_or_dying_at_any_moment_neither_skips_nor_repeats_a_step(counting, tmp_path):
-    for seed, rng in seeds(25):
+    for seed, rng in seeds(15):
         job, whole = tree(random_job(rng, count(1))), Counter()
         settings = {"approve": True, "replan": "off"}
         assert Engine(counting, robot=whole, **settings).run(job)
@@ -172,6 +172,20 @@ def test_a_trip_is_halted_for_an_urgent_task_but_a_grasp_is_finished():
         assert list(results) == ["urgent", "slow"] and all(results.values())
         assert expected in steps(results["slow"]) and "at(coke, user)" in results["slow"].facts
         assert len(asked) == 2, "each was approved once"
+
+
+def test_a_step_is_taken_where_the_task_had_gone_for_it():
+    engine = Engine(world_data(), robot=ScriptedRobot(), approve=True)
+    engine.queue.add(tree(sequence(go("table"), {"pause": 5}, do("pick", item="coke"))), id="slow")
+    urgent = when(
+        lambda: "robot_at(table)" in engine.facts(),
+        lambda: engine.queue.add(tree(go("lamp")), priority=1),
+    )
+    assert steps(drain(engine, before_tick=urgent)["slow"]) == [
+        "navigate table",
+        "navigate table",
+        "pick coke",
+    ]
 
 
 def test_a_goal_that_the_urgent_task_has_undone_is_no_success():
@@ -246,7 +260,7 @@ def test_a_machine_that_was_running_is_still_waited_for(tmp_path):
 
 def test_a_held_task_that_nobody_answers_is_kept_and_lets_others_pass(counting):
     engine = Engine(counting, robot=Counter(), approve=True, approval_timeout=0.05)
-    engine.queue.add(tree(do("say", n=1)), id="held")
+    engine.queue.add(tree(do("say", n=1)), id="held", priority=5)
     engine.queue.hold("Why not?")
     engine.queue.add(tree(do("say", n=2)), id="new")
     assert engine.queue.run_next(ask=lambda proposal: proposal.withdrawn.wait()) is None

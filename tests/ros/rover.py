@@ -289,6 +289,8 @@ class Rover:
 
     def undock(self, handle, kind):
         yield
+        if not self.is_docked:
+            return "abort", kind.Result()
         self.is_docked = False
         say("left the dock at", round(self.s.battery, 2))
         return "succeed", kind.Result()

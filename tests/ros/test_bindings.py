@@ -42,7 +42,10 @@ def topic(kind, *reports, **keys):
         (navigate(type="std_msgs/msg/Bool"), "must look like PACKAGE/action/NAME"),
         (navigate(feedback="${distance} m"), "feedback.*did you mean 'distance_remaining'"),
         (navigate(result=[{"when": {"code": 1}, "fail": "failed"}]), "there is no field 'code'"),
-        ({"include": ["moveit"]}, "your robot's gripper_open must be given under `constants`"),
+        (
+            {"include": ["moveit"]},
+            "your robot's arm_group, .* gripper_effort must be given under `constants`",
+        ),
         ({"skills": {"open": {"steps": {"a": {"like": "open.a"}}}}}, "no other step 'open.a'"),
         ({"skills": {"open": {"steps": {}, "action": "a"}}}, "'action' belongs in a step"),
         (navigate(goal={"posse": "$place"}), "did you mean 'pose'"),
@@ -62,7 +65,7 @@ def topic(kind, *reports, **keys):
         ({"detector": {"classes": {"47": "aple"}}}, "did you mean 'apple'"),
         (
             {"topics": {x: topic(f"std_msgs/{x}")["topics"]["it"] for x in ("Bool", "Empty")}},
-            "ROS refuses the bindings",
+            "is bound with two types",
         ),
         (topic("std_msgs/msg/Bool", {"detections": {}}), "no field 'detections'"),
     ],

@@ -134,3 +134,24 @@ def test_a_pose_typed_with_few_digits_is_sent_as_a_unit_quaternion(rover, engine
     assert engine({"poses": ROVER["poses"] | {"table": table}}).run(tree(go("table")))
     turn = json.loads(robot.said("navigate")[0].partition(" ")[2])[2:]
     assert math.hypot(*turn) == pytest.approx(1, abs=1e-9)
+
+
+def test_a_success_that_a_restart_finds_is_checked_too(rover, engine, tmp_path):
+    robot, state = rover(stops_short=2, speed=20), tmp_path / "state.json"
+    saved = []
+    with engine({"timeouts": {"look": 0.3}}, state=state, replan="off") as first:
+        first.run(
+            tree(go("table")),
+            before_tick=lambda: robot.said("navigate") and saved.append(state.read_text()),
+        )
+    state.write_text(saved[0])
+    second = engine({"timeouts": {"look": 0.3}}, state=state, replan="off")
+    asked = []
+    assert not second.queue.run_next(ask=lambda proposal: not asked.append(proposal.cause))[1]
+    assert "navigate(table) was under way" in asked[0] and len(robot.said("navigate")) == 2
+
+
+def test_a_place_with_no_pose_is_no_fault_of_the_robot(rover, engine):
+    rover()
+    (client := engine()).tell("attic in surface")
+    assert client.run(tree({"fallback": [go("attic"), go("table")]}))

@@ -51,8 +51,10 @@ class StateFile:
             self._written = text
 
     def delete_if_at_rest(self) -> None:
-        """Delete the file, unless it has an action that may be going on or an unfinished task."""
-        if (document := self.read()) and not (document.data["actions"] or document.data["tasks"]):
+        """Delete the file, unless an action may be going on or anything is left to do."""
+        if (document := self.read()) and not any(
+            map(document.data.get, ("actions", "tasks", "robot"))
+        ):
             self.path.unlink()
 
     def close(self) -> None:

@@ -26,6 +26,8 @@ class UnconfirmedStop(Exception):
 class RemoteRobotBase(ABC):
     """A robot on a network. Its activities time their own stops, as its clock may die with it."""
 
+    notes: Any = None  # JSON data that the state file keeps for the robot
+
     @abstractmethod
     def attach(self, knowledge: Knowledge, events: Events, save: Callable[[], None]) -> None:
         """Receive the engine's knowledge, which it may only read. Called once."""

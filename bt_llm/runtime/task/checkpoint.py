@@ -17,6 +17,8 @@ from bt_llm.language.conditions import (
     parts_of,
 )
 from bt_llm.language.trees import Node, Tree
+from bt_llm.reasoning.state.formulas import condition_of
+from bt_llm.reasoning.state.scene import Scene
 from bt_llm.runtime.execution.call import Call
 from bt_llm.runtime.nodes.base import NodeBehaviour
 from bt_llm.runtime.nodes.leaves import DoBehaviour
@@ -33,14 +35,30 @@ class Checkpoint:
     missed: tuple[str, ...] = ()  # goals that a model's replacement has not reached
     owed: tuple[Condition, ...] = ()  # and those that one may yet reach
     steps: Mapping[Call, Node] = field(default_factory=dict)  # the `do` of each call under way
+    place: str | None = None  # where the task itself had sent the robot, and it then stood
     is_approved: bool = False  # for any skill
 
     def without_finished_steps(self) -> "Checkpoint":
         """Return it without the steps whose calls have succeeded since it was made."""
         root, steps = self.rest.root, dict(self.steps)
         for call in (call for call in self.steps if call.succeeded):
-            root = _with_step_done(root, steps.pop(call))
+            root = _with_first_swapped(root, steps.pop(call), _done())
         return replace(self, rest=replace(self.rest, root=root), steps=steps)
+
+    def from_its_place(self, scene: Scene) -> "Checkpoint":
+        """Return it with the way back before its next step, as another task may have driven off.
+
+        A goal or a trip finds its own way.
+        """
+        steps = (x for x in self.rest.root.walk() if isinstance(x, trees.Achieve) or not x.children)
+        step = next((x for x in steps if x.condition != Constant(True)), None)
+        is_a_trip = isinstance(step, trees.Do) and step.skill in scene.domain.destinations
+        if not (self.place and step) or is_a_trip or isinstance(step, trees.Achieve):
+            return self
+        back = trees.Achieve(condition=condition_of(scene.at(self.place)), by="engine")
+        both = trees.Sequence(children=(back, step), by="engine")
+        root = _with_first_swapped(self.rest.root, step, both)
+        return replace(self, rest=replace(self.rest, root=root))
 
 
 def rest_of(root: NodeBehaviour[Any]) -> tuple[Node, dict[Call, Node]]:
@@ -68,14 +86,14 @@ def _with_turns_taken(node: Node) -> Node:
     return replace(node, children=children) if children else node
 
 
-def _with_step_done(node: Node, step: Node) -> Node:
-    """Put a passing check where the step first stands. A loop's later laps have it again."""
+def _with_first_swapped(node: Node, step: Node, new: Node) -> Node:
+    """Put a node where the step first stands. A loop's later laps have that step again."""
     if node is step:
-        return _done()
+        return new
     for index, child in enumerate(node.children):
         if step in child.walk():
             before, after = node.children[:index], node.children[index + 1 :]
-            return replace(node, children=(*before, _with_step_done(child, step), *after))
+            return replace(node, children=(*before, _with_first_swapped(child, step, new), *after))
     return node
 
 

@@ -10,6 +10,7 @@ from py_trees.common import Status
 
 from bt_llm.errors import UnreachableError
 from bt_llm.language import trees
+from bt_llm.language.conditions import Atom
 from bt_llm.language.names import short_list
 from bt_llm.language.trees import Node, Tree
 from bt_llm.language.trees.labels import summary
@@ -114,6 +115,7 @@ class Lifecycle:
             tuple(self.context.undone),
             *self._substitutions.outstanding(),
             steps,
+            self._chosen_place(),
             self._is_approved,
         )
 
@@ -175,6 +177,12 @@ class Lifecycle:
             self._restoration.report_changes(cause)
             self.context.leftovers.pass_to_later_tasks()
         self._restoration = None
+
+    def _chosen_place(self) -> str | None:
+        """Return the robot's place, if one of the task's own steps or goals has named it."""
+        knowledge, reached = self.context.knowledge, dict(self.context.commitments.reached())
+        here = knowledge.scene.exclusion.positions & knowledge.belief.true
+        return next((fact.args[0] for fact in here if Atom(*fact) in reached), None)
 
     def _confirm(
         self, confirmation: Confirmation, steps: ExtraSteps, *, was_idle: bool

@@ -39,15 +39,15 @@ class Live {
   }
 
   #showQueue() {
-    const { queue = [], unlisted = 0 } = this.controls;
+    const { queue = [], unlisted = 0, current } = this.controls;
     const row = ({ id, priority, text, state }) => {
       const button = make("button", { type: "button", "aria-label": `Cancel ${text}` }, "Cancel");
       button.onclick = () => this.#send("cancel", { id });
-      return make("li", {}, button, ` ${state}, priority ${priority}: ${text}`);
+      return make("li", {}, button, make(id === current ? "b" : "span", {}, ` ${id}: ${text} (${state}, priority ${priority})`));
     };
     const more = unlisted ? [make("li", {}, `and ${unlisted} more`)] : [];
     byId("queue").hidden = !queue.length;
-    redraw(byId("queue"), JSON.stringify([queue, unlisted]), () => [...queue.map(row), ...more]);
+    redraw(byId("queue"), JSON.stringify([queue, unlisted, current]), () => [...queue.map(row), ...more]);
   }
 
   #showProgress(progress) {

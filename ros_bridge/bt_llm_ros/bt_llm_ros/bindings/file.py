@@ -1,7 +1,6 @@
 """What a bindings file says, once it has been checked."""
 
 import json
-import re
 from collections.abc import Collection, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -64,20 +63,6 @@ class SkillBinding:
     def readings(self, args: Mapping[str, Any]) -> dict[str, str]:
         """Return each reading that a goal needs, such as pose(cup), with its name, `pose`."""
         return {k: v for step in self.steps for k, v in step.goal.readings(args).items()}
-
-    def step_of(self, receipt: Any) -> Step | None:
-        """Return the step whose ROS goal a receipt names, or None if it names none."""
-        is_whole = isinstance(receipt, dict) and receipt.keys() == {
-            "step",
-            "goal",
-            "is_last",
-            "facts",
-        }
-        if not (is_whole and re.fullmatch("[0-9a-f]{32}", str(receipt["goal"]))):
-            return None
-        return next(
-            (x for x in self.steps if (x.label, x.kind) == (receipt["step"], "action")), None
-        )
 
 
 @dataclass(frozen=True)
@@ -153,6 +138,13 @@ class Bindings:
     def steps(self) -> list[Step]:
         """The steps of all skills."""
         return [step for skill in self.skills.values() for step in skill.steps]
+
+    def find_step(self, entry: Any) -> tuple[SkillBinding, Step] | None:
+        """Return the skill and the step that saved data names, or None if they are gone."""
+        is_whole = isinstance(entry, dict) and isinstance(entry.get("args"), dict)
+        if not (is_whole and (skill := self.skills.get(str(entry.get("skill"))))):
+            return None
+        return next(((skill, x) for x in skill.steps if x.label == entry.get("step")), None)
 
     @property
     def uses_frames(self) -> bool:

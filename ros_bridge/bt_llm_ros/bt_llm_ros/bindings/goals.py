@@ -22,6 +22,10 @@ _SAMPLES = {
 }
 
 
+class NoEntry(InvalidInputError):
+    """A table has nothing for an argument."""
+
+
 @dataclass(frozen=True)
 class Sources:
     """All that a field can be filled from, when the goal is sent."""
@@ -53,6 +57,7 @@ class Goal:
         self._skill = skill
         self._constants = constants
         self._readings: dict[str, Template] = {}
+        self.constant_frames: set[str] = set()  # of the poses that the file gives it
         self.frame = _filled(frame, self._constant)
         if not isinstance(self.frame, str | None):
             raise InvalidInputError(f"{frame} must be the name of a frame")
@@ -94,15 +99,19 @@ class Goal:
         if name not in self._constants:
             raise InvalidInputError(unknown_name("constant", name, self._constants))
         if self._constants[name] is None:
-            raise InvalidInputError(f"your robot's {name} must be given under `constants`")
-        return self._constants[name]
+            missing = short_list(key for key, value in self._constants.items() if value is None)
+            raise InvalidInputError(f"your robot's {missing} must be given under `constants`")
+        value = self._constants[name]
+        entries = value.values() if isinstance(value, Mapping) else [value]
+        self.constant_frames.update(each.frame for each in entries if isinstance(each, Pose))
+        return value
 
     def _entry(self, name: str, key: str) -> Any:
         """Return an entry of a table. Any other constant stands for all of its entries."""
         if not isinstance(table := self._constant(name), Mapping):
             return table
         if key not in table:
-            raise InvalidInputError(f"`{name}` has no entry for {key}")
+            raise NoEntry(f"`{name}` has no entry for {key}")
         return table[key]  # a pose has no stamp, which tf2 takes for the latest
 
     def _builtins(self, args: Mapping[str, Any], stamp: tuple[int, int]) -> dict[str, Any]:

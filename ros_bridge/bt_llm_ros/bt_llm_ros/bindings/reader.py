@@ -19,7 +19,7 @@ from bt_llm_ros.bindings.file import Bindings, Frames, SkillBinding, Step, Timeo
 from bt_llm_ros.bindings.goals import Goal
 from bt_llm_ros.bindings.rules import RuleReader, failure_code
 from bt_llm_ros.messages.reading import check_text
-from bt_llm_ros.messages.types import interface
+from bt_llm_ros.messages.types import interface, name_of
 
 _MAX_FILES = 32
 _KINDS = {"action": "action", "service": "srv", "publish": "msg", "listen": "msg"}
@@ -112,7 +112,10 @@ class _Reader:
         skills = {name: self._skill(name, *each) for name, each in self._skills.items()}
         topics = tuple(self._topic(name, *each) for name, each in self._merged("topics").items())
         frames = _frames(self._documents, self._poses)
-        return Bindings(skills, topics, self._poses, frames, self._timeouts)
+        bindings = Bindings(skills, topics, self._poses, frames, self._timeouts)
+        with self._documents[-1].at():
+            _check_types([*(x for x in bindings.steps if x.kind in _ONLY_FOR["qos"]), *topics])
+        return bindings
 
     def _merged(self, section: str) -> dict[str, tuple[dict[str, Any], dict[str, DataFile]]]:
         """Return each entry's keys, the last file's winning, and the file that each is from."""
@@ -262,6 +265,14 @@ def _kind_of(entry: Mapping[str, Any]) -> str:
     ):
         raise InvalidInputError(f"{key!r} does not go with {kinds[0]!r}")
     return kinds[0]
+
+
+def _check_types(users: list[Step | TopicBinding]) -> None:
+    types: dict[str, Any] = {}
+    for each in users:
+        if (other := types.setdefault(each.name, each.type)) is not each.type:
+            both = f"{name_of(other)} and {name_of(each.type)}"
+            raise InvalidInputError(f"the topic {each.name} is bound with two types, {both}")
 
 
 def _check_name(name: str) -> None:

@@ -49,6 +49,10 @@ class Readiness:
             return found
 
         yield from self._wait(reasons, hint)
+        yield from self.await_discovery()
+
+    def await_discovery(self) -> Iterator[None]:
+        """Yield while the node is new, and has yet to find something."""
         while time.monotonic() < self._settled_at and (self.missing() or self._is_tf_due()):
             yield
 

@@ -1,5 +1,6 @@
 """The engine's Robot, on a ROS 2 node."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ from bt_llm_ros.client.affordances import AffordanceClient
 from bt_llm_ros.client.calls import Parts, SkillCall
 from bt_llm_ros.client.jobs import Job, Steps
 from bt_llm_ros.client.location import Locator
+from bt_llm_ros.client.owed import Debt, OwedSteps
 from bt_llm_ros.client.readiness import Readiness
 from bt_llm_ros.client.reports import Reporter
 from bt_llm_ros.client.sensors import TopicSensors
@@ -34,6 +36,7 @@ from bt_llm_ros.link import Link
 from bt_llm_ros.sim import defaults
 
 _STALL_SECONDS = 5
+_GOAL_ID = re.compile("[0-9a-f]{32}")
 _SIM_HINT = " (with no bindings named, the robot must be `bt-llm ros-sim`)"
 
 
@@ -66,6 +69,7 @@ class RosRobot(RemoteRobot):
             raise InvalidInputError(f"ROS refuses the bindings: {str(error).strip()}") from None
         self._readiness = Readiness(link, loaded, self.clients, self._topics, self.transforms)
         self._jobs: dict[Job, _UnderWay] = {}
+        self._owed = OwedSteps()
         self._has_stalled = False
         self.affordances = AffordanceClient(link, loaded.timeouts.discovery)
 
@@ -78,15 +82,9 @@ class RosRobot(RemoteRobot):
         locator = (
             Locator(transforms, bindings.poses, beliefs) if transforms and not is_told else None
         )
+        hooks = self._owed, self._readiness.await_discovery, self.write_ahead
         self._parts = Parts(
-            self.link,
-            self.clients,
-            beliefs,
-            reporter,
-            sensors,
-            transforms,
-            locator,
-            self.write_ahead,
+            self.link, self.clients, beliefs, reporter, sensors, transforms, locator, *hooks
         )
         self.link.after_spin += [self._follow_stops, self._watch_the_clock]
         self._tick = make_ticker(self.link.node, say)
@@ -121,8 +119,20 @@ class RosRobot(RemoteRobot):
         return [*place, *self._parts.sensors.observe()]
 
     def start(self, skill: str, args: Mapping[str, Any]) -> Job:
-        call = SkillCall(self._parts, self.bindings.skills[skill], args)
-        return Job(partial(self._follow, _UnderWay(skill, call_text(skill, args), call), call.run))
+        call, debts = SkillCall(self._parts, self.bindings.skills[skill], args), list[Debt]()
+        if skill in self._beliefs.world.movers:  # a skill that is still running will pay its own
+            running = {each.skill for each in self._jobs.values()}
+            debts = [debt for debt in self._owed.due() if debt.skill.name not in running]
+        steps = partial(call.run, debts=debts)
+        return Job(partial(self._follow, _UnderWay(skill, call_text(skill, args), call), steps))
+
+    @property
+    def notes(self) -> Any:
+        return self._owed.data()
+
+    @notes.setter
+    def notes(self, data: Any) -> None:
+        self._owed.restore(data, self.bindings)
 
     def receipt(self, skill: str, args: Mapping[str, Any]) -> Any:
         text = call_text(skill, args)
@@ -131,11 +141,15 @@ class RosRobot(RemoteRobot):
     def recover(self, skill: str, args: Mapping[str, Any], receipt: Any) -> Job | None:
         if receipt is None:
             return Job(_never_sent)
-        binding = self.bindings.skills.get(skill)
-        step = binding and binding.step_of(receipt)
-        if not (binding and step):
+        binding, step = self.bindings.find_step(receipt) or (None, None)
+        if not (
+            binding
+            and step
+            and step.kind == "action"
+            and _GOAL_ID.fullmatch(str(receipt.get("goal")))
+        ):
             return None
-        call = SkillCall(self._parts, binding, args)
+        call = SkillCall(self._parts, binding, receipt["args"])
         steps = partial(call.recover, receipt=receipt, step=step)
         return Job(partial(self._follow, _UnderWay(skill, call_text(skill, args), call), steps))
 

@@ -19,6 +19,7 @@ from bt_llm_ros.link import Link
 from bt_llm_ros.messages.reading import stamp_of
 
 _MAX_WAITING = 1_000
+_DISCOVERY_SECONDS, _NOTICE_SECONDS = 5, 60  # before the first notice of a transform, and the next
 _TF_SECONDS = 1.0  # by which a transform may come later than a message that needs it
 
 
@@ -45,6 +46,7 @@ class Topic:
         # For poses, the latest message will do, but the transform for it may not have come yet.
         self._latest: _Message | None = None
         self._older: _Message | None = None
+        self._quiet_until = time.monotonic() + _DISCOVERY_SECONDS
         self._no_transform: tuple[str, float] | None = None  # the last cause, and its time
         link.node.create_subscription(binding.type, binding.name, self._keep, binding.qos)
 
@@ -116,7 +118,8 @@ class Topic:
                 )
             except NoTransform as error:
                 if message is self._older and time.monotonic() > came_at + _TF_SECONDS:
-                    if not self.missing_transform:
+                    if time.monotonic() > self._quiet_until:
+                        self._quiet_until = time.monotonic() + _NOTICE_SECONDS
                         say(f"The poses on {self.name} are not used, since {error}.")
                     self._no_transform, self._older = (str(error), time.monotonic()), None
                 continue

@@ -43,6 +43,8 @@ class TaskServer:
         self._handles: dict[str, list[Any]] = defaultdict(list)  # the goals that follow each task
         self._admitted: str | Result = ""  # the task of the goal that is being accepted, or its end
         self._is_closing = False
+        self._last_run = ""  # the id of the task
+        self._maybe_ended: list[str] = []  # tasks whose goals no run will end
         self._events, self._approvals = EventStream(node), Approvals(node, say)
         self._queue: Any = None  # the engine's, which gives notices while it is being made
         self.engine = make_engine(on_event=self._publish, approve=self._approvals.ask)
@@ -61,8 +63,7 @@ class TaskServer:
             cancel_callback=self._cancel_goal,
             result_timeout=10,
         )
-        self._link.after_spin.append(self._end_removed)
-        self._removed: list[str] = []
+        self._link.after_spin.append(self._end_without_a_run)
 
     def run(self, *, keeps_state: bool) -> None:
         """Serve until Ctrl-C, which is raised once the robot has stopped and the clients know."""
@@ -78,9 +79,11 @@ class TaskServer:
 
     def _close(self, result: Result, *, keeps_state: bool) -> None:
         self._is_closing = True
-        kept = "; the task is kept, and is offered again at the next start" * keeps_state
+        kept = "; the task is kept, and is offered again at the next start" if keeps_state else ""
+        waiting = Result(status="cancelled", reason="the node was stopped before its turn")
         for task_id in list(self._handles):
-            self._conclude_all(task_id, replace(result, reason=f"{result.reason}{kept}"))
+            own = result if task_id == self._last_run else waiting
+            self._conclude_all(task_id, replace(own, reason=f"{own.reason}{kept}"))
         deadline = time.monotonic() + _SHUTDOWN_SECONDS
         while time.monotonic() < deadline:
             self._link.spin(_IDLE_SECONDS)
@@ -100,9 +103,8 @@ class TaskServer:
         """Return the id of the task that the goal is to follow, or its result if it has none."""
         if goal.instruction or goal.tree or goal.arguments or not (goal.facts or goal.task_id):
             task, args = read_task(goal.instruction, goal.tree, goal.arguments)
-            if goal.facts and not self._queue.status(goal.task_id):
-                self.engine.tell(goal.facts)
-            return str(self._queue.add(task, args, priority=goal.priority, id=goal.task_id))
+            settings = {"priority": goal.priority, "id": goal.task_id, "facts": goal.facts}
+            return str(self._queue.add(task, args, **settings))
         if goal.task_id and not self._queue.status(goal.task_id):
             raise InvalidInputError(f"there is no task {goal.task_id!r:.80}")
         if goal.facts:
@@ -115,7 +117,7 @@ class TaskServer:
             return
         self._handles[task_id].append(handle)
         handle.publish_feedback(ExecuteTask.Feedback(task_id=task_id))
-        self._removed.append(task_id)  # in case it had ended before
+        self._maybe_ended.append(task_id)
 
     def _cancel_goal(self, handle: Any) -> Any:
         task_id = next((key for key, each in self._handles.items() if handle in each), "")
@@ -128,13 +130,13 @@ class TaskServer:
         return response
 
     def _cancel(self, task_id: str) -> bool:
-        self._removed.append(task_id)
+        self._maybe_ended.append(task_id)
         return bool(self._queue.cancel(task_id))
 
-    def _end_removed(self) -> None:
+    def _end_without_a_run(self) -> None:
         """End the goals of tasks that never get a turn, now that rclpy has noted any cancel."""
-        removed, self._removed = self._removed, []
-        for status in filter(None, map(self._queue.status, removed)):
+        ids, self._maybe_ended = self._maybe_ended, []
+        for status in filter(None, map(self._queue.status, ids)):
             if status.state == "ended":
                 self._conclude_all(
                     status.id, Result(status=status.status, reason=status.reason or None)
@@ -164,6 +166,7 @@ class TaskServer:
 
     def _feed_back(self, **fields: Any) -> None:
         task_id = self._current_id
+        self._last_run = task_id or self._last_run
         for handle in self._handles.get(task_id, ()):
             _mark_as_executing(handle)
             handle.publish_feedback(ExecuteTask.Feedback(task_id=task_id, **fields))

@@ -38,15 +38,19 @@ class Watcher:
         self._last = 0  # the number of the last event that was handed on
         self._listed_at = -math.inf
         self._listing: Any = None
+        self._has_begun = False
 
     def news(self, seconds: float) -> tuple[list[Event], QueueView]:
         """Wait up to `seconds`, and return the new events and the queue as it is after them."""
         self._link.spin(seconds)
         if not self._listing or time.monotonic() > self._listed_at + _LIST_SECONDS:
-            behind, self._listing = self._listing and self._listing.last_event > self._last, None
-            self._listing = self._call(ListTasks, limit=_TASKS_SHOWN)
-            self._listed_at = time.monotonic()
-            self._last = 0 if behind else self._last  # those events will never come
+            if self._listing and self._listing.last_event > self._last:
+                self._last = 0  # those events are overdue, so they will never come
+            self._listing = None  # in case the node does not answer
+            self._listing, self._listed_at = (
+                self._call(ListTasks, limit=_TASKS_SHOWN),
+                time.monotonic(),
+            )
         events, listing = self._in_order(), self._listing
         # Nobody may approve a proposal whose tree has not been shown yet.
         proposal = listing.proposal_id if listing.last_event <= self._last else ""
@@ -79,7 +83,8 @@ class Watcher:
         recap = self._call(Recap)
         self._last = recap.last_event
         self._heard = [each for each in self._heard if each.number > self._last]
-        return [Event("appended", 0, {}), *map(_event, recap.events)]
+        restart, self._has_begun = [Event("appended", 0, {})] if self._has_begun else [], True
+        return [*restart, *map(_event, recap.events)]
 
     def _keep(self, message: Any) -> None:
         self._heard.append(message)

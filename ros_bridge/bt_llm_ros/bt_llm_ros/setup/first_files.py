@@ -172,7 +172,9 @@ class FirstFiles:
         dock, undock = (self._find(f"nav2_msgs/action/{x}Robot") for x in ("Dock", "Undock"))
         if dock and undock and battery:
             self._add("charge", "nav2_docking")
-            self._things += "# home_dock: charger  # its id in Nav2; teach it at its staging pose\n"
+            self._things += (
+                "# home_dock: charger  # its name must be its id in Nav2's dock database\n"
+            )
             self._bindings["skills"] += (
                 f"charge:\n  steps:\n    dock: {{action: {self._use(dock, 'charge')}}}\n"
                 f"    wait: {{listen: {battery}}}\n"
@@ -208,10 +210,13 @@ class FirstFiles:
         )
 
     def _world_text(self) -> str:
-        items = "# cup: item  # name each item as the detector's class does\n" * (
-            "item:" in self._domain["types"]
+        items = "item:" in self._domain["types"]
+        hint = (
+            "# Add each item, named as the detector's class is, as in `cup: item`.\n"
+            if items
+            else ""
         )
-        things = _section("things", "`bt-llm ros-teach PLACE` adds a place.", self._things + items)
+        things = _section("things", "`bt-llm ros-teach PLACE` adds a place.", self._things + hint)
         facts = "\n# What is true at the start. The robot looks for an item with no place here.\n"
         facts += '# facts: ["at(cup, start)"]\n'
         return f"version: 1\ndomain: domain.yaml\n{things}{facts if items else ''}"

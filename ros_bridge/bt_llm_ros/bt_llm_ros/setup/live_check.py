@@ -96,11 +96,13 @@ class _Server:
         robot, frame = self._robot, self._step.goal.frame
         if cause := self._client.why_not_ready():
             return cause
-        if frame and robot.transforms and (world := robot.bindings.frames.world):
-            try:
-                robot.transforms.in_frame(Pose(world, (0, 0, 0)), frame)
-            except NoTransform as error:
-                return str(error)
+        sources = {*self._step.goal.constant_frames, robot.bindings.frames.world or frame}
+        try:
+            if frame and robot.transforms:
+                for source in sorted(sources):
+                    robot.transforms.in_frame(Pose(source, (0, 0, 0)), frame)
+        except NoTransform as error:
+            return str(error)
         return self._inactivity() if self._step.kind == "action" else None
 
     def _inactivity(self) -> str | None:

@@ -100,7 +100,7 @@ class SimServer:
             execute_callback=lambda handle: None,  # each goal gets its own once it has ended
             handle_accepted_callback=partial(self._begin, action_type, read),
             cancel_callback=lambda handle: CancelResponse.ACCEPT,
-            result_timeout=10,
+            result_timeout=60,
         )
 
     def _begin(self, action_type: Any, read: Callable[[Any], SkillRequest], handle: Any) -> None:

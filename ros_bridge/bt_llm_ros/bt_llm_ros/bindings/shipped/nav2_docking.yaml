@@ -28,4 +28,6 @@ skills:
         type: nav2_msgs/action/UndockRobot
         owed_after: dock
         result:
+          # The server aborts with no code if the robot is not on the dock.
+          - {status: aborted, when: {error_code: 0}, succeed: true}
           - {status: aborted, fail: robot_fault, message: "Nav2's error ${error_code}: ${error_msg}"}
