@@ -1,5 +1,6 @@
 """Exporting a tree as BehaviorTree.CPP 4 XML, with the TreeNodesModel that Groot2 needs."""
 
+import itertools
 import json
 import math
 import re
@@ -16,6 +17,17 @@ from bt_llm.language.trees import Node, Tree
 from bt_llm.language.trees.linking import Library
 
 _MAIN = "MainTree"
+# What BehaviorTree.CPP keeps for itself, up to 4.10, and the nodes that an export adds.
+_RESERVED = frozenset(
+    """name ID root Root BehaviorTree Action Condition Control Decorator SubTree AlwaysFailure
+    AlwaysSuccess AsyncFallback AsyncSequence Delay Fallback ForceFailure ForceSuccess IfThenElse
+    Inverter KeepRunningUntilFailure LoopBool LoopDouble LoopInt LoopString Parallel ParallelAll
+    Precondition ReactiveFallback ReactiveSequence Repeat RetryUntilSuccessful RunOnce Script
+    ScriptCondition Sequence SequenceStar SequenceWithMemory SetBlackboard SkipUnlessUpdated Sleep
+    Switch2 Switch3 Switch4 Switch5 Switch6 Timeout TryCatch UnsetBlackboard WaitValueUpdate
+    WasEntryUpdated WhileDoElse
+    MainTree Achieve Check Choose Each Interrupt RepeatUntil WaitUntil""".split()  # noqa: SIM905
+)
 _CAVEATS = {
     "unknown": "check, guard, achieve: register the condition Check. XML has no unknown, so under "
     "an Inverter a lack of knowledge is a success.",
@@ -33,8 +45,9 @@ _CAVEATS = {
     "keep": "keep: nothing enforces the tree's rules.",
     "params": "params: they are blackboard entries in arguments, and bare names in conditions. "
     "The main tree's have no defaults.",
+    "durations": "params: a number of seconds is read from the entry NAME_msec, in milliseconds.",
     "braces": "args: text in braces is read as a blackboard entry.",
-    "renamed": "do, subtree: a name or a character that XML does not allow has been changed.",
+    "renamed": "do, subtree: a reserved name or a forbidden character has been changed.",
 }
 
 
@@ -60,12 +73,18 @@ class _Exporter:
         self.models: dict[tuple[str, str], dict[str, None]] = {}
         self.caveats: set[str] = set()
         self._library = library
+        self._durations: dict[str, dict[str, None]] = {}  # by tree, the params that are times
+        self._current = _MAIN
 
     def add_tree(self, name: str, tree: Tree) -> None:
         self._warn("keep", bool(tree.keep))
         self._warn("params", bool(tree.params))
         self.trees[name] = Element("BehaviorTree", ID=name)
+        self._durations[name] = {}
+        caller, self._current = self._current, name
         self.trees[name].append(self._node(tree.root))
+        self._current = caller
+        _number_namesakes(self.trees[name])
 
     def _warn(self, caveat: str, applies: bool = True) -> None:
         if applies:
@@ -134,17 +153,24 @@ class _Exporter:
         return before
 
     def _timed(self, node: trees.Timed, children: list[Element]) -> Element:
-        seconds = node.seconds
-        is_named = isinstance(seconds, Variable)
-        msec = f"{{{seconds.name}_msec}}" if is_named else math.ceil(seconds * 1000)
+        msec = self._value(self._milliseconds(node.seconds))
         if isinstance(node, trees.For):
-            element = _parallel([*children, _xml("Sleep", [], msec=msec)], 1, 1)
-        else:
-            element = _xml("Timeout" if children else "Sleep", children, msec=msec)
-        if not is_named:
-            return element
-        script = _xml("Script", [], code=f"{seconds.name}_msec := {seconds.name} * 1000")
-        return _xml("Sequence", [script, element])
+            return _parallel([*children, _xml("Sleep", [], msec=msec)], 1, 1)
+        return _xml("Timeout" if children else "Sleep", children, msec=msec)
+
+    def _milliseconds(self, seconds: Any) -> Variable | int:
+        """Return a duration as the library's ports take it.
+
+        A parameter gets a second entry, which its callers fill in. A script cannot multiply
+        it, since up to 4.8 a subtree's constants are text, and no port takes a fraction.
+        """
+        if isinstance(seconds, Variable):
+            self._durations[self._current][seconds.name] = None
+            self._warn("durations", self._current == _MAIN)
+            return Variable(f"{seconds.name}_msec")
+        if isinstance(seconds, bool) or not isinstance(seconds, int | float) or seconds < 0:
+            raise InvalidInputError(f"{seconds!r} is not a number of seconds")
+        return math.ceil(round(seconds * 1000, 6))
 
     def _subtree(self, node: trees.Subtree) -> Element:
         with prefix_errors(node.where):
@@ -153,7 +179,13 @@ class _Exporter:
             self.add_tree(name, tree)
         typed = ((key, kind) for key, kind in tree.params.items() if isinstance(kind, Mapping))
         defaults = {key: kind["default"] for key, kind in typed if "default" in kind}
-        return self._custom("SubTree", name, {**defaults, **node.args})
+        args = {**defaults, **node.args}
+        with prefix_errors(node.where):
+            for key in [key for key in self._durations[name] if key in args]:
+                if f"{key}_msec" in args:
+                    raise InvalidInputError(f"in XML, the name {key}_msec is needed for {key}")
+                args[f"{key}_msec"] = self._milliseconds(args[key])
+        return self._custom("SubTree", name, args)
 
     def _custom(
         self, tag: str, name: str, args: Mapping[str, Any], children: list[Element] | None = None
@@ -168,7 +200,7 @@ class _Exporter:
     def _name(self, name: str) -> str:
         """Return a name that BehaviorTree.CPP accepts for a node or a port."""
         allowed = re.sub(r"[^A-Za-z0-9_]", lambda mark: f"_{ord(mark[0]):x}", name)
-        if allowed in ("name", "ID", "root") or not allowed[0].isalpha():
+        if allowed in _RESERVED or not allowed[0].isalpha():
             allowed = f"x_{allowed}"
         self._warn("renamed", allowed != name)
         return allowed
@@ -186,7 +218,22 @@ class _Exporter:
 def _xml(tag: str, children: list[Element], /, **ports: object) -> Element:
     element = Element(tag, {name: str(value) for name, value in ports.items()})
     element.extend(children)
+    if tag == "ReactiveSequence":
+        # From 4.7 on, the library looks up this node's children by their tags alone.
+        for child in children:
+            if child.tag != "SubTree":
+                child.tag = child.attrib.pop("ID", child.tag)
     return element
+
+
+def _number_namesakes(tree: Element) -> None:
+    """Give each named SubTree in a tree a name of its own, which the library demands."""
+    taken: set[str] = set()
+    for call in tree.iterfind(".//SubTree[@name]"):
+        name = call.attrib["name"]
+        numbered = (f"{name} ({number})" for number in itertools.count(2))
+        call.set("name", next(x for x in itertools.chain([name], numbered) if x not in taken))
+        taken.add(call.attrib["name"])
 
 
 def _parallel(children: list[Element], successes: int, failures: int) -> Element:
