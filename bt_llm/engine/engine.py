@@ -32,7 +32,7 @@ from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.search.effort import DEFAULT_SECONDS
 from bt_llm.result import Result
 from bt_llm.robots.catalog import Source, default_world, load_world
-from bt_llm.robots.functions import Functions
+from bt_llm.robots.functions import FunctionRobot, Functions
 from bt_llm.runtime.execution.approval import Proposal
 from bt_llm.runtime.robot import HasTrueFacts, Listens, Robot, is_simulated
 from bt_llm.runtime.shutdown import Shutdown
@@ -195,6 +195,8 @@ class Engine:
             self._model.close()
         if self._log:
             self._log.close()
+        if isinstance(self._robot, FunctionRobot):
+            self._robot.close()
 
     def __enter__(self) -> Engine:
         return self

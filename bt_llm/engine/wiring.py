@@ -74,10 +74,10 @@ def make_robot(
     """Return the robot that a name, a dictionary of functions or an object stands for."""
     if isinstance(robot, str):
         robot = plugins.robot_named(robot, {**(options or {}), "world": world, "seed": seed})
-    elif options:
-        raise InvalidInputError("robot_options are for a robot that is given by its name")
+    elif options and not isinstance(robot, Mapping):
+        raise InvalidInputError("robot_options are for a robot that is a name or a dictionary")
     if isinstance(robot, Mapping):
-        return FunctionRobot(robot, world.domain)
+        return FunctionRobot(robot, world.domain, options)
     if not (isinstance(robot, Robot) and callable(robot.start) and callable(robot.observe)):
         raise InvalidInputError(
             "a robot is a dictionary of functions, or has the methods start and observe"

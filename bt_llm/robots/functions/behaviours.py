@@ -1,0 +1,113 @@
+"""A user's py_trees behaviour as a skill: set up, ticked, halted and shut down."""
+
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any, Protocol, runtime_checkable
+
+from py_trees.behaviour import Behaviour
+from py_trees.common import Status
+
+from bt_llm.runtime.robot import Outcome, WallClock
+
+
+class Progress:
+    """What the thread of a call shares with the engine's."""
+
+    def __init__(self) -> None:
+        self.cancelled = threading.Event()
+        self.feedback = ""
+        self.is_setting_up = False  # so nothing moves, and nothing will once it is cancelled
+
+
+class BehaviourSkill:
+    """Ticks a behaviour, with all below it, for one call at a time. Its methods block."""
+
+    def __init__(self, root: Behaviour, setup_options: Mapping[str, Any]) -> None:
+        self._root, self._setup_options = root, setup_options
+        self._shutdowns: ExitStack | None = None  # while it is set up
+        self._in_use = threading.Lock()
+
+    def run(self, progress: Progress) -> Outcome:
+        """Tick until the behaviour ends or the call is cancelled, and return once it is at rest."""
+        progress.is_setting_up = True
+        with self._in_use:
+            self._set_up()
+            progress.is_setting_up = False
+            try:
+                return self._tick(progress)
+            finally:
+                self._halt()
+
+    def shut_down(self) -> None:
+        """Undo the setup, unless a call is stuck in the behaviour. The next call sets up again."""
+        if self._in_use.acquire(blocking=False):
+            shutdowns, self._shutdowns = self._shutdowns, None
+            self._in_use.release()
+            if shutdowns:
+                shutdowns.close()
+
+    def _set_up(self) -> None:
+        if self._shutdowns is None:
+            with ExitStack() as shutdowns:
+                for node in self._root.iterate():
+                    node.setup(**self._setup_options)
+                    shutdowns.callback(node.shutdown)
+                self._shutdowns = shutdowns.pop_all()
+
+    def _tick(self, progress: Progress) -> Outcome:
+        root = self._root
+        while not progress.cancelled.is_set():
+            root.tick_once()
+            progress.feedback = (root.tip() or root).feedback_message or root.feedback_message
+            if root.status != Status.RUNNING:
+                facts = getattr(root, "facts", None)
+                if root.status == Status.SUCCESS:
+                    return Outcome(facts=facts)
+                return Outcome("failed", progress.feedback or f"{root.name} failed", facts)
+            progress.cancelled.wait(WallClock.tick_period)
+        return Outcome("cancelled")
+
+    def _halt(self) -> None:
+        # Children come first, and each is asked: an error in a first tick leaves a running
+        # child under a parent that never came to run.
+        nodes = list(self._root.iterate())
+        try:
+            for node in nodes:
+                if node.status == Status.RUNNING:
+                    node.stop(Status.INVALID)
+        finally:
+            _await_goals([node for node in nodes if isinstance(node, _ActionClient)])
+
+
+@runtime_checkable
+class _ActionClient(Protocol):
+    """An action client of py_trees_ros that has been ticked."""
+
+    send_goal_future: Any
+    goal_handle: Any
+    result_status: int | None
+
+    def send_cancel_request(self) -> None: ...
+
+
+def _await_goals(clients: list[_ActionClient]) -> None:
+    """Cancel the ROS goals that are still under way, and wait until they have ended.
+
+    A halted py_trees_ros client does not wait, and lets a goal run on if the server had yet to
+    accept it.
+    """
+    asked: list[_ActionClient] = []
+    while clients := list(filter(_is_under_way, clients)):
+        for client in clients:
+            if client.goal_handle is not None and client not in asked:
+                asked.append(client)
+                client.send_cancel_request()
+        time.sleep(WallClock.tick_period)
+
+
+def _is_under_way(client: _ActionClient) -> bool:
+    if client.send_goal_future is None or client.result_status is not None:
+        return False
+    return client.goal_handle is None or bool(client.goal_handle.accepted)
