@@ -176,7 +176,7 @@ def test_a_trip_is_halted_for_an_urgent_task_but_a_grasp_is_finished():
 
 def test_a_step_is_taken_where_the_task_had_gone_for_it():
     engine = Engine(world_data(), robot=ScriptedRobot(), approve=True)
-    engine.queue.add(tree(sequence(go("table"), {"pause": 5}, do("pick", item="coke"))), id="slow")
+    engine.queue.add(tree(sequence(go("table"), {"wait": 5}, do("pick", item="coke"))), id="slow")
     urgent = when(
         lambda: "robot_at(table)" in engine.facts(),
         lambda: engine.queue.add(tree(go("lamp")), priority=1),
