@@ -54,7 +54,7 @@ _CAVEATS = {
 def as_xml(tree: Tree, library: Library) -> tuple[str, dict[str, str]]:
     """Return the XML and its caveats: what it cannot express, and the nodes to register."""
     export = _Exporter(library)
-    export.add_tree(_MAIN, tree)
+    export.add_tree(_MAIN, tree, {})
     caveats = {key: text for key, text in _CAVEATS.items() if key in export.caveats}
     root = Element("root", BTCPP_format="4", main_tree_to_execute=_MAIN)
     root.extend([*(Comment(f" {text} ") for text in caveats.values()), *export.trees.values()])
@@ -73,17 +73,16 @@ class _Exporter:
         self.models: dict[tuple[str, str], dict[str, None]] = {}
         self.caveats: set[str] = set()
         self._library = library
-        self._durations: dict[str, dict[str, None]] = {}  # by tree, the params that are times
-        self._current = _MAIN
+        self._durations: dict[str, dict[str, None]] = {}  # by subtree
+        self._msecs: Mapping[str, int] = {}  # the known durations of the tree that is being added
 
-    def add_tree(self, name: str, tree: Tree) -> None:
+    def add_tree(self, name: str, tree: Tree, msecs: Mapping[str, int]) -> None:
         self._warn("keep", bool(tree.keep))
         self._warn("params", bool(tree.params))
         self.trees[name] = Element("BehaviorTree", ID=name)
-        self._durations[name] = {}
-        caller, self._current = self._current, name
+        of_the_caller, self._msecs = self._msecs, msecs
         self.trees[name].append(self._node(tree.root))
-        self._current = caller
+        self._msecs = of_the_caller
         _number_namesakes(self.trees[name])
 
     def _warn(self, caveat: str, applies: bool = True) -> None:
@@ -159,33 +158,48 @@ class _Exporter:
         return _xml("Timeout" if children else "Sleep", children, msec=msec)
 
     def _milliseconds(self, seconds: Any) -> Variable | int:
-        """Return a duration as the library's ports take it.
-
-        A parameter gets a second entry, which its callers fill in. A script cannot multiply
-        it, since up to 4.8 a subtree's constants are text, and no port takes a fraction.
-        """
+        """Return a duration as the library's ports take it, or the entry that must hold it."""
         if isinstance(seconds, Variable):
-            self._durations[self._current][seconds.name] = None
-            self._warn("durations", self._current == _MAIN)
-            return Variable(f"{seconds.name}_msec")
+            self._warn("durations", seconds.name not in self._msecs)
+            return self._msecs.get(seconds.name, Variable(f"{seconds.name}_msec"))
         if isinstance(seconds, bool) or not isinstance(seconds, int | float) or seconds < 0:
             raise InvalidInputError(f"{seconds!r} is not a number of seconds")
         return math.ceil(round(seconds * 1000, 6))
 
     def _subtree(self, node: trees.Subtree) -> Element:
+        """Return a call of a subtree, or of a copy that has the call's durations written in.
+
+        A constant cannot be passed to a port for milliseconds: up to 4.8 it is text, which no
+        script multiplies, and in 4.10 it is a number of another type than the port's.
+        """
         with prefix_errors(node.where):
             tree = self._library.tree(node.tree)
-        if (name := self._name(f"{node.tree}_tree")) not in self.trees:
-            self.add_tree(name, tree)
-        typed = ((key, kind) for key, kind in tree.params.items() if isinstance(kind, Mapping))
-        defaults = {key: kind["default"] for key, kind in typed if "default" in kind}
-        args = {**defaults, **node.args}
-        with prefix_errors(node.where):
-            for key in [key for key in self._durations[name] if key in args]:
-                if f"{key}_msec" in args:
+            typed = ((key, kind) for key, kind in tree.params.items() if isinstance(kind, Mapping))
+            args = {key: kind["default"] for key, kind in typed if "default" in kind}
+            args.update(node.args)
+            msecs: dict[str, int] = {}
+            for key in [key for key in self._durations_of(node.tree) if key in args]:
+                if isinstance(msec := self._milliseconds(args[key]), int):
+                    msecs[key] = msec
+                elif args.setdefault(f"{key}_msec", msec) is not msec:
                     raise InvalidInputError(f"in XML, the name {key}_msec is needed for {key}")
-                args[f"{key}_msec"] = self._milliseconds(args[key])
+        suffix = "".join(f"_{key}_{msec}ms" for key, msec in msecs.items())
+        if (name := self._name(f"{node.tree}_tree{suffix}")) not in self.trees:
+            self.add_tree(name, tree, msecs)
         return self._custom("SubTree", name, args)
+
+    def _durations_of(self, subtree: str) -> dict[str, None]:
+        """Return the parameters of a subtree that are numbers of seconds, in it or further down."""
+        if subtree not in self._durations:
+            found = self._durations[subtree] = {}
+            nodes = [self._library.tree(subtree).root]
+            for node in nodes:
+                nodes += [node.template] if isinstance(node, trees.Iteration) else node.children
+                values = [node.seconds] if isinstance(node, trees.Timed) else []
+                if isinstance(node, trees.Subtree):
+                    values = [node.args.get(key) for key in self._durations_of(node.tree)]
+                found.update({x.name: None for x in values if isinstance(x, Variable)})
+        return self._durations[subtree]
 
     def _custom(
         self, tag: str, name: str, args: Mapping[str, Any], children: list[Element] | None = None

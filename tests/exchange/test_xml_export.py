@@ -104,7 +104,7 @@ def test_a_parameter_is_a_number_of_seconds_through_two_calls(write, tmp_path, a
     start = time.monotonic()
     assert calls_of(root, library) == ["wave"]
     assert time.monotonic() - start >= msec / 1000
-    assert f'span_msec="{msec}"' in as_xml(tree(root), library)[0]
+    assert f'<Sleep msec="{msec}" />' in as_xml(tree(root), library)[0]
     with pytest.raises(InvalidInputError, match="'soon' is not a number of seconds"):
         as_xml(tree({"subtree": "outer", "args": {"span": "soon"}}), library)
 
