@@ -2,6 +2,7 @@
 
 import threading
 import time
+from functools import partial
 
 import pytest
 import rclpy
@@ -11,7 +12,7 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.executors import MultiThreadedExecutor
+from rclpy.executors import MultiThreadedExecutor, SingleThreadedExecutor
 
 from bt_llm import Engine
 
@@ -55,20 +56,28 @@ class FromConstant(Behaviour):
 
 
 @pytest.fixture
-def node(namespace):
+def spinning(namespace):
     (context := rclpy.Context()).init()
-    node = rclpy.create_node("own", namespace=namespace, context=context)
-    (executor := MultiThreadedExecutor(4, context=context)).add_node(node)
-    (spinner := threading.Thread(target=executor.spin)).start()
-    yield node
-    executor.shutdown()
-    spinner.join()
-    node.destroy_node()
+    started = []
+
+    def spinning(name, make_executor, prepare=lambda node: None):
+        node = rclpy.create_node(name, namespace=namespace, context=context)
+        prepare(node)
+        (executor := make_executor(context=context)).add_node(node)
+        (spinner := threading.Thread(target=executor.spin)).start()
+        started.append((executor, spinner, node))
+        return node
+
+    yield spinning
+    for executor, spinner, node in started:
+        executor.shutdown()
+        spinner.join()
+        node.destroy_node()
     context.shutdown()
 
 
 @pytest.mark.parametrize("stop_when", ["never", "accepting", "driving"])
-def test_a_run_ends_only_once_its_goal_has(node, stop_when):
+def test_a_run_ends_only_once_its_goal_has(spinning, stop_when):
     log = []
 
     def reach(stage):
@@ -87,12 +96,16 @@ def test_a_run_ends_only_once_its_goal_has(node, stop_when):
         handle.canceled() if handle.is_cancel_requested else handle.succeed()
         return Skill.Result()
 
-    ActionServer(
-        *(node, Skill, "drive", execute),
-        goal_callback=lambda goal: reach("accepting") or GoalResponse.ACCEPT,
-        cancel_callback=lambda handle: CancelResponse.ACCEPT,
-        callback_group=ReentrantCallbackGroup(),
-    )
+    def serve(node):
+        ActionServer(
+            *(node, Skill, "drive", execute),
+            goal_callback=lambda goal: reach("accepting") or GoalResponse.ACCEPT,
+            cancel_callback=lambda handle: CancelResponse.ACCEPT,
+            callback_group=ReentrantCallbackGroup(),
+        )
+
+    spinning("base", partial(MultiThreadedExecutor, 4), serve)
+    node = spinning("own", SingleThreadedExecutor)
 
     def navigate(place):
         return FromConstant("drive", Skill, "drive", Skill.Goal(skill=place))

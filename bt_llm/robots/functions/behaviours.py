@@ -2,14 +2,17 @@
 
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, TimeoutError
+from contextlib import ExitStack, suppress
 from typing import Any, Protocol, runtime_checkable
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from bt_llm.runtime.robot import Outcome, WallClock
+
+_SHUTDOWN_SECONDS = 5
 
 
 class Progress:
@@ -33,7 +36,8 @@ class BehaviourSkill:
         """Tick until the behaviour ends or the call is cancelled, and return once it is at rest."""
         progress.is_setting_up = True
         with self._in_use:
-            self._set_up()
+            if self._shutdowns is None:
+                self._between_callbacks(self._set_up).result()
             progress.is_setting_up = False
             try:
                 return self._tick(progress)
@@ -46,15 +50,36 @@ class BehaviourSkill:
             shutdowns, self._shutdowns = self._shutdowns, None
             self._in_use.release()
             if shutdowns:
-                shutdowns.close()
+                # An executor that has stopped would never come to it.
+                with suppress(TimeoutError):
+                    self._between_callbacks(shutdowns.close).result(_SHUTDOWN_SECONDS)
 
     def _set_up(self) -> None:
-        if self._shutdowns is None:
-            with ExitStack() as shutdowns:
-                for node in self._root.iterate():
-                    node.setup(**self._setup_options)
-                    shutdowns.callback(node.shutdown)
-                self._shutdowns = shutdowns.pop_all()
+        with ExitStack() as shutdowns:
+            for node in self._root.iterate():
+                node.setup(**self._setup_options)
+                shutdowns.callback(node.shutdown)
+            self._shutdowns = shutdowns.pop_all()
+
+    def _between_callbacks(self, work: Callable[[], None]) -> Future[None]:
+        """Do the work in the executor of the setup's ROS node, or at once if there is none.
+
+        An rclpy executor can crash if another thread makes or destroys an action client.
+        """
+        future = Future[None]()
+
+        def task() -> None:
+            try:
+                work()
+                future.set_result(None)
+            except Exception as error:
+                future.set_exception(error)
+
+        if executor := getattr(self._setup_options.get("node"), "executor", None):
+            executor.create_task(task)
+        else:
+            task()
+        return future
 
     def _tick(self, progress: Progress) -> Outcome:
         root = self._root
