@@ -136,7 +136,7 @@ def test_a_pose_typed_with_few_digits_is_sent_as_a_unit_quaternion(rover, engine
     assert math.hypot(*turn) == pytest.approx(1, abs=1e-9)
 
 
-def test_a_success_that_a_restart_finds_is_checked_too(rover, engine, tmp_path):
+def test_a_success_that_a_restart_finds_is_checked_too(rover, engine, tmp_path, monkeypatch):
     robot, state = rover(stops_short=2, speed=20), tmp_path / "state.json"
     saved = []
     with engine({"timeouts": {"look": 0.3}}, state=state, replan="off") as first:
@@ -145,6 +145,8 @@ def test_a_success_that_a_restart_finds_is_checked_too(rover, engine, tmp_path):
             before_tick=lambda: robot.said("navigate") and saved.append(state.read_text()),
         )
     state.write_text(saved[0])
+    # As if no transform had come by the time that the result did.
+    monkeypatch.setattr("bt_llm_ros.client.transforms.Transforms.parents", lambda self: {})
     second = engine({"timeouts": {"look": 0.3}}, state=state, replan="off")
     asked = []
     assert not second.queue.run_next(ask=lambda proposal: not asked.append(proposal.cause))[1]

@@ -91,6 +91,11 @@ class SkillCall:
             return self._with_facts(CANCELLED if outcome.code is None else outcome)
         yield from self._parts.await_discovery()  # or no sensor would be there to disagree
         job.cancelled_at = None  # nothing moves, so the sensors may have their time
+        if receipt.get("has_pose") and self._destination and (tf := self._parts.transforms):
+            tf.expect_robot()  # its result may have come before the first transform
+            seconds = step.timeouts.discovery
+            if doubt := (yield from job.wait_until(tf.why_not_localised, seconds, NO_TRANSFORM)):
+                return doubt
         return (yield from self._confirm(job, self._with_facts(outcome)))
 
     def _pay(
@@ -201,6 +206,7 @@ class SkillCall:
         what = {"skill": self._binding.name, "args": self._args, "step": step.label}
         earlier = self._receipt
         self._receipt = {**what, "goal": goal_id, "is_last": is_last, "facts": facts}
+        self._receipt["has_pose"] = bool((tf := self._parts.transforms) and tf.has_robot)
         try:
             self._parts.write_ahead()
         except InvalidInputError as error:

@@ -45,6 +45,10 @@ class Transforms:
         self._has_robot = self._has_robot or self.frames.robot in self.parents()
         return self._has_robot
 
+    def expect_robot(self) -> None:
+        """Take it that the robot publishes its frame, though that has yet to be heard."""
+        self._has_robot = True
+
     def in_the_world(self, pose: Pose) -> Pose:
         """Return a pose in the world's frame, as it was at its stamp."""
         return self.in_frame(pose, self.frames.world) if self.frames.world else pose
