@@ -34,11 +34,9 @@ def moves(robot):
 )
 def test_a_fetch_approaches_grasps_checks_and_retreats(arm, kinds):
     robot, engine = arm(*kinds)
-    assert steps(engine.run(tree(achieve("at(coke, sink)")))) == [
-        "pick coke",
-        "navigate sink",
-        "place coke sink",
-    ]
+    *first, pick, trip, place = steps(engine.run(tree(achieve("at(coke, sink)"))))
+    assert first in ([], ["navigate table"])  # if its pose is yet to be heard, it goes to be sure
+    assert [pick, trip, place] == ["pick coke", "navigate sink", "place coke sink"]
     robot.wait_for("arm", 8)
     assert moves(robot) == [
         "gripper opened None",
