@@ -15,7 +15,7 @@ from bt_llm_ros.messages.types import interface
 
 DETECTIONS, BATTERY = "vision_msgs/msg/Detection3DArray", "sensor_msgs/msg/BatteryState"
 
-_LISTEN_SECONDS = 3.0
+_LISTEN_SECONDS = 5.0  # a node that misses our first call announces itself only every few seconds
 _MOST_SECONDS = 15.0
 _ACTION = "/_action/"
 _OF_EVERY_NODE = ("rcl_interfaces/", "type_description_interfaces/", "lifecycle_msgs/", "tf2_msgs/")
