@@ -78,8 +78,9 @@ def init(options: Namespace, output: Output) -> Result:
         os.makedirs(options.folder, exist_ok=True)
     except OSError as error:
         raise InvalidInputError(f"{options.folder}: {error.strerror}") from None
+    texts = files.texts()
     for path in paths:
-        write_text(path, files.texts()[os.path.basename(path)])
+        write_text(path, texts[os.path.basename(path)])
     common = "--robot ros --world world.yaml --bindings bindings.yaml"
     ros = "".join(f" {each}" for each in options.ros_args)
     output.say(

@@ -125,6 +125,12 @@ class Link:
             for callback in self.after_spin:
                 callback()
 
+    def spin_for(self, seconds: float, step: float) -> None:
+        """Go on spinning for that long, whatever news comes, with waits of up to `step`."""
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            self.spin(step)
+
     def close(self) -> None:
         """Destroy the node, and shut its context down."""
         if self.is_open:

@@ -1,7 +1,6 @@
 """The node's queue: the ExecuteTask action, and the services that list and cancel tasks."""
 
 import json
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -84,9 +83,7 @@ class TaskServer:
         for task_id in list(self._handles):
             own = result if task_id == self._last_run else waiting
             self._conclude_all(task_id, replace(own, reason=f"{own.reason}{kept}"))
-        deadline = time.monotonic() + _SHUTDOWN_SECONDS
-        while time.monotonic() < deadline:
-            self._link.spin(_IDLE_SECONDS)
+        self._link.spin_for(_SHUTDOWN_SECONDS, step=_IDLE_SECONDS)
 
     def _admit(self, goal: Any) -> Any:
         """Queue the task now, so that it is in the state file before its client hears yes."""

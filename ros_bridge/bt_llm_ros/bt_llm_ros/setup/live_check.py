@@ -35,9 +35,7 @@ def check_live(robot: RosRobot) -> list[Finding]:
     problems: dict[tuple[str, str], str | None] = dict.fromkeys(checks, "")
     deadline = time.monotonic() + robot.bindings.timeouts.discovery
     while time.monotonic() < deadline and any(each is not None for each in problems.values()):
-        until = time.monotonic() + 0.1
-        while time.monotonic() < until:
-            robot.link.spin(0.02)
+        robot.link.spin_for(0.1, step=0.02)
         problems = {key: old if old is None else checks[key]() for key, old in problems.items()}
     return [Finding(*key, problem) for key, problem in problems.items()]
 

@@ -45,9 +45,7 @@ def survey(link: Link) -> Survey:
     samples: dict[str, list[Any]] = {}
     began = changed = time.monotonic()
     while time.monotonic() < min(changed + _LISTEN_SECONDS, began + _MOST_SECONDS):
-        until = time.monotonic() + 0.2
-        while time.monotonic() < until:
-            link.spin(0.05)
+        link.spin_for(0.2, step=0.05)
         if (now := _interfaces(link.node)) != found:
             found, changed = now, time.monotonic()
         for each in (x for x in found if x.type in (DETECTIONS, BATTERY) and x.name not in samples):
