@@ -1,6 +1,7 @@
 """The exceptions that bt-llm raises. All derive from `Error`."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 
 
 class Error(Exception):
@@ -40,6 +41,12 @@ class SkillError(Error):
         super().__init__(f"{code}: {message}" if message else code)
         self.code = code
         self.message = message
+
+
+def require_extra(extra: str, module: str, what: str) -> None:
+    """Raise unless the module is installed, with the extra that brings it."""
+    if not find_spec(module):
+        raise InvalidInputError(f"{what} needs an extra: pip install 'bt-llm[{extra}]'")
 
 
 def describe_error(error: BaseException) -> str:

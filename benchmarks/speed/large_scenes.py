@@ -18,7 +18,7 @@ from benchmarks.worlds import shipped_world
 from bt_llm.evaluation.suites import household
 from bt_llm.evaluation.suites.case import Selection
 from bt_llm.events import Events
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 from bt_llm.llm.choice import LazyModel
 from bt_llm.planners.understanding.focus import part_for
 from bt_llm.planners.understanding.resolver import Resolver

@@ -10,7 +10,7 @@ import time
 from bt_llm import load_tree
 from bt_llm.language.conditions.facts import Fact
 from bt_llm.language.domains import Domain
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 from bt_llm.reasoning.expansion.expander import Expander
 from bt_llm.reasoning.situation import Situation
 from bt_llm.reasoning.state.scene import Scene

@@ -4,16 +4,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
+from bt_llm.cli.inputs import library_for, task_tree
 from bt_llm.cli.output import Output
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Events
 from bt_llm.exchange.text import printable
 from bt_llm.language.trees import Tree
-from bt_llm.language.trees.linking import Library
-from bt_llm.language.trees.tree_file import load_tree, read_arguments
+from bt_llm.language.trees.library import Library
+from bt_llm.language.trees.tree_file import read_arguments
 from bt_llm.reasoning.audit import audit
 from bt_llm.reasoning.gate.verdict import Report
 from bt_llm.reasoning.situation import Situation
@@ -34,7 +34,7 @@ def check(options: Namespace, output: Output) -> Result:
         return _check_world(options, output)
     with _gate(options) as verify:
         output.fields |= {"verdict": "refuted", "depends_on": []}
-        tree = load_tree(options.file)
+        tree = task_tree(options.file, options)
         report = verify(tree, read_arguments(options.arg, tree))
     output.fields |= {"verdict": report.verdict, "depends_on": report.depends_on}
     if not report:
@@ -70,7 +70,7 @@ def _gate(options: Namespace) -> Iterator[Callable[[Tree, Mapping[str, Any]], Re
         return
     world = load_world(options.world, options.domain)
     robot = Simulator(world, options.seed)
-    start = Situation.at_start(world, Library(map(Path, options.subtrees)), options.planning_time)
+    start = Situation.at_start(world, library_for(options, world), options.planning_time)
     knowledge = Knowledge(start, Events(robot.clock.now), robot.clock)
     knowledge.observe(knowledge.read(robot.observe()))
     yield knowledge.situation().check

@@ -6,7 +6,8 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 from functools import partial
 
-from bt_llm.cli.engine import make_engine, state_of_one_command, tree_and_arguments
+from bt_llm.cli.engine import make_engine, state_of_one_command
+from bt_llm.cli.inputs import task_tree, tree_and_arguments
 from bt_llm.cli.output import Output, refuse_to_overwrite_inputs
 from bt_llm.cli.session import Session
 from bt_llm.cli.stepping import ActionStepper, Stepper
@@ -14,7 +15,8 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
 from bt_llm.exchange.text import draw_difference, draw_tree
 from bt_llm.language.files.documents import SUFFIXES
-from bt_llm.language.trees.tree_file import load_tree, tree_data, tree_json
+from bt_llm.language.trees import xml
+from bt_llm.language.trees.tree_file import tree_data, tree_json
 from bt_llm.result import Result
 from bt_llm.robots.catalog import SIMULATORS
 from bt_llm.terminal.live import TerminalView
@@ -25,7 +27,9 @@ def run(options: Namespace, output: Output) -> Result:
     """Run an instruction or a tree, or with neither prompt for instructions."""
     if options.tree is not None and options.instruction is not None:
         raise InvalidInputError("give an instruction or --tree, not both")
-    if (options.instruction or "").endswith(SUFFIXES) and os.path.isfile(options.instruction):
+    if (options.instruction or "").endswith((*SUFFIXES, *xml.SUFFIXES)) and os.path.isfile(
+        options.instruction
+    ):
         raise InvalidInputError(f"{options.instruction} is a file; run a tree with --tree")
     tree, args = tree_and_arguments(options)
     # With --json, not even a robot's own prints may reach standard output.
@@ -60,7 +64,7 @@ def plan(options: Namespace, output: Output) -> Result:
             output.fields["understood"] = event.data["text"]
         view.on_event(event)
 
-    old = None if options.amend is None else load_tree(options.amend)
+    old = None if options.amend is None else task_tree(options.amend, options)
     questions = Questions(on_event)
     with make_engine(options, questions.on_event, answer=questions.ask) as engine:
         try:

@@ -6,14 +6,11 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from bt_llm.engine.engine import Engine
 from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
 from bt_llm.language.files.state_file import StateFile
-from bt_llm.language.trees import Tree
-from bt_llm.language.trees.tree_file import load_tree, read_arguments
 from bt_llm.runtime.execution.approval import Proposal
 from bt_llm.runtime.robot import Robot
 
@@ -94,12 +91,3 @@ def state_of_one_command(options: Namespace, say: Callable[[str], None]) -> Iter
     finally:
         with suppress(InvalidInputError), closing(StateFile(path)) as file:
             file.delete_if_at_rest()
-
-
-def tree_and_arguments(options: Namespace) -> tuple[Tree | None, dict[str, Any]]:
-    """Return the tree that --tree names, if any, and the values of --arg."""
-    if options.tree is not None:
-        return (tree := load_tree(options.tree)), read_arguments(options.arg, tree)
-    if options.arg:
-        raise InvalidInputError("--arg fills in a parameter of the tree that --tree names")
-    return None, {}

@@ -19,6 +19,8 @@ _COMMANDS = {
     "plan": "commands:plan",
     "check": "checking:check",
     "show": "viewing:show",
+    "import": "importing:import_files",
+    "mcp": "agents:serve",
     "ui": "viewing:ui",
     "replay": "viewing:replay",
     "eval": "evaluation:evaluate",

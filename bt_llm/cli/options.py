@@ -11,19 +11,22 @@ from bt_llm.robots.catalog import DEFAULT_WORLD, default_world
 from bt_llm.runtime.history.failed_actions import REPLAN_MODES
 
 SUITES = ("household", "saycan", "obtea", "virtualhome", "tabletop", "faults")
-_FORMATS = ("text", "svg", "mermaid", "dot", "xml")
+_FORMATS = ("text", "svg", "mermaid", "dot", "xml", "pddl")
 _STUDENT = "HuggingFaceTB/SmolLM2-360M-Instruct"
 _ROBOTS = "sim (default), pyrobosim, tabletop or ros"
 _PLANNERS = "tree (default), steps, progprompt, saycan, pop"
 _MODELS = "a served model's name, a GGUF file, a hub reference or a folder from distill"
 _REPLAN = "who may mend a failure; default: auto for tree, else off"
 _ATTACH = "watch, approve and stop a running ros-serve; default: the node bt_llm"
+_IMPORTED = "an XML file, and any others with its subtrees and models; or a PDDL domain and problem"
 _JSON = "print one JSON object, and progress to standard error"
 _SUMMARIES = {
     "run": "Plan if needed, then execute. With no task, prompt for instructions.",
     "plan": "Write the verified, expanded tree for an instruction.",
     "check": "Validate and verify a tree. With none, look for mistakes in a domain and a world.",
-    "show": "Draw a tree.",
+    "show": "Draw or export a tree.",
+    "import": "Write a domain, a world and trees from BehaviorTree.CPP's XML, or from PDDL.",
+    "mcp": "Serve the engine to an agent over the Model Context Protocol, on standard input.",
     "ui": "Plan, approve, run and watch tasks in a local page.",
     "replay": "Show a recorded run in a page.",
     "eval": "Measure a model and a planner, or recovery, on a suite of cases.",
@@ -96,7 +99,7 @@ def _add_options(parser: _Parser, commands: Mapping[str, _Parser]) -> None:
             action = commands[name].add_argument(*flags.split(), help=text, **more)
         parser.set_defaults(**{action.dest: action.default})
 
-    default, moving = "default: %(default)s", "run ui ros-serve"
+    default, moving = "default: %(default)s", "run ui mcp ros-serve"
     planning, on_ros = f"{moving} plan eval", f"{moving} plan check ros-sim"
     switch, repeated = {"action": "store_true"}, {"action": "append", "default": []}
     in_a_world, with_a_model = f"{on_ros} eval distill", f"{planning} distill"
@@ -123,19 +126,24 @@ def _add_options(parser: _Parser, commands: Mapping[str, _Parser]) -> None:
     add("distill", "--epochs", "N", default, type=int, default=1)
     add("distill", "--stage", "", "default: one after the other", choices=["data", "train"])
     add("ros-sim", "--speed", "", f"of time while a skill runs; {default}", type=float, default=10)
-    add("ui replay", "--port", "", "on loopback; default: a free one", type=int, default=0)
-    add("ui replay", "--no-browser", "", "only print the address", **switch)
+    add("mcp", "--page", "", "also serve the web page; a person approves there", **switch)
+    add("ui replay mcp", "--port", "", "on loopback; default: a free one", type=int, default=0)
+    add("ui replay mcp", "--no-browser", "", "only print the address", **switch)
     add(moving, "--log", "FILE", "record what happens, as JSON Lines")
-    add("check", "file", "FILE", "a tree, in JSON or YAML", nargs="?")
-    add("show", "file", "FILE", "a tree, in JSON or YAML")
+    add("check", "file", "FILE", "a tree, in JSON, YAML or XML", nargs="?")
+    add("show", "file", "FILE", "a tree, in JSON, YAML or XML; for pddl, also a domain or a world")
+    add("show", "--world", "NAME|FILE", f"for pddl; default: {DEFAULT_WORLD}")
+    add("show", "--domain", "NAME|FILE", "for pddl; default: the one that the world names")
+    add("import", "files", "FILE", _IMPORTED, nargs="+")
+    add("import", "--domain", "NAME|FILE", "convert XML for this domain; default: write a new one")
     add("plan show", "-o --output", "FILE", "default: standard output", type=_file)
-    add("run check ui", "--arg", "NAME=VALUE", "a tree's parameter", **repeated)
+    add("run check ui show", "--arg", "NAME=VALUE", "a tree's parameter", **repeated)
     add(in_a_world, "--world", "NAME|FILE", f"default: {DEFAULT_WORLD}")
     add(in_a_world, "--domain", "NAME|FILE", "default: the one that the world names")
     add(in_a_world, "--seed", "", "for the simulator's random faults", type=int, default=0)
     add(f"{planning} check", "--robot", "NAME", _ROBOTS, default="sim")
     add(on_ros, "--bindings", "NAME|FILE", "a ROS robot's interfaces; default: ros-sim's")
-    add("ros-init", "-o --output", "FOLDER", "default: this one", dest="folder", default=".")
+    add("ros-init import", "-o --output", "FOLDER", "default: this one", dest="folder", default=".")
     add("ros-teach", "place", "PLACE", "its name")
     add("ros-teach", "--type", "TYPE", "of a new place, such as charger; default: the most general")
     add("ros-teach", "--domain", "NAME|FILE", "default: the one that the world names")
@@ -159,7 +167,7 @@ def _add_options(parser: _Parser, commands: Mapping[str, _Parser]) -> None:
     add(with_a_model, "--base-url", "URL", "an OpenAI-compatible server: http://host:8080/v1")
     add(with_a_model, "--model-timeout", "SECONDS", "the time for each reply", type=float)
     add(with_a_model, "--threads", "N", "for an embedded model; default: by the cores", type=int)
-    add(f"{planning} check show", "--subtrees", "FOLDER", "more of them", **repeated)
+    add(f"{planning} check show import", "--subtrees", "FOLDER", "more of them", **repeated)
     add(f"{moving} eval", "--replan", "", _REPLAN, choices=REPLAN_MODES)
     thinking = f"the most for finding one goal's steps; {default}"
     add(
@@ -192,7 +200,7 @@ def _check_robot_options(options: argparse.Namespace, parser: _Parser) -> None:
         parser.error("check needs a tree's file, or --world to check that alone")
     if not 0 < options.planning_time < 1e6:
         parser.error("--planning-time is a number of seconds, above 0 and below 1,000,000")
-    if options.attach or options.command in ("ros-init", "ros-teach"):
+    if options.attach or options.command in ("ros-init", "ros-teach", "import"):
         return
     if options.world is None:
         options.world = default_world("sim" if options.command == "ros-sim" else options.robot)

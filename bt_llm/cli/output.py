@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -11,6 +12,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.exchange.text import printable
 from bt_llm.language.files.documents import read_document, write_text
 from bt_llm.language.files.log_file import is_log
+from bt_llm.language.names import short_list
 from bt_llm.result import Result
 
 
@@ -46,6 +48,27 @@ def print_unless_success(result: Result) -> None:
         print(printable(f"{result.status}: {result.reason}"), file=sys.stderr)
     if result.question and result.question not in str(result.reason):
         print(printable(result.question), file=sys.stderr)
+
+
+def new_paths(folder: str, names: Iterable[str]) -> list[str]:
+    """Return the paths of these files in a folder, or raise if any of them exists."""
+    paths = [os.path.normpath(os.path.join(folder, name)) for name in names]
+    if taken := list(filter(os.path.lexists, paths)):
+        raise InvalidInputError(f"{short_list(taken)} would be overwritten; name a folder with -o")
+    return paths
+
+
+def write_new_files(folder: str, texts: Mapping[str, str]) -> list[str]:
+    """Write each text under its name in a folder, and return the paths. Nothing is overwritten."""
+    paths = new_paths(folder, texts)
+    try:
+        for path in paths:
+            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    except OSError as error:
+        raise InvalidInputError(f"{error.filename}: {error.strerror}") from None
+    for path, text in zip(paths, texts.values(), strict=True):
+        write_text(path, text)
+    return paths
 
 
 def refuse_to_overwrite_inputs(file: str) -> None:

@@ -1,12 +1,11 @@
 """The commands for ROS 2. Each imports the bridge only when it is called."""
 
-import os
 from argparse import Namespace
 from contextlib import closing, suppress
 from functools import partial
 
 from bt_llm.cli.engine import make_engine, state_path
-from bt_llm.cli.output import Output
+from bt_llm.cli.output import Output, new_paths, write_new_files
 from bt_llm.errors import InvalidInputError, UnreachableError
 from bt_llm.exchange.text import printable
 from bt_llm.language.files.documents import write_text
@@ -59,9 +58,7 @@ def serve(options: Namespace, output: Output) -> Result:
 
 def init(options: Namespace, output: Output) -> Result:
     """Write a first domain, world and bindings for the robot that is running."""
-    paths = [os.path.normpath(os.path.join(options.folder, name)) for name in _FIRST_FILES]
-    if taken := list(filter(os.path.lexists, paths)):
-        raise InvalidInputError(f"{short_list(taken)} would be overwritten; name a folder with -o")
+    new_paths(options.folder, _FIRST_FILES)  # before the robot is listened to
     with ros_imports():
         from bt_llm_ros.link import Link
         from bt_llm_ros.setup.first_files import FirstFiles
@@ -74,13 +71,7 @@ def init(options: Namespace, output: Output) -> Result:
             f"nothing runs in the namespace {namespace}; is ROS_DOMAIN_ID right?"
         )
     files = FirstFiles(found)
-    try:
-        os.makedirs(options.folder, exist_ok=True)
-    except OSError as error:
-        raise InvalidInputError(f"{options.folder}: {error.strerror}") from None
-    texts = files.texts()
-    for path in paths:
-        write_text(path, texts[os.path.basename(path)])
+    paths = write_new_files(options.folder, files.texts())
     common = "--robot ros --world world.yaml --bindings bindings.yaml"
     ros = "".join(f" {each}" for each in options.ros_args)
     output.say(

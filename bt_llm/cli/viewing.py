@@ -1,7 +1,6 @@
 """The commands that show a tree or a run: show, replay and ui."""
 
 import os
-import signal
 import sys
 import threading
 import webbrowser
@@ -10,17 +9,18 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from bt_llm.cli.engine import make_engine, state_of_one_command, tree_and_arguments
+from bt_llm.cli.engine import make_engine, state_of_one_command
+from bt_llm.cli.inputs import library_for, tree_and_arguments
 from bt_llm.cli.output import Output, refuse_to_overwrite_inputs
-from bt_llm.cli.signals import terminate
-from bt_llm.errors import InvalidInputError
+from bt_llm.cli.signals import terminate_on_hangup
+from bt_llm.errors import InvalidInputError, require_extra
 from bt_llm.events import Event
 from bt_llm.exchange.graphs import as_dot, as_mermaid
 from bt_llm.exchange.groot import as_xml
 from bt_llm.exchange.svg import as_svg
 from bt_llm.exchange.text import draw_tree
 from bt_llm.language.files.log_file import load_sessions
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 from bt_llm.language.trees.tree_file import load_tree
 from bt_llm.reasoning.situation import Situation
 from bt_llm.result import Result
@@ -41,6 +41,7 @@ _FORMAT_OF_SUFFIX = {
     ".dot": "dot",
     ".gv": "dot",
     ".xml": "xml",
+    ".pddl": "pddl",
 }
 _MALFORMED_EVENT = (
     InvalidInputError,
@@ -53,10 +54,15 @@ _MALFORMED_EVENT = (
 
 
 def show(options: Namespace, output: Output) -> Result:
-    """Draw a tree as text, SVG, Mermaid, dot or XML."""
-    tree = load_tree(options.file)
+    """Draw a tree as text, SVG, Mermaid or dot, or export it as XML or PDDL."""
     _check_target(options.output, options.file, "tree")
-    if (chosen := options.format or _format_of(options.output or "")) == "xml":
+    if (chosen := options.format or _format_of(options.output or "")) == "pddl":
+        require_extra("pddl", "unified_planning", "PDDL")
+        from bt_llm.cli.pddl_export import show_pddl
+
+        return show_pddl(options, output)
+    tree = load_tree(options.file)
+    if chosen == "xml":
         text, caveats = as_xml(tree, Library(map(Path, options.subtrees)))
         output.fields["caveats"] = caveats
         for caveat in caveats.values():
@@ -117,7 +123,8 @@ def _drive(options: Namespace, output: Output, state: str | None) -> Result:
     tree, args = tree_and_arguments(options)
     world = load_world(options.world, options.domain)
     simulator = Simulator(world, options.seed) if options.robot == "sim" else None
-    start, is_simulated = Situation.at_start(world, Library()), options.robot in SIMULATORS
+    start = Situation.at_start(world, library_for(options, world))
+    is_simulated = options.robot in SIMULATORS
     controller = Controller(
         partial(make_engine, options, robot=simulator, state=state),
         start if is_simulated else start.without_robot_location(),
@@ -160,8 +167,7 @@ def _print(event: Event, view: TerminalView) -> None:
 
 
 def _serve(server: PageServer, options: Namespace, output: Output) -> None:
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        signal.signal(signal.SIGHUP, terminate)
+    terminate_on_hangup()
     with suppress(KeyboardInterrupt):
         output.say(f"The page is at {server.url}\nCtrl-C ends it.")
         if not options.no_browser and sys.stdout.isatty():
@@ -171,7 +177,7 @@ def _serve(server: PageServer, options: Namespace, output: Output) -> None:
 
 def _check_target(target: str | None, source: str, kind: str) -> None:
     """Raise if writing `target` would overwrite the source, or a file of another format."""
-    if target is not None and os.path.exists(target) and os.path.samefile(target, source):
+    if target and all(map(os.path.exists, (target, source))) and os.path.samefile(target, source):
         raise InvalidInputError(f"{target}: the drawing would overwrite the {kind} itself")
     if target is not None:
         refuse_to_overwrite_inputs(target)

@@ -74,7 +74,7 @@ class Engine:
         timeouts = model_timeout, approval_timeout, planning_time or 0
         wiring.check_settings(planner, replan, approve, answer, *timeouts)
         loaded = load_world(default_world(robot) if world is None else world, domain)
-        library = wiring.make_library(subtrees)
+        self._library = library = wiring.make_library(subtrees, loaded.domain)
         trusted = wiring.skill_names(trusted_skills, loaded.domain)
         self._robot = robot = wiring.make_robot(robot, robot_options, loaded, seed)
 
@@ -113,7 +113,8 @@ class Engine:
         check_instruction(instruction)
         planner = self._planner.plan
         if amend is not None:
-            planner = partial(TreePlanner(self._model, self._events).amend, require_tree(amend))
+            old = self._library.converted(require_tree(amend))
+            planner = partial(TreePlanner(self._model, self._events).amend, old)
         tree, situation = self._runner.plan(planner, instruction), self._knowledge.situation()
         linked = tree if tree.params else situation.link(tree, {})
         self._events.emit("understood", text=read_back(linked, situation.scene))
@@ -131,7 +132,7 @@ class Engine:
         before_tick: Callable[[], None] | None = None,
     ) -> Result:
         """Carry out an instruction or a tree. Bad input and a silent model raise instead."""
-        self._tasks.put(entry := new_task(task, args, 0, ""))  # for the state, while it runs
+        self._tasks.put(entry := new_task(task, args, 0, "", self._library))  # for the state
         try:
             return self._runner.attempt(Turn(entry, before_tick)).result
         finally:
@@ -174,6 +175,13 @@ class Engine:
         if isinstance(self._robot, HasTrueFacts):
             return tuple(sorted(map(str, self._robot.true_facts())))
         return tuple(sorted(fact_texts(self._knowledge.belief.true)))
+
+    def belief(self) -> dict[str, Any]:
+        """Return the `things`, the believed `facts` and the `unknown`. Any thread may call it."""
+        with self._executor.lock:
+            now = self._knowledge.situation() if self._tasks.running else self._runner.situation()
+        overview = now.overview()
+        return {key: overview[key] for key in ("things", "facts", "unknown")}
 
     def reading(self, name: str) -> Any:
         """Return the value that the robot has for a reading such as "weight(coke)", or None."""

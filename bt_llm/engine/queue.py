@@ -65,7 +65,8 @@ class TaskQueue:
         facts: Sequence[str] = (),
     ) -> str:
         """Tell the facts, queue an instruction or a tree, and return its id, once that is saved."""
-        tasks, entry = self._tasks, new_task(task, args, priority, id)
+        library = self._executor.knowledge.situation().library
+        tasks, entry = self._tasks, new_task(task, args, priority, id, library)
         if self.status(entry.id):
             raise InvalidInputError(f"there is a task {entry.id} already")
         tasks.put(entry)

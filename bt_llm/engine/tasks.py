@@ -15,6 +15,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language.files.documents import from_mapping
 from bt_llm.language.trees import Tree
 from bt_llm.language.trees.labels import summary
+from bt_llm.language.trees.library import Library
 from bt_llm.language.trees.tree_file import require_tree, tree_data
 from bt_llm.result import Result
 from bt_llm.runtime.execution.call import Call
@@ -107,7 +108,7 @@ class TaskList:
 
 
 def new_task(
-    request: str | Tree, args: Mapping[str, Any] | None, priority: int, id: str
+    request: str | Tree, args: Mapping[str, Any] | None, priority: int, id: str, library: Library
 ) -> QueuedTask:
     """Return a task, or raise InvalidInputError if any part of it is plainly wrong."""
     if id and not _ID.fullmatch(id):
@@ -116,6 +117,9 @@ def new_task(
         raise InvalidInputError("a priority is a whole number that fits 32 bits")
     if args and isinstance(request, str):
         raise InvalidInputError("args fill in a tree's parameters, and an instruction has none")
-    check_instruction(request) if isinstance(request, str) else require_tree(request)
+    if isinstance(request, str):
+        check_instruction(request)
+    else:
+        request = library.converted(require_tree(request))
     values = from_mapping(args or {}, "args").data
     return QueuedTask(id or uuid.uuid4().hex[:12], priority, request, values)

@@ -12,7 +12,7 @@ from bt_llm.events import Events, Listener
 from bt_llm.language.conditions.readings import is_number
 from bt_llm.language.domains import Domain
 from bt_llm.language.names import normalize_name, unknown_name
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 from bt_llm.language.worlds import World
 from bt_llm.llm.choice import LazyModel
 from bt_llm.llm.model import Model, is_distilled
@@ -55,9 +55,10 @@ def check_settings(
         raise InvalidInputError("answer is a function from the model's question to text")
 
 
-def make_library(subtrees: Source | Iterable[Source]) -> Library:
+def make_library(subtrees: Source | Iterable[Source], domain: Domain) -> Library:
     """Return the shipped subtrees, with those in one or more folders."""
-    return Library(map(Path, [subtrees] if isinstance(subtrees, str | os.PathLike) else subtrees))
+    folders = [subtrees] if isinstance(subtrees, str | os.PathLike) else subtrees
+    return Library(map(Path, folders), domain)
 
 
 def skill_names(names: Iterable[str], domain: Domain) -> frozenset[str]:

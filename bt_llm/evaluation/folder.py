@@ -24,7 +24,7 @@ from bt_llm.language.files.documents import (
     write_text,
 )
 from bt_llm.language.files.schemas import VERSION, shipped_folder
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 from bt_llm.language.trees.tree_file import tree_data
 from bt_llm.llm.choice import LazyModel
 from bt_llm.robots.catalog import domain_file, load_domain_file

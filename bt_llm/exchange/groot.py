@@ -14,7 +14,7 @@ from bt_llm.language import trees
 from bt_llm.language.conditions import Condition, Constant, Variable
 from bt_llm.language.files.documents import prefix_errors
 from bt_llm.language.trees import Node, Tree
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 
 _MAIN = "MainTree"
 # What BehaviorTree.CPP keeps for itself, up to 4.10, and the nodes that an export adds.
@@ -30,7 +30,7 @@ _RESERVED = frozenset(
 )
 _CAVEATS = {
     "unknown": "check, guard, achieve: register the condition Check. XML has no unknown, so under "
-    "an Inverter a lack of knowledge is a success.",
+    "an Inverter a lack of knowledge is a success, and in a test it takes the `else`.",
     "achieve": "achieve without how: register the action Achieve, or export a tree that "
     "`bt-llm plan` has expanded.",
     "wait": "wait: register the action WaitUntil.",
@@ -53,8 +53,12 @@ _CAVEATS = {
 
 def as_xml(tree: Tree, library: Library) -> tuple[str, dict[str, str]]:
     """Return the XML and its caveats: what it cannot express, and the nodes to register."""
+    if isinstance(tree.root, trees.XmlNode):
+        raise InvalidInputError(f"{tree.source} is XML already")
     export = _Exporter(library)
     export.add_tree(_MAIN, tree, {})
+    if tree.params:  # so that an import can tell them from things in a condition
+        export.models["SubTree", _MAIN] = dict.fromkeys(tree.params)
     caveats = {key: text for key, text in _CAVEATS.items() if key in export.caveats}
     root = Element("root", BTCPP_format="4", main_tree_to_execute=_MAIN)
     root.extend([*(Comment(f" {text} ") for text in caveats.values()), *export.trees.values()])
@@ -109,7 +113,12 @@ class _Exporter:
                 return _xml(f"Reactive{tag}" if node.reactive else tag, children)
             case trees.Parallel():
                 self._warn("parallel")
-                return _parallel(children, node.need, len(children) - node.need + 1)
+                if node.finish:
+                    return _xml("ParallelAll", children, max_failures=node.spare + 1)
+                return _parallel(children, node.need, node.spare + 1)
+            case trees.Branch():
+                self._warn("reactive", node.reactive)
+                return _xml("WhileDoElse" if node.reactive else "IfThenElse", children)
             case trees.Retry():
                 return _xml("RetryUntilSuccessful", children, num_attempts=node.times)
             case trees.Repeat():

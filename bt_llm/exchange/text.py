@@ -8,8 +8,8 @@ from typing import Any
 
 from rich.cells import cell_len, chop_cells
 
-from bt_llm.language.trees import Iteration, Node, Tree, keyword
-from bt_llm.language.trees.labels import SECOND_CHILD, describe_node
+from bt_llm.language.trees import Iteration, Node, Tree, XmlNode, keyword
+from bt_llm.language.trees.labels import describe_node, roles
 
 # The marks that override the direction of text, and two non-characters that XML refuses.
 _UNSAFE = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff"
@@ -34,9 +34,17 @@ def view_of(node: Node, parent_author: str = "person") -> NodeView:
     children = [view_of(child, node.by) for child in node.children]
     if isinstance(node, Iteration):
         children = [view_of(node.template, node.by)]
-    elif role := SECOND_CHILD.get(type(node)):
-        children[1].text = f"{role}: {children[1].text}"
-    return NodeView(keyword(node), printable(text), children)
+    for child, role in zip(children[1:], roles(node).values(), strict=False):
+        child.text = f"{role}: {child.text}"
+    return NodeView(_kind(node), printable(text), children)
+
+
+def _kind(node: Node) -> str:
+    """Return the keyword whose shape and colour the node is drawn in."""
+    if not isinstance(node, XmlNode):
+        return keyword(node)
+    kinds = {"Condition": "check", "SubTree": "subtree"}
+    return kinds.get(node.category, "sequence" if node.children else "do")
 
 
 def draw_tree(tree: Tree) -> str:

@@ -36,6 +36,12 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
 
 
+def identifier(name: str) -> str:
+    """Return a name of another language in our style: MoveTo and move-to become move_to."""
+    joined = re.sub(r"_(?=\d)", "", "_".join(words_of(name)))
+    return joined if is_plain(joined) else f"{joined}_" if joined.isidentifier() else f"x_{joined}"
+
+
 def spoken(name: str) -> str:
     """Return a name as people would write it in a sentence: desk_lamp is "desk lamp"."""
     return name.replace("_", " ").strip() or name

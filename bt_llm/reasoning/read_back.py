@@ -81,8 +81,14 @@ class _Writer:
             case trees.Fallback():
                 return ", or failing that, ".join(parts)
             case trees.Parallel(need=need):
-                enough = "" if need == len(parts) else f", until {need} of them is done"
-                return f"at the same time, {in_words(parts)}{enough}"
+                enough = "of which {} must succeed" if node.finish else "until {} of them is done"
+                more = "" if need == len(parts) else f", {enough.format(need)}"
+                if node.spare < len(parts) - need:
+                    more += f" or {node.spare + 1} has failed"
+                return f"at the same time, {in_words(parts)}{more}"
+            case trees.Branch(reactive=reactive):
+                when = "for as long as" if reactive else "if"
+                return f"{parts[0]}, and {when} that succeeds, {parts[1]}, and otherwise {parts[2]}"
             case trees.Retry(times=times):
                 return f"{parts[0]}, with up to {times} tries"
             case trees.Repeat(times=times):

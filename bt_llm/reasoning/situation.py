@@ -11,7 +11,8 @@ from bt_llm.language.conditions.facts import fact_texts
 from bt_llm.language.conditions.vocabulary import is_kind
 from bt_llm.language.files.documents import prefix_errors
 from bt_llm.language.trees import Tree
-from bt_llm.language.trees.linking import Library, link
+from bt_llm.language.trees.library import Library
+from bt_llm.language.trees.linking import link
 from bt_llm.language.worlds import World
 from bt_llm.reasoning.expansion.expander import Expander
 from bt_llm.reasoning.gate.verdict import Report, verify
@@ -78,6 +79,7 @@ class Situation:
     def check(self, tree: Tree, args: Mapping[str, Any]) -> Report:
         """Link and verify a tree. Each parameter without an argument is tried with many things."""
         try:
+            tree = self.library.converted(tree)
             unfilled = _unfilled(tree, args)
             if not unfilled:
                 return verify(self.link(tree, args), self.scene, self.expander, self.belief)

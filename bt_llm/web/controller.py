@@ -10,10 +10,9 @@ from typing import Any
 from bt_llm.engine.engine import Engine
 from bt_llm.errors import Error, InvalidInputError, UnreachableError
 from bt_llm.events import Event
-from bt_llm.language.files.documents import parse_bytes
 from bt_llm.language.files.log_file import LogWriter
 from bt_llm.language.trees import Tree
-from bt_llm.language.trees.tree_file import read_arguments, read_tree, tree_data
+from bt_llm.language.trees.tree_file import parse_tree, read_arguments, tree_data
 from bt_llm.reasoning.situation import Situation
 from bt_llm.result import Result, result_of_error
 from bt_llm.robots.simulator import Simulator
@@ -42,6 +41,7 @@ class Controller(Feed):
         self.result = Result(status="success")  # of the last task
         self._simulator, self._is_simulated = simulator, is_simulated
         self._log = None if log is None else LogWriter(log)  # for the page's own events too
+        self._library = start.library
         self._movable = simulator and simulator.movable()
         self._keep(Event("start", 0, start.overview()))
         self._worker = ThreadPoolExecutor(1)
@@ -60,7 +60,7 @@ class Controller(Feed):
 
     def open(self, name: str, content: str, arguments: str) -> None:
         """Begin the tree in an uploaded file, whose `content` is in base64."""
-        tree = read_tree(parse_bytes(base64.b64decode(content), name, default=".json"))
+        tree = self._library.converted(parse_tree(base64.b64decode(content), name))
         self.begin(tree, read_arguments(shlex.split(arguments), tree))
 
     def decide(self, id: str, granted: bool, paused: bool) -> None:

@@ -11,7 +11,7 @@ from bt_llm.language.conditions.parser import parse_literal, subject_of
 from bt_llm.language.conditions.readings import Pose
 from bt_llm.language.files.documents import Document
 from bt_llm.language.trees import Node
-from bt_llm.language.trees.labels import SECOND_CHILD, call_text, describe_node
+from bt_llm.language.trees.labels import call_text, describe_node, roles
 from bt_llm.language.trees.tree_file import node_from, read_tree
 
 Record = dict[str, Any]
@@ -66,6 +66,7 @@ def _one_line(text: str) -> str:
 def _node(node: Node, role: str | None = None) -> Record:
     children = [node.template] if isinstance(node, trees.Iteration) else node.children
     args = node.args if isinstance(node, trees.Do | trees.Subtree) else {}
+    role_of = roles(node)
     return {
         "kind": trees.keyword(node),
         "name": node.name and printable(node.name),
@@ -73,10 +74,7 @@ def _node(node: Node, role: str | None = None) -> Record:
         "role": role,
         "by": node.by,
         "args": {key: call_text("", {key: value})[1:-1] for key, value in args.items()},
-        "children": [
-            _node(child, SECOND_CHILD.get(type(node)) if index == 1 else None)
-            for index, child in enumerate(children)
-        ],
+        "children": [_node(child, role_of.get(child)) for child in children],
     }
 
 

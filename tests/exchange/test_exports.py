@@ -11,7 +11,7 @@ from helpers import ROOT, go, tree
 from bt_llm.exchange.graphs import as_dot, as_mermaid
 from bt_llm.exchange.groot import as_xml
 from bt_llm.exchange.svg import as_svg
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 
 HOSTILE = '<b a="1">&amp; --> `x` \\N ]) 水杯\uffff\x1b'
 SHOWN = HOSTILE[:-2] + "\\uffff\\x1b"

@@ -10,7 +10,7 @@ from random_trees import random_tree
 
 from bt_llm import Engine, InvalidInputError, SkillError
 from bt_llm.exchange.groot import as_xml
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 
 cpp = pytest.importorskip("behaviortreepy")
 

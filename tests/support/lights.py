@@ -8,7 +8,7 @@ from reference import SKILLS
 
 from bt_llm.events import Events
 from bt_llm.language.conditions.facts import Fact
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 from bt_llm.reasoning.situation import Situation
 from bt_llm.runtime.belief.knowledge import Knowledge
 from bt_llm.runtime.execution.executor import Executor
@@ -44,6 +44,17 @@ def lights_tree(rng, with_jobs=False):
         lambda child: {
             rng.choice(["timeout", "for"]): 12,
             "child": {"repeat": "forever", "child": child()},
+        },
+        lambda child: {
+            "branch": rng.choice([check(condition()), child()]),
+            "then": child(),
+            "else": child(),
+            "reactive": rng.random() < 0.4,
+        },
+        lambda child: {
+            "parallel": [child(), child()],
+            "need": 1,
+            **rng.choice([{"tolerate": 0}, {"finish": True}]),
         },
         lambda child: {"repeat": 2, "until": condition(), "child": child()},
     ]

@@ -231,16 +231,36 @@ class Reference:
         results = [RUNNING] * len(children)
         try:
             while True:
-                results = [
-                    step(c) if r == RUNNING else r for c, r in zip(running, results, strict=True)
-                ]
-                if results.count(SUCCESS) + results.count(RUNNING) < node["need"]:
-                    return failure_of(results)
-                if results.count(SUCCESS) >= node["need"]:
-                    return SUCCESS
+                endings = []
+                for index, child in enumerate(running):
+                    results[index] = step(child) if results[index] == RUNNING else results[index]
+                    failed = results.count(FAILURE) + results.count(UNKNOWN)
+                    if len(results) - failed < node["need"] or failed > node.get("tolerate", 9):
+                        endings.append(FAILURE)
+                    elif results.count(SUCCESS) >= node["need"]:
+                        endings.append(SUCCESS)
+                if endings and not (node.get("finish") and RUNNING in results):
+                    return SUCCESS if endings[0] == SUCCESS else failure_of(results)
                 yield
         finally:
             for child in running:
+                child.close()
+
+    def branch(self, node, test):
+        testing, way, running = None, None, None
+        try:
+            while True:
+                if way is None or node["reactive"]:
+                    answer = step(testing := testing or self.node(test))
+                    testing = testing if answer == RUNNING else None
+                    if way != (way := {SUCCESS: "then", FAILURE: "else"}.get(answer)):
+                        running and running.close()
+                        running = way and self.node(node[way])
+                if (result := step(running) if way else answer) != RUNNING:
+                    return result
+                yield
+        finally:
+            for child in filter(None, [testing, running]):
                 child.close()
 
     def guard(self, node, condition):

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from ros_helpers import until
 
 from bt_llm import Engine, load_log
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 from bt_llm.llm.model import Progress
 from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.catalog import load_world

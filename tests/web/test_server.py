@@ -10,7 +10,7 @@ import pytest
 from helpers import do, go, tree
 
 from bt_llm import Engine, load_log
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.catalog import load_world
 from bt_llm.web.controller import Controller

@@ -14,7 +14,7 @@ from bt_llm.language.domains import Domain, Example
 from bt_llm.language.files.documents import Document
 from bt_llm.language.trees import Achieve, Node, Tree, keyword, never_succeeds
 from bt_llm.language.trees.labels import describe_node
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 from bt_llm.language.worlds import SkillFault
 from bt_llm.language.worlds.world_file import read_world
 from bt_llm.llm.model import Model, is_distilled

@@ -177,7 +177,7 @@ def substitute_operand(operand: Operand, values: Mapping[str, Any]) -> Any:
 
 def _substitute_term(term: Term, values: Mapping[str, Any]) -> Term:
     thing = values.get(term.name) if isinstance(term, Variable) else None
-    return thing if isinstance(thing, str) else term
+    return thing if isinstance(thing, str | Variable) else term
 
 
 def atoms(part: Condition | Operand | None) -> Iterator[Atom]:

@@ -57,9 +57,13 @@ _UNKNOWN_COST = 60  # seconds, while a reading that the cost is worked out from 
 
 def load_domain(path: Path) -> Domain:
     """Read and check a domain file. An error names the line and the path of the wrong value."""
-    document = read_document(path, default=".yaml")
+    return read_domain(read_document(path, default=".yaml"))
+
+
+def read_domain(document: Document) -> Domain:
+    """Validate a document and return its domain."""
     validate(document, "domain")
-    return _DomainReader(document).domain(path.stem)
+    return _DomainReader(document).domain(Path(document.source).stem)
 
 
 class _DomainReader:

@@ -1,9 +1,11 @@
 """Reading JSON and YAML as plain data with each value's location, and writing files safely."""
 
 import hashlib
+import io
 import json
 import math
 import os
+import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -66,7 +68,7 @@ def read_text(path: FilePath, limit: int = MAX_BYTES) -> str:
     """Read a UTF-8, UTF-16 or UTF-32 file of at most `limit` bytes."""
     try:
         with open(path, "rb") as file:
-            return _decoded(file.read(limit + 1), os.fspath(path), limit)
+            return decoded(file.read(limit + 1), os.fspath(path), limit)
     except OSError as error:
         raise InvalidInputError(f"{os.fspath(path)}: {error.strerror}") from None
 
@@ -80,10 +82,11 @@ def read_json_lines(path: Path, limit: int = MAX_BYTES) -> Iterator[Document]:
 
 def parse_bytes(content: bytes, source: str, *, default: str) -> Document:
     """Parse the content of a file named `source`, as `read_document` would."""
-    return _parse(_decoded(content, source), source, default)
+    return _parse(decoded(content, source), source, default)
 
 
-def _decoded(content: bytes, source: str, limit: int = MAX_BYTES) -> str:
+def decoded(content: bytes, source: str, limit: int = MAX_BYTES) -> str:
+    """Return the text of a file named `source`."""
     if len(content) > limit:
         raise InvalidInputError(f"{source}: the file is over the limit of {limit:,} bytes")
     try:
@@ -114,7 +117,7 @@ def file_digest(path: Path) -> str:
 def write_text(path: FilePath, text: str) -> None:
     """Replace a file in one step, so that a failed write, a crash or a power cut loses nothing."""
     target = Path(os.path.realpath(path))
-    partial = target.parent / f".{target.name[:200]}.partial"
+    partial = target.parent / f"{_partial_prefix(target)}{secrets.token_hex(8)}"
     try:
         if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout
             Path(path).write_text(text, "utf-8")
@@ -128,6 +131,27 @@ def write_text(path: FilePath, text: str) -> None:
         with suppress(OSError):
             partial.unlink()
         raise InvalidInputError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+
+
+def yaml_text(data: Mapping[str, Any], comment: str = "") -> str:
+    """Return data as a YAML file, under a comment that the program itself has worded."""
+    yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.sort_base_mapping_type_on_output, yaml.width = False, 100  # type: ignore[assignment]
+    yaml.default_flow_style = False
+    yaml.indent(sequence=4, offset=2)
+    yaml.dump(json.loads(json.dumps(data)), stream)  # a copy, or a repeat becomes an alias
+    return "".join(f"# {line}\n" for line in comment.splitlines()) + stream.getvalue()
+
+
+def remove_partial_writes(path: Path) -> None:
+    """Delete what killed processes had begun to write in a file's place. None may be writing."""
+    for partial in path.parent.glob(f"{_partial_prefix(path)}*"):
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _partial_prefix(target: Path) -> str:
+    return f".partial-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}-"
 
 
 def parse_json(text: str, source: str, line: int | None = None) -> Document:

@@ -72,7 +72,7 @@ def validate_event(document: Document) -> None:
 @cache
 def _event_validators() -> dict[str, Draft202012Validator]:
     """Return a validator for each kind of event, and under "" one for the kinds with no rules."""
-    definitions = _schema("log")["$defs"]
+    definitions = load_schema("log")["$defs"]
     common = {key: value for key, value in definitions["event"].items() if key != "allOf"}
     validators = {"": Draft202012Validator(common)}
     for rule in definitions["event"]["allOf"]:
@@ -84,13 +84,14 @@ def _event_validators() -> dict[str, Draft202012Validator]:
     return validators
 
 
-def _schema(kind: str) -> Any:
+def load_schema(kind: str) -> Any:
+    """Return the JSON Schema of a kind of file."""
     return json.loads((shipped_folder("schemas") / f"{kind}.schema.json").read_bytes())
 
 
 @cache
 def _validator(kind: str, part: str) -> Draft202012Validator:
-    schema = _schema(kind)
+    schema = load_schema(kind)
     return Draft202012Validator(
         {**schema["$defs"][part], "$defs": schema["$defs"]} if part else schema
     )

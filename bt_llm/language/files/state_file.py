@@ -5,7 +5,13 @@ import os
 from pathlib import Path
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.files.documents import Document, FilePath, read_text, write_text
+from bt_llm.language.files.documents import (
+    Document,
+    FilePath,
+    read_text,
+    remove_partial_writes,
+    write_text,
+)
 from bt_llm.language.files.schemas import validate
 
 MAX_BYTES = 200_000_000
@@ -32,6 +38,7 @@ class StateFile:
             raise InvalidInputError(
                 f"{self.path}: another bt-llm is running with this state"
             ) from None
+        remove_partial_writes(self.path)
 
     def read(self) -> Document | None:
         """Return the checked content, or None if there is no file yet."""

@@ -1,7 +1,8 @@
 """The data types of a task tree: one class for each kind of node, with its rule.
 
 `tree_file` reads and writes trees, and `linking` binds one to a world. `shorthand` expands the
-extra forms that a model may write, and `labels` describes nodes in words.
+extra forms that a model may write, and `labels` describes nodes in words. `library` finds the
+subtrees, and `xml` reads the trees of BehaviorTree.CPP.
 """
 
 from __future__ import annotations
@@ -9,10 +10,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, cast
 
+from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Condition
 from bt_llm.language.conditions.vocabulary import Parameters, Vocabulary
+from bt_llm.language.files.documents import MAX_DEPTH
+
+MAX_NODES = 10_000
 
 Author = Literal["person", "model", "engine"]
 FOREVER: Any = math.inf  # the `times` of an endless repeat
@@ -118,6 +123,30 @@ class Parallel(Node):
     """Run all children at once. Succeed when `need` have, and fail when that is out of reach."""
 
     need: int
+    tolerate: int | None = None  # fail sooner: once more children than this have failed
+    finish: bool = False  # halt no child, and end only once all have
+
+    @property
+    def spare(self) -> int:
+        """How many children may fail."""
+        spare = len(self.children) - self.need
+        return spare if self.tolerate is None else min(spare, self.tolerate)
+
+    def result(self, successes: int, failures: int) -> bool | None:
+        """Return whether it has succeeded once so many children have ended, or None to go on."""
+        if self.finish and successes + failures < len(self.children):
+            return None
+        return False if failures > self.spare else successes >= self.need or None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Branch(Node):
+    """Run the first child as a test, and then the second if that succeeds, or else the third.
+
+    A reactive one tests on every tick. An unknown, or a skill's `error`, takes neither way.
+    """
+
+    reactive: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -188,6 +217,20 @@ class Invert(Node):
     """Swap the child's success and failure. An unknown, or a skill's `error`, stays a failure."""
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class XmlNode(Node):
+    """A node of BehaviorTree.CPP as its file has it. It can be drawn, and is converted to run."""
+
+    id: str  # its registered name, or that of the tree that it calls
+    category: str = ""  # Action, Condition, Control, Decorator or SubTree, if the file says
+    ports: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def nodes(self) -> tuple[XmlNode, ...]:
+        """Its children."""
+        return cast(tuple[XmlNode, ...], self.children)
+
+
 @dataclass(frozen=True)
 class Tree:
     """A task: the root node, with the instruction that it came from, its parameters and rules."""
@@ -198,13 +241,30 @@ class Tree:
     source: str = "the tree"
     keep: tuple[Condition, ...] = ()  # rules that no action of the task may break
     schema: str | None = None  # the file's "$schema", for editors
-    notes: tuple[str, ...] = ()  # how the person's words were taken; no file stores them
+    notes: tuple[str, ...] = ()  # how the person's words, or XML, were taken; no file stores them
     _repr_svg_: ClassVar[Callable[[Tree], str]]  # `bt_llm.public` sets it
+
+
+class TooLargeError(InvalidInputError):
+    """A tree is past the limits on its size."""
+
+
+def require_small(nodes: int, depth: int, where: str) -> None:
+    """Raise once the nodes so far, or the depth of this one, are past the limit."""
+    if nodes > MAX_NODES or depth > MAX_DEPTH:
+        limit = f"{MAX_NODES:,} nodes or {MAX_DEPTH} levels"
+        cause = f"with its subtrees, the tree is over the limit of {limit}"
+        raise TooLargeError(f"{where}: {cause}" if where else cause)
 
 
 def keyword(node: Node) -> str:
     """Return the key that makes a node of this kind in a file, such as "sequence"."""
     return "wait" if isinstance(node, Pause) else type(node).__name__.lower()
+
+
+def is_reactive(node: Node) -> bool:
+    """Return whether a node starts from its first child on every tick."""
+    return isinstance(node, Series | Branch) and node.reactive
 
 
 def is_endless(node: Node) -> bool:

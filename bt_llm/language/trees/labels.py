@@ -8,8 +8,17 @@ from bt_llm.language.conditions import Constant, Variable
 from bt_llm.language.names import format_name, quoted
 from bt_llm.language.trees import Node
 
-# The role of the second child, in the nodes where it has a special one.
-SECOND_CHILD: dict[type, str] = {trees.Interrupt: "handler", trees.Finally: "clean-up"}
+# The role of each child after the first, in the nodes where it has a special one.
+_ROLES: dict[type, tuple[str, ...]] = {
+    trees.Interrupt: ("handler",),
+    trees.Finally: ("clean-up",),
+    trees.Branch: ("then", "else"),
+}
+
+
+def roles(node: Node) -> dict[Node, str]:
+    """Return the children that have a special role in a node, each with its name."""
+    return dict(zip(node.children[1:], _ROLES.get(type(node), ()), strict=False))
 
 
 def call_text(callee: str, args: Mapping[str, Any]) -> str:
@@ -31,10 +40,12 @@ def describe_node(node: Node) -> str:
             return f"{word} {call_text(callee, args)}"
         case trees.Conditional():
             return f"{word} {node.condition}"
-        case trees.Series(reactive=True):
+        case trees.Series(reactive=True) | trees.Branch(reactive=True):
             return f"reactive {word}"
         case trees.Parallel():
-            return f"{word}, need {node.need} of {len(node.children)}"
+            more = "" if node.tolerate is None else f", tolerate {node.tolerate}"
+            more += ", finish all" if node.finish else ""
+            return f"{word}, need {node.need} of {len(node.children)}{more}"
         case trees.Loop():
             until = f" until {node.condition}" if node.condition else ""
             return f"{word} {'forever' if trees.is_endless(node) else node.times}{until}"
@@ -42,6 +53,9 @@ def describe_node(node: Node) -> str:
             return f"{word} ${name} s"
         case trees.Timed():
             return f"{word} {node.seconds:g} s"
+        case trees.XmlNode():
+            ports = (f" {port}={quoted(text)}" for port, text in node.ports.items())
+            return f"{'SubTree ' if node.category == 'SubTree' else ''}{node.id}{''.join(ports)}"
         case trees.Iteration():
             test = "" if node.filter == Constant(True) else f" where {node.filter}"
             return f"{word} {node.variable} in {format_name(node.kind)}{test}"

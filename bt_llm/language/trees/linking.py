@@ -1,8 +1,7 @@
 """Binding a tree to a world: names are checked, parameters filled in and subtrees put in place."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
@@ -11,49 +10,29 @@ from bt_llm.language.conditions import Condition, Variable, kind_for, substitute
 from bt_llm.language.conditions.readings import is_number
 from bt_llm.language.conditions.vocabulary import Vocabulary
 from bt_llm.language.domains import Domain
-from bt_llm.language.files.documents import MAX_DEPTH, SUFFIXES, from_mapping, prefix_errors
-from bt_llm.language.files.schemas import shipped_folder
-from bt_llm.language.names import normalize_name, unknown_name
+from bt_llm.language.files.documents import from_mapping, prefix_errors
+from bt_llm.language.names import unknown_name
 from bt_llm.language.trees import Do, Node, Subtree, Tree
 from bt_llm.language.trees.labels import call_text
-from bt_llm.language.trees.tree_file import MAX_NODES, load_tree
+from bt_llm.language.trees.library import Library
 
 _MAX_SECONDS = 1_000_000_000
 
 _Values = Mapping[str, Any]  # of parameters and variables, by name
 
 
-class Library:
-    """The trees that a `subtree` node can call, by file name. A user's trees hide shipped ones."""
-
-    def __init__(self, folders: Iterable[Path] = ()) -> None:
-        self.files: dict[str, Path] = {}
-        self._loaded: dict[str, Tree] = {}
-        for folder in (shipped_folder("trees"), *folders):
-            if not folder.is_dir():
-                raise InvalidInputError(f"{folder}: there is no such folder of trees")
-            for file in sorted(folder.iterdir()):
-                if file.suffix.lower() in SUFFIXES and file.name[0] != ".":
-                    self.files[normalize_name(file.stem)] = file
-
-    def tree(self, name: str) -> Tree:
-        """Return the subtree of this name, which is loaded on first use."""
-        if name not in self.files:
-            raise InvalidInputError(unknown_name("subtree", name, self.files))
-        if name not in self._loaded:
-            self._loaded[name] = load_tree(self.files[name])
-        return self._loaded[name]
-
-
 def link(
     tree: Tree, args: Mapping[str, Any], domain: Domain, vocabulary: Vocabulary, library: Library
 ) -> Tree:
     """Return the tree with its arguments filled in, subtrees inlined and all names checked."""
+    tree = library.converted(tree)
     with prefix_errors(tree.source):
         values = vocabulary.arguments("the tree", tree.params, from_mapping(args, "args").data)
     linker = _Linker(domain, vocabulary, library)
     root = linker.tree(tree, values, (), 0)
-    return replace(tree, root=root, params={}, keep=tuple(linker.rules), schema=None)
+    return replace(
+        tree, root=root, params={}, keep=tuple(linker.rules), schema=None, notes=tuple(linker.notes)
+    )
 
 
 class _Linker:
@@ -61,6 +40,7 @@ class _Linker:
 
     def __init__(self, domain: Domain, vocabulary: Vocabulary, library: Library) -> None:
         self.rules: dict[Condition, None] = {}  # those of subtrees apply to the whole task too
+        self.notes: dict[str, None] = {}
         self._domain = domain
         self._vocabulary = vocabulary
         self._library = library
@@ -68,6 +48,7 @@ class _Linker:
 
     def tree(self, tree: Tree, values: _Values, callers: tuple[str, ...], depth: int) -> Node:
         """Collect the tree's rules and return its linked root. `callers` names the open calls."""
+        self.notes |= dict.fromkeys(tree.notes)
         for rule in (substitute(rule, values) for rule in tree.keep):
             with prefix_errors(f"{tree.source}: $.keep"):
                 self._vocabulary.check(rule)
@@ -77,12 +58,8 @@ class _Linker:
     def node(self, node: Node, callers: tuple[str, ...], depth: int) -> Node:
         """Check a node whose variables have been filled in, and return a linked copy."""
         self._nodes += 1
+        trees.require_small(self._nodes, depth, node.where)
         with prefix_errors(node.where):
-            if self._nodes > MAX_NODES or depth > MAX_DEPTH:
-                raise InvalidInputError(
-                    f"with its subtrees, the tree is over the limit of {MAX_NODES:,} nodes or "
-                    f"{MAX_DEPTH} levels"
-                )
             match node:
                 case Subtree():
                     return self._subtree(node, callers, depth)
@@ -99,12 +76,11 @@ class _Linker:
                     self._finally_nodes += 1
             if node.condition:
                 self._vocabulary.check(node.condition)
-        is_reactive = isinstance(node, trees.Series) and node.reactive
         children = []
         for index, child in enumerate(node.children):
             before = self._finally_nodes
             children.append(self.node(child, callers, depth + 1))
-            if index and self._finally_nodes > before and is_reactive:
+            if index and self._finally_nodes > before and trees.is_reactive(node):
                 raise InvalidInputError(
                     f"{node.where}: a reactive node cannot wait for the clean-up of a finally; use "
                     "an interrupt or a guard"

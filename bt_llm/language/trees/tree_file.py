@@ -14,16 +14,17 @@ from bt_llm.language.files.documents import (
     Document,
     FilePath,
     Location,
+    decoded,
     from_mapping,
+    parse_bytes,
     parse_json,
     read_document,
     write_text,
 )
 from bt_llm.language.files.schemas import VERSION, validate
 from bt_llm.language.names import normalize_name, unknown_name
-from bt_llm.language.trees import Author, Node, Tree
-
-MAX_NODES = 10_000
+from bt_llm.language.trees import MAX_NODES, Author, Node, Tree, xml
+from bt_llm.language.trees.xml.xml_file import load_xml, read_xml
 
 _CONDITIONAL = {
     "check": trees.Check,
@@ -37,15 +38,24 @@ _OVER = {"each": trees.Each, "choose": trees.Choose}
 _SERIES = {"sequence": trees.Sequence, "fallback": trees.Fallback}
 _LOOPS = {"retry": trees.Retry, "repeat": trees.Repeat}
 # The keys that hold one child, in the order of `Node.children`, and those that hold a list.
-_ONE_CHILD = ("child", "how", "invert", "handler", "finally")
+_ONE_CHILD = ("child", "how", "invert", "handler", "finally", "branch", "then", "else")
 _CHILDREN = ("sequence", "fallback", "parallel")
 
 
 def load_tree(source: FilePath | Mapping[str, Any]) -> Tree:
-    """Read a tree from a JSON or YAML file, or from the same data as a dictionary."""
-    if not isinstance(source, Mapping):
-        return read_tree(read_document(source, default=".json"))
-    return read_tree(from_mapping(source, "the tree"))
+    """Read a tree from a JSON, YAML or XML file, or from JSON's data as a dictionary."""
+    if isinstance(source, Mapping):
+        return read_tree(from_mapping(source, "the tree"))
+    if xml.is_named_so(source):
+        return load_xml(source)
+    return read_tree(read_document(source, default=".json"))
+
+
+def parse_tree(content: bytes, name: str) -> Tree:
+    """Read a tree from the content of a file that is elsewhere."""
+    if xml.is_named_so(name):
+        return read_xml(decoded(content, name), name)
+    return read_tree(parse_bytes(content, name, default=".json"))
 
 
 def save_tree(tree: Tree, path: FilePath) -> None:
@@ -142,10 +152,19 @@ def read_node(
             return trees.Finally(**common)
         if "invert" in data:
             return trees.Invert(**common)
-        count = len(data["parallel"])
-        if (need := int(data.get("need", count))) > count:
-            raise InvalidInputError(f"it needs {need} children to succeed, and has only {count}")
-        return trees.Parallel(need=need, **common)
+        if "branch" in data:
+            return trees.Branch(reactive=data.get("reactive", False), **common)
+        return _read_parallel(data, common)
+
+
+def _read_parallel(data: dict[str, Any], common: dict[str, Any]) -> Node:
+    count = len(data["parallel"])
+    if (need := int(data.get("need", count))) > count:
+        raise InvalidInputError(f"it needs {need} children to succeed, and has only {count}")
+    if "tolerate" in data and data.get("finish"):
+        raise InvalidInputError("`tolerate` ends it early, and `finish` forbids that")
+    tolerate = int(data["tolerate"]) if "tolerate" in data else None
+    return trees.Parallel(need=need, tolerate=tolerate, finish=data.get("finish", False), **common)
 
 
 def _is_duration(value: Any) -> bool:
@@ -205,13 +224,22 @@ def node_data(node: Node, params: frozenset[str] = frozenset()) -> dict[str, Any
         case trees.Series():
             data |= {"reactive": True, key: children} if node.reactive else {key: children}
         case trees.Parallel():
-            data |= {"need": node.need, key: children}
+            data |= {"need": node.need, **({"finish": True} if node.finish else {})}
+            data |= {} if node.tolerate is None else {"tolerate": node.tolerate}
+            data[key] = children
+        case trees.Branch():
+            data |= {"reactive": True} if node.reactive else {}
+            data |= zip((key, "then", "else"), children, strict=True)
         case trees.Loop(times=limit) | trees.Timeout(seconds=limit):
             data[key] = "forever" if trees.is_endless(node) else _escaped(limit)
             data |= {"until": spell(node.condition, params)} if node.condition else {}
             data["child"] = children[0]
         case trees.Invert():
             data[key] = children[0]
+        case trees.XmlNode():
+            raise InvalidInputError(
+                "a tree in XML needs a domain to become JSON; use bt-llm import"
+            )
         case _:
             raise NotImplementedError(f"no JSON is defined for {key}")
     return data

@@ -13,7 +13,7 @@ from bt_llm.language.conditions.readings import Quantity, format_value
 from bt_llm.language.conditions.vocabulary import Parameters
 from bt_llm.language.domains import Domain, Example, Skill
 from bt_llm.language.trees import Tree
-from bt_llm.language.trees.linking import Library
+from bt_llm.language.trees.library import Library
 from bt_llm.llm.model import Message
 from bt_llm.planners.chat.extremes import rankable_quantities
 from bt_llm.planners.interface import PastTask

@@ -10,7 +10,7 @@ from bt_llm.errors import InvalidInputError
 from bt_llm.language import trees
 from bt_llm.language.domains import Domain
 from bt_llm.language.trees import Node, Tree
-from bt_llm.language.trees.labels import SECOND_CHILD, describe_node
+from bt_llm.language.trees.labels import describe_node, roles
 from bt_llm.language.trees.tree_file import node_data
 from bt_llm.llm.model import ModelRequest
 from bt_llm.planners.chat import prompt
@@ -152,12 +152,12 @@ def _question(steps: Iterable[str], instruction: str) -> str:
 
 
 def _step_texts(root: Node, scene: Scene) -> Iterator[str]:
-    roles = {n.children[1]: f"{role}: " for n in root.walk() if (role := SECOND_CHILD.get(type(n)))}
+    marks = {child: f"{role}: " for node in root.walk() for child, role in roles(node).items()}
     for step in tree_edits.outline(root):
         node = step.as_node
         is_leaf = isinstance(node, trees.Achieve) or not node.children
         text = read_back(Tree(node), scene) if is_leaf else describe_node(node)
-        yield f"{'  ' * step.depth}{roles.get(step.node, '')}{text}"
+        yield f"{'  ' * step.depth}{marks.get(step.node, '')}{text}"
 
 
 def _own_data(node: Node) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bt_llm.language import trees
-from bt_llm.language.conditions import Condition, conjunction, parts_of
+from bt_llm.language.conditions import Condition, Constant, conjunction, parts_of
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.expansion.stored_steps import is_engine_written
 
@@ -67,6 +67,10 @@ def removed(root: Node, old: Node) -> Node | None:
     children = [removed(child, old) for child in root.children]
     if isinstance(root, trees.Interrupt | trees.Finally) and None in children:
         return children[0]
+    if isinstance(root, trees.Branch):
+        test, *ways = children
+        nothing = (way or trees.Check(condition=Constant(True)) for way in ways)
+        return replace(root, children=(test, *nothing)) if test else ways[0]
     if not (left := tuple(filter(None, children))):
         return None
     if isinstance(root, trees.Parallel):

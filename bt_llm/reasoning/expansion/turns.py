@@ -81,7 +81,7 @@ def _goals(node: trees.Node) -> Iterator[Condition]:
         yield node.condition
     elif isinstance(node, trees.Interrupt | trees.Finally):
         yield from _goals(node.children[0])
-    elif not isinstance(node, trees.Fallback | trees.Invert):
+    elif not isinstance(node, trees.Fallback | trees.Invert | trees.Branch):
         needs_all = not isinstance(node, trees.Parallel) or node.need == len(node.children)
         for child in node.children if needs_all else ():
             yield from _goals(child)

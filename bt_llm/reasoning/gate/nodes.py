@@ -199,23 +199,42 @@ def _parallel(
     node: trees.Parallel, tick: Tick, running: Running | None, scope: Scope
 ) -> NodeResult:
     """Succeed once `need` children have, fail once that is out of reach, and halt the rest."""
-    spare = len(node.children) - node.need
-    scope = scope._replace(parallel=True, handled=scope.handled or spare > 0)
-    outcomes: list[NodeResult] = []
-    for index in range(len(node.children)):
-        before = running.memory[index] if running else None
-        is_due = not running or isinstance(before, Running)
-        outcomes.append(_child(node, index, tick, before, scope) if is_due else before)
+    scope = scope._replace(parallel=True, handled=scope.handled or node.spare > 0)
+    outcomes: list[NodeResult] = list(
+        running.memory if running else [Running()] * len(node.children)
+    )
+    result = None
+    for index, before in enumerate(outcomes):
+        if isinstance(before, Running):
+            outcomes[index] = _child(node, index, tick, running and before, scope)
+            if result is None and not isinstance(outcomes[index], Running):
+                failed = sum(isinstance(outcome, Failure) for outcome in outcomes)
+                result = node.result(outcomes.count(None), failed)
     actions = tuple(a for o in outcomes if isinstance(o, Running) for a in o.actions)
     for one, other in combinations(actions, 2):
         if shared := one.skill.resources & other.skill.resources:
             raise Hazard(node, f"{one} and {other} would use the {min(shared)} at once")
     progress = Running(tuple(outcomes), actions)
-    failed = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    if len(failed) <= spare and outcomes.count(None) < node.need:
+    if result is None:
         return progress
     tick.halt(progress)
-    return failures.combined(failed) if len(failed) > spare else None
+    return None if result else failures.combined([x for x in outcomes if isinstance(x, Failure)])
+
+
+@_rule.register
+def _branch(node: trees.Branch, tick: Tick, running: Running | None, scope: Scope) -> NodeResult:
+    """Tick the test, and then the child that its result selects."""
+    inner, current = running.memory if running else (None, 0)
+    if node.reactive or current == 0:
+        test = _child(node, 0, tick, None if current else inner, scope._replace(handled=True))
+        is_open = isinstance(test, Running) or (test and failures.is_inconclusive(test))
+        chosen = 0 if is_open else 2 if test else 1
+        if chosen != current:
+            tick.halt(inner if current else None)
+            inner, current = None, chosen
+        if is_open:
+            return _remember(test, 0)
+    return _remember(_child(node, current, tick, inner, scope), current)
 
 
 @_rule.register
@@ -344,7 +363,10 @@ def _over(node: trees.Iteration, tick: Tick, running: Running | None, scope: Sco
         return _remember(outcome, taken, child, last)
     if is_choice != bool(outcome) and not (outcome and _is_forbidden(child, tick, is_choice)):
         return outcome
-    return Running((None, taken, None, outcome and turns.with_earlier(outcome, last)))
+    last = outcome and turns.with_earlier(outcome, last)
+    if is_choice and (later := turns.next_thing(node, taken, scene, tick.decide))[0] is None:
+        return turns.ending(node, later[1], last)
+    return Running((None, taken, None, last))
 
 
 def _is_forbidden(child: Node, tick: Tick, is_choice: bool) -> bool:

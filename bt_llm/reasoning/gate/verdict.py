@@ -7,7 +7,7 @@ from typing import Literal
 from bt_llm.language.conditions import Atom, Condition, Junction, Quantified, atoms
 from bt_llm.language.conditions.facts import subjects_of
 from bt_llm.language.names import short_list
-from bt_llm.language.trees import Achieve, Interrupt, Node, Series, Tree, has_unreachable_step
+from bt_llm.language.trees import Achieve, Interrupt, Node, Tree, has_unreachable_step, is_reactive
 from bt_llm.reasoning.expansion.expander import Expander
 from bt_llm.reasoning.gate.explorer import Explorer
 from bt_llm.reasoning.gate.tick import Hazard, Simulation, Undecided
@@ -91,7 +91,7 @@ def _livelock(root: Node) -> Failure:
 
 
 def _restarts_children(node: Node) -> bool:
-    return isinstance(node, Interrupt) or (isinstance(node, Series) and node.reactive)
+    return isinstance(node, Interrupt) or is_reactive(node)
 
 
 def _expanded(node: Node, expansions: dict[Node, Node]) -> Node:

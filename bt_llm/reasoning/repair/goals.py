@@ -9,7 +9,6 @@ from bt_llm.language import trees
 from bt_llm.language.conditions import Atom, Condition, Constant, Not
 from bt_llm.language.conditions.facts import Fact, is_plain_fact
 from bt_llm.language.trees import Node
-from bt_llm.language.trees.tree_file import MAX_NODES
 from bt_llm.reasoning.expansion.commitments import literals_set_by
 from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
@@ -89,16 +88,25 @@ def _branches(node: Node) -> list[list[Node]]:
     if isinstance(node, trees.Interrupt):
         return _branches(node.children[0])
     if isinstance(node, trees.Invert):
-        child = node.children[0]
-        opposite = Not(child.condition) if isinstance(child, trees.Check) else Constant(False)
-        return [[trees.Check(condition=opposite)]]
+        return [[_failure_of(node.children[0])]]
     children = [_branches(child) for child in node.children]
+    if isinstance(node, trees.Branch):
+        tests, then, otherwise = children
+        taken = ([*test, *steps] for test in tests for steps in then)
+        passed = ([_failure_of(node.children[0]), *steps] for steps in otherwise)
+        return list(islice(chain(taken, passed), _MAX_BRANCHES))
     if isinstance(node, trees.Repeat):
-        return [(steps * node.times)[:MAX_NODES] for steps in children[0]]
+        return [(steps * node.times)[: trees.MAX_NODES] for steps in children[0]]
     need = node.need if isinstance(node, trees.Parallel) else len(children)
     need = 1 if isinstance(node, trees.Fallback) else need
     ways = (way for chosen in combinations(children, need) for way in product(*chosen))
     return [list(chain(*way)) for way in islice(ways, _MAX_BRANCHES)]
+
+
+def _failure_of(node: Node) -> Node:
+    """Return a check that stands for the node's failing. Nothing can stand for an action's."""
+    opposite = Not(node.condition) if isinstance(node, trees.Check) else Constant(False)
+    return trees.Check(condition=opposite)
 
 
 def _work_of(steps: Iterable[Node], scene: Scene, belief: Belief) -> dict[Fact, bool]:

@@ -28,13 +28,15 @@ class Failure(NamedTuple):
 
 
 def inverted(failure: Failure | None) -> Failure | None:
-    """Return the result of an `invert`, given that of its child. None is success.
-
-    A lack of knowledge, or an error in a skill, says nothing about the world and stays a failure.
-    """
+    """Return the result of an `invert`, given that of its child. None is success."""
     if not failure:
         return Failure("inverted", "the child of an invert succeeded")
-    return failure if failure.unknown or failure.code == "error" else None
+    return failure if is_inconclusive(failure) else None
+
+
+def is_inconclusive(failure: Failure) -> bool:
+    """Tell whether it is a lack of knowledge or a skill's error, which say nothing of the world."""
+    return failure.unknown or failure.code == "error"
 
 
 def combined(failures: list[Failure]) -> Failure:

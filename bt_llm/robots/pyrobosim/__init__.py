@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
-from bt_llm.errors import InvalidInputError
+from bt_llm.errors import InvalidInputError, require_extra
 from bt_llm.language.conditions import Member
 from bt_llm.language.conditions.facts import Fact
 from bt_llm.language.worlds import SkillFault, World
@@ -27,8 +26,7 @@ class PyroboSimRobot(FunctionRobot):
     simulated = True
 
     def __init__(self, world: World, seed: int) -> None:
-        if not find_spec("pyrobosim"):
-            raise InvalidInputError("this robot needs an extra: pip install 'bt-llm[pyrobosim]'")
+        require_extra("pyrobosim", "pyrobosim", "this robot")
         if world.domain.name != "household":
             raise InvalidInputError("pyrobosim has the skills of the household domain only")
         if world.changes:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
 
-from bt_llm.errors import InvalidInputError
+from bt_llm.errors import InvalidInputError, require_extra
 from bt_llm.language.conditions.facts import Comparison, Fact, Reading
 from bt_llm.language.worlds import World
 from bt_llm.reasoning.state.formulas import Literal
@@ -48,8 +47,7 @@ class TabletopRobot:
     simulated = True
 
     def __init__(self, world: World, seed: int) -> None:
-        if not find_spec("mujoco"):
-            raise InvalidInputError("this robot needs an extra: pip install 'bt-llm[tabletop]'")
+        require_extra("tabletop", "mujoco", "this robot")
         if world.domain.name != "tabletop":
             raise InvalidInputError("this robot needs a world of its own domain, such as tabletop")
         if world.changes or world.hidden_things:

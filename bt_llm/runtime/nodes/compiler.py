@@ -25,6 +25,7 @@ BEHAVIOURS: dict[type[Node], type[NodeBehaviour[Any]]] = {
     trees.Sequence: composites.SequenceBehaviour,
     trees.Fallback: composites.FallbackBehaviour,
     trees.Parallel: composites.ParallelBehaviour,
+    trees.Branch: composites.BranchBehaviour,
     trees.Finally: composites.FinallyBehaviour,
     trees.Interrupt: composites.InterruptBehaviour,
     trees.Guard: decorators.GuardBehaviour,

@@ -9,7 +9,7 @@ from py_trees.common import Status
 from bt_llm.language import trees
 from bt_llm.language.trees.labels import summary
 from bt_llm.reasoning.expansion.commitments import opposite
-from bt_llm.reasoning.state.failures import REACTIVE_ATTEMPTS, Failure, combined
+from bt_llm.reasoning.state.failures import REACTIVE_ATTEMPTS, Failure, combined, is_inconclusive
 from bt_llm.runtime.nodes.base import NodeBehaviour, Ticking, TickResult
 from bt_llm.runtime.nodes.conditional import ConditionalBehaviour
 
@@ -87,8 +87,10 @@ class ParallelBehaviour(NodeBehaviour[trees.Parallel], composites.Parallel):
     """Ticks every child that has not ended. When it ends, it halts those that still run.
 
     - `need` children have succeeded: succeed.
-    - Too many have failed for that: fail.
-    - Otherwise: return RUNNING.
+    - Too many have failed for that, or more than it tolerates: fail.
+    - Otherwise, or with `finish` while any child runs: return RUNNING.
+
+    Of children that end in one tick, the earlier decides.
     """
 
     def initialise(self) -> None:
@@ -96,17 +98,46 @@ class ParallelBehaviour(NodeBehaviour[trees.Parallel], composites.Parallel):
 
     def handles_failure(self, child: NodeBehaviour[Any]) -> bool:
         failed = sum(isinstance(result, Failure) for result in self.results)
-        return failed < len(self.children) - self.node.need
+        return failed < self.node.spare
 
     def step(self) -> Ticking:
+        failures = sum(isinstance(each, Failure) for each in self.results)
+        successes, has_succeeded = self.results.count(Status.SUCCESS), None
         for index, child in enumerate(self.children):
             if self.results[index] == Status.RUNNING:
-                self.results[index] = yield from self.run(child)
-        failures = [result for result in self.results if isinstance(result, Failure)]
-        if len(failures) > len(self.children) - self.node.need:
-            return combined(failures)
-        enough = self.results.count(Status.SUCCESS) >= self.node.need
-        return Status.SUCCESS if enough else Status.RUNNING
+                result = self.results[index] = yield from self.run(child)
+                if result is not Status.RUNNING and has_succeeded is None:
+                    successes += result is Status.SUCCESS
+                    failures += result is not Status.SUCCESS
+                    has_succeeded = self.node.result(successes, failures)
+        if has_succeeded is False:
+            return combined([each for each in self.results if isinstance(each, Failure)])
+        return Status.SUCCESS if has_succeeded else Status.RUNNING
+
+
+class BranchBehaviour(NodeBehaviour[trees.Branch], composites.Composite):
+    """Ticks its test, and then one of two children. A reactive one tests on every tick.
+
+    - The test succeeds or fails: halt the other child, and return the result of `then` or `else`.
+    - The test is running, or fails for lack of knowledge: halt both, and return its result.
+    """
+
+    def initialise(self) -> None:
+        self.current = 0
+
+    def handles_failure(self, child: NodeBehaviour[Any]) -> bool:
+        return child is self.children[0]
+
+    def step(self) -> Ticking:
+        if self.node.reactive or self.current == 0:
+            test = yield from self.run(self.children[0])
+            is_false = isinstance(test, Failure) and not is_inconclusive(test)
+            previous, self.current = self.current, 2 if is_false else int(test is Status.SUCCESS)
+            if previous != self.current:
+                self.children[previous].halt()
+            if self.current == 0:
+                return test
+        return (yield from self.run(self.children[self.current]))
 
 
 class FinallyBehaviour(NodeBehaviour[trees.Finally], composites.Composite):

@@ -7,6 +7,7 @@ from typing import Any
 from py_trees.common import Status
 
 from bt_llm.language import trees
+from bt_llm.language.conditions import Constant
 from bt_llm.language.trees import Node
 from bt_llm.reasoning.state.failures import Failure
 from bt_llm.runtime.nodes import composites, decorators, iteration, leaves
@@ -38,6 +39,8 @@ def remaining(behaviour: NodeBehaviour[Any], swaps: Swaps) -> Node | None:
             return _series(behaviour, swaps)
         case composites.ParallelBehaviour():
             return _parallel(behaviour, swaps)
+        case composites.BranchBehaviour():
+            return _branch(behaviour, swaps)
         case decorators.LoopBehaviour():
             return _loop(behaviour, swaps)
         case iteration.IterationBehaviour():
@@ -117,12 +120,32 @@ def _series(
 
 def _parallel(parallel: composites.ParallelBehaviour, swaps: Swaps) -> Node | None:
     results = zip(parallel.children, parallel.results, strict=True)
+    if parallel.node.finish or parallel.node.tolerate is not None:
+        children = (
+            (result == Status.RUNNING and remaining(child, swaps))
+            or _ended(not isinstance(result, Failure))
+            for child, result in results
+        )
+        return replace(parallel.node, children=tuple(children))
     rests = [remaining(child, swaps) for child, result in results if result == Status.RUNNING]
     need = parallel.node.need - parallel.results.count(Status.SUCCESS) - rests.count(None)
     nodes = tuple(filter(None, rests))
     if need <= 0:
         return None
     return nodes[0] if len(nodes) == 1 else replace(parallel.node, children=nodes, need=need)
+
+
+def _branch(branch: composites.BranchBehaviour, swaps: Swaps) -> Node | None:
+    rest = remaining(branch.children[branch.current], swaps)
+    if branch.current and not (branch.node.reactive and rest):
+        return rest
+    children = list(map(_whole, branch.children))
+    children[branch.current] = rest or _ended(True)
+    return replace(branch.node, children=tuple(children))
+
+
+def _ended(has_succeeded: bool) -> Node:
+    return trees.Check(condition=Constant(has_succeeded), by="engine")
 
 
 def _over(over: iteration.IterationBehaviour, swaps: Swaps) -> Node | None:

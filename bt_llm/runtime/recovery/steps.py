@@ -169,7 +169,7 @@ class Recovery:
 
 
 def _has_concurrent_children(node: Node) -> bool:
-    return isinstance(node, trees.Parallel) or (isinstance(node, trees.Series) and node.reactive)
+    return isinstance(node, trees.Parallel) or trees.is_reactive(node)
 
 
 def _is_handled(behaviour: NodeBehaviour[Any]) -> bool:

@@ -1,0 +1,6 @@
+(define (problem morning)
+  (:domain greenhouse)
+  (:objects rover - robot shed - spot beans herbs - bed)
+  (:init (robot-at rover shed) (tap-at shed)
+         (path shed beans) (path beans shed) (path beans herbs) (path herbs beans))
+  (:goal (forall (?b - bed) (watered ?b))))
