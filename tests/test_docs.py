@@ -162,12 +162,12 @@ def test_an_excerpt_is_from_its_domain(page, index, domain):
         pytest.param(page, code, id=f"{name_of(page)}-{index}")
         for page in PAGES
         for index, code in enumerate(blocks(page, "python"))
-        if "import bt_llm" in code
+        if "import bt_llm" in code or "from mcp" in code
     ],
 )
-def test_python_snippets(page, code, capsys):
+def test_python_snippets(page, code, capfd):
     exec(code, {})
-    printed = capsys.readouterr().out
+    printed = capfd.readouterr().out
     assert re.search("^success|mine \\[✓\\]", printed)
     if claim := re.search(re.escape(code) + "```\n\nThis prints `(.*?)`", page.read_text()):
         assert printed.strip() == claim[1]

@@ -24,16 +24,17 @@ from bt_llm.language.trees.xml.conversion import UnconvertibleError, convert
 from bt_llm.language.trees.xml.xml_file import XmlReader
 
 _THING = "thing"
+_DEADLINE = 3600  # the library has none, and ours is a minute by default
 _CPP_TYPES = {
     "boolean": r"bool",
     "integer": r"(unsigned )?(std::)?(u?int(\d+(_t)?)?|long|short|size_t|unsigned)",
     "number": r"double|float",
 }
 _DOMAIN = """A first domain. It holds only what the XML tells, so the gate can check little as yet.
-Give each skill its `requires`, its `effects` and its `cost` in seconds. Until then the engine
-plans with none of them, and cancels a call after 60 s."""
+Give each skill its `requires`, its `effects` and its `cost` in seconds, and shorten its
+`deadline`, after which a call is cancelled. The engine plans only with skills that have effects."""
 _WORLD = """A first world, with the things that the conditions name.
-For the simulator, list under `hidden` the conditions that hold, such as door_is_open()."""
+For the simulator, list under `hidden` the conditions that hold, such as is_door_open()."""
 _TESTERS = ("ReactiveSequence", "ReactiveFallback")
 _BRANCHES = ("IfThenElse", "WhileDoElse")
 
@@ -99,7 +100,8 @@ def _first_domain(name: str, definitions: Definitions, notes: list[str]) -> dict
         )
         entry: dict[str, Any] = {"description": model.description} if model.description else {}
         if is_condition:
-            key = identifier(id_)
+            key, about = identifier(id_), " and ".join(f"the {identifier(x)}" for x in ports)
+            entry.setdefault("description", f"{id_} is true{about and f' of {about}'}")
             entry |= {"params": {identifier(port): _THING for port in ports}} if ports else {}
             predicates[f"{key}_" if key in RESERVED else key] = {
                 **entry,
@@ -111,7 +113,7 @@ def _first_domain(name: str, definitions: Definitions, notes: list[str]) -> dict
         entry |= {"params": params} if params else {}
         # The team's tree runs it beside others, which the default resource would forbid.
         entry |= {"resources": []} if any(use.is_parallel for use in found) else {}
-        skills[identifier(id_)] = entry
+        skills[identifier(id_)] = {**entry, "deadline": _DEADLINE}
     for what, names in guessed.items():
         if names:
             notes.append(f"Not in a TreeNodesModel, and so taken as {what}: {short_list(names)}.")

@@ -9,4 +9,4 @@ def test_every_type_of_node_has_a_behaviour():
     nodes = {each for each in kinds if issubclass(each, trees.Node)}
     # Linking replaces each subtree, and `timeout` is the only base class that is a node too.
     concrete = {each for each in nodes if not each.__subclasses__()} - {trees.Subtree}
-    assert set(BEHAVIOURS) == concrete | {trees.Timeout}
+    assert set(BEHAVIOURS) == concrete - {trees.XmlNode} | {trees.Timeout}

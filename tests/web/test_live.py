@@ -205,6 +205,20 @@ def test_a_file_is_opened_as_it_was_saved_and_a_bad_one_is_named(page, ui, write
     expect(node(page, "achieve holding(apple)")).to_be_visible()
 
 
+def test_an_xml_file_is_opened_and_what_it_lacks_is_named(page, ui, write):
+    page.goto(ui().url)
+    expect(page.locator("#open")).to_be_enabled()
+    upload, xml = (
+        page.locator("#file").set_input_files,
+        "<root><BehaviorTree>{}</BehaviorTree></root>",
+    )
+    upload(write("a.xml", xml.format('<Rate><Navigate place="table"/></Rate>')))
+    expect(page.get_by_role("alert")).to_contain_text("a.xml:1: Rate has no counterpart")
+    page.get_by_label("The tree's arguments").fill("to=table")
+    upload(write("b.xml", xml.format('<Navigate place="{to}"/>')))
+    expect(node(page, "do navigate(table)")).to_be_visible()
+
+
 def test_a_signal_stops_the_robot_before_the_command_ends(page, ui, write, actions):
     root = sequence(go("table"), go("counter"))
     process = ui("--tree", write("t.json", {"version": 1, "root": root}))
