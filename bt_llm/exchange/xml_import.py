@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bt_llm.errors import InvalidInputError
 from bt_llm.exchange.imported import Imported
 from bt_llm.language.conditions import atoms
 from bt_llm.language.conditions.parser import RESERVED
@@ -14,13 +13,14 @@ from bt_llm.language.domains import Domain
 from bt_llm.language.domains.domain_file import read_domain
 from bt_llm.language.files.documents import from_mapping, yaml_text
 from bt_llm.language.files.schemas import VERSION
-from bt_llm.language.names import identifier, short_list, spoken
+from bt_llm.language.names import identifier, quoted, short_list, spoken
 from bt_llm.language.trees import Tree, XmlNode
 from bt_llm.language.trees.library import Library
 from bt_llm.language.trees.tree_file import load_tree, tree_data, tree_json
 from bt_llm.language.trees.xml import Definitions, NodeModel, Port, built_ins, leaves
 from bt_llm.language.trees.xml.blackboard import entry_name
 from bt_llm.language.trees.xml.conversion import UnconvertibleError, convert
+from bt_llm.language.trees.xml.exported import is_exported
 from bt_llm.language.trees.xml.xml_file import XmlReader
 
 _THING = "thing"
@@ -35,15 +35,20 @@ Give each skill its `requires`, its `effects` and its `cost` in seconds, and sho
 `deadline`, after which a call is cancelled. The engine plans only with skills that have effects."""
 _WORLD = """A first world, with the things that the conditions name.
 For the simulator, list under `hidden` the conditions that hold, such as is_door_open()."""
-_TESTERS = ("ReactiveSequence", "ReactiveFallback")
-_BRANCHES = ("IfThenElse", "WhileDoElse")
+# The nodes whose first children are tests. In such a test, this node may act after a condition.
+_TESTERS = {
+    "ReactiveSequence": "Fallback",
+    "ReactiveFallback": "Sequence",
+    "IfThenElse": None,
+    "WhileDoElse": None,
+}
 
 
 class _Use(NamedTuple):
     """One place at which a leaf stands."""
 
     node: XmlNode
-    is_a_test: bool  # where only a condition makes sense
+    tested_by: str  # the node above for which only a condition makes sense here, if any
     is_parallel: bool
 
 
@@ -73,6 +78,8 @@ def import_xml(paths: Sequence[str], folders: Sequence[Path], domain: Domain | N
         trees[name] = replace(tree, instruction=tree.instruction or spoken(name))
         files[f"subtrees/{name}.json"] = tree_json(trees[name])
         notes += tree.notes
+    if not xml.main:
+        notes.append("No tree is the main one, so there is no tree.json.")
     if is_new:
         files["world.yaml"] = yaml_text(_first_world(list(trees.values())), _WORLD)
     return Imported(files if trees else {}, list(dict.fromkeys(notes)), left_out)
@@ -80,19 +87,18 @@ def import_xml(paths: Sequence[str], folders: Sequence[Path], domain: Domain | N
 
 def _first_domain(name: str, definitions: Definitions, notes: list[str]) -> dict[str, Any]:
     uses: dict[str, list[_Use]] = {}
-    for tree in definitions.trees.values():
-        for use in _leaves(_Use(tree.root, False, False)):
-            uses.setdefault(leaves.folded(use.node.id), []).append(use)
+    for use in _leaves(definitions):
+        uses.setdefault(leaves.folded(use.node.id), []).append(use)
     skills, predicates = {}, {}
     guessed: dict[str, list[str]] = {"actions": [], "conditions": [], "inputs": []}
     for found in uses.values():
         models = [definitions.model_of(use.node) for use in found]
         id_, model = found[0].node.id, max(models, key=lambda each: bool(each.category))
-        is_test = any(use.is_a_test for use in found)
+        is_test = any(use.tested_by for use in found)
         is_condition = model.category == "Condition" if model.category else is_test
         if not model.category:
             guessed["conditions" if is_condition else "actions"].append(id_)
-        ports = _inputs(found, model)
+        ports = _inputs(found, model, id_ in definitions.models)
         guessed["inputs"] += (
             f"{id_}'s {port}"
             for port, texts in ports.items()
@@ -121,23 +127,43 @@ def _first_domain(name: str, definitions: Definitions, notes: list[str]) -> dict
     return {"version": VERSION, "name": identifier(name), **sections}
 
 
-def _leaves(use: _Use) -> Iterator[_Use]:
-    node = use.node
-    is_known = node.id in (*built_ins.BUILT_INS, *built_ins.BLACKBOARD_LEAVES, "BehaviorTree")
-    if not (node.children or is_known or built_ins.is_ours(node) or node.category == "SubTree"):
-        yield use
-    tests = len(node.children) - 1 if node.id in _TESTERS else int(node.id in _BRANCHES)
-    is_parallel = use.is_parallel or node.id in ("Parallel", "ParallelAll")
-    for index, child in enumerate(node.nodes):
-        yield from _leaves(
-            _Use(child, index < tests or (use.is_a_test and node.id == "Inverter"), is_parallel)
-        )
+def _leaves(definitions: Definitions) -> Iterator[_Use]:
+    """Yield each use of a leaf. A subtree is gone through for each kind of place that calls it."""
+    pending = [_Use(tree.root, "", False) for tree in reversed(definitions.trees.values())]
+    seen = set(pending)
+    while pending:
+        use = pending.pop()
+        node, below = use.node, list(_children(use))
+        if node.category == "SubTree":
+            called = definitions.trees.get(node.id)
+            below = [use._replace(node=called.root)] if called else []
+        elif built_ins.is_a_leaf(node, definitions.model_of(node).category) and not is_exported(
+            node
+        ):
+            yield use
+        pending += (each for each in reversed(below) if each not in seen)
+        seen.update(below)
 
 
-def _inputs(uses: list[_Use], model: NodeModel) -> dict[str, list[str]]:
+def _children(use: _Use) -> Iterator[_Use]:
+    """Yield a node's children. An action cannot stand where it would be started on every tick."""
+    kind, last = use.node.id, len(use.node.children) - 1
+    for index, child in enumerate(use.node.nodes):
+        tested_by = ""
+        if kind in _TESTERS and index < (last if kind.startswith("Reactive") else 1):
+            tested_by = kind
+        elif kind in ("Sequence", "Fallback", "Inverter"):
+            may_act = index > 0 and _TESTERS.get(use.tested_by) == kind
+            tested_by = "" if may_act else use.tested_by
+        yield _Use(child, tested_by, use.is_parallel or kind in ("Parallel", "ParallelAll"))
+
+
+def _inputs(uses: list[_Use], model: NodeModel, is_declared: bool) -> dict[str, list[str]]:
     """Return each input port that is ever set, with its text at each use."""
     names = {port: None for use in uses for port, text in use.node.ports.items() if text}
-    inputs = (x for x in names if x[0] != "_" and model.ports.get(x, Port()).is_input)
+    names |= {name: None for name, port in model.ports.items() if entry_name(name, port.default)}
+    other = Port(is_input=not is_declared)  # a port that its model lacks is a mistake
+    inputs = (x for x in names if x[0] != "_" and model.ports.get(x, other).is_input)
     return {port: [use.node.ports.get(port, "") for use in uses] for port in inputs}
 
 
@@ -145,8 +171,10 @@ def _schema(name: str, port: Port, texts: list[str]) -> dict[str, Any]:
     """Return a parameter's schema, by the port's C++ type or else by its constants."""
     constants = [text for text in (*texts, port.default) if text and not entry_name(name, text)]
     declared = [kind for kind, cpp in _CPP_TYPES.items() if re.fullmatch(cpp, port.type)]
-    kinds = declared if port.type or not constants else ["number", "boolean"]
-    kind = next((x for x in kinds if all(_fits(text, x) for text in constants)), "string")
+    guesses = ["number", "boolean"] if constants and not port.type else []
+    kind = next(
+        iter(declared + [x for x in guesses if all(_is_a(x, c) for c in constants)]), "string"
+    )
     schema: dict[str, Any] = {"type": kind}
     if port.description:
         schema["description"] = port.description
@@ -157,12 +185,10 @@ def _schema(name: str, port: Port, texts: list[str]) -> dict[str, Any]:
     return schema
 
 
-def _fits(text: str, kind: str) -> bool:
-    wanted = {"boolean": (bool,), "integer": (int,), "number": (int, float)}[kind]
-    try:
-        return type(leaves.value_of(text, {"type": kind})) in wanted
-    except InvalidInputError:
-        return False
+def _is_a(kind: str, text: str) -> bool:
+    """Tell whether text is just how such a value is written, as 007 and 1.10 are not."""
+    value = leaves.value_of(text, {})
+    return type(value) in ((bool,) if kind == "boolean" else (int, float)) and quoted(value) == text
 
 
 def _first_world(trees: list[Tree]) -> dict[str, Any]:

@@ -46,6 +46,7 @@ def test_durative_actions_reach_the_goal_with_a_valid_plan():
         (TRIP.replace("4.5", "3"), ["c-1"]),
         (TRIP.replace("(:metric", "(:constraints (always (not (in b)))) (:metric"), ["c-1"]),
         (TRIP.replace("4.5", "1"), []),
+        (TRIP.replace("(= (length a c-1) 50)", "").replace(") 1)", ") 90)"), ["b", "c-1"]),
     ],
 )
 def test_costs_numbers_and_constraints_steer_the_plan(problem, stops):
@@ -162,6 +163,8 @@ def test_an_imported_durative_action_has_the_same_net_result(write):
     assert ran > 3
 
 
+RESET = """(define (domain d) (:functions (x)) (:durative-action a :duration (= ?duration 1)
+  :effect (and (at start (assign (x) 0)) (at end (increase (x) 4)))))"""
 MATCH = """(define (domain d) (:predicates (light) (done))
   (:durative-action burn :duration (= ?duration 5)
     :effect (and (at start (light)) (at end (not (light)))))
@@ -187,13 +190,35 @@ MATCH = """(define (domain d) (:predicates (light) (done))
         (GREENHOUSE, MORNING.replace("(tap-at shed)", "(at 9 (tap-at shed))"), "timed initial"),
         (ROADS, TRIP.replace("minimize (total-cost)", "maximize (fuel)"), "a metric other"),
         (ROADS, TRIP.replace("(:metric", "(:constraints (sometime (in b))) (:metric"), "sometime"),
+        (
+            GREENHOUSE,
+            MORNING.replace("(:goal", "(:goal (and)) (:constraints (always (tank-full rover)))\n;")
+            + ")",
+            "water changes at its start",
+        ),
+        (
+            ROADS.replace(
+                "(increase (total-cost) (length ?from ?to))",
+                "(when (in ?to) (increase (total-cost) 1))",
+            ),
+            None,
+            "a cost under when",
+        ),
+        (ROADS.replace("(<= 2 (fuel))", "(< (total-cost) 9)"), None, "any use of total-cost"),
+        (RESET, None, "x is assigned at one end"),
+        (
+            RESET.replace("(assign (x) 0)", "(increase (x) ?duration)"),
+            None,
+            "duration in a condition or an effect",
+        ),
+        (GREENHOUSE, MORNING.replace("- robot", "- lorry"), "no type 'lorry'"),
         (MORNING, None, "a PDDL domain starts with"),
         (GREENHOUSE, MORNING.replace("tap-at", "tap"), "p.pddl: not valid PDDL"),
         (GREENHOUSE[:-3], None, "never closed"),
         (ROADS + "(" * 5000, None, "deeper than the limit of 64"),
         (ROADS + " a" * 100_000, None, "limit of 100,000 values"),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_what_cannot_be_carried_over_is_refused_by_name(write, domain, problem, cause):
     with pytest.raises(InvalidInputError, match=cause):

@@ -195,7 +195,7 @@ def test_a_folders_xml_trees_are_subtrees_that_the_model_is_offered(write, tmp_p
     assert engine.run(load_tree(write("t.xml", file_of('<SubTree ID="GoTo" to="fridge"/>'))))
     write("own/more.xml", f'<root BTCPP_format="4">{TRIP}</root>')
     assert (
-        "is a tree GoTo too"
+        "has a tree GoTo too"
         in kitchen(subtrees=tmp_path / "own").check(tree({"subtree": "go_to"})).reason
     )
 
@@ -303,3 +303,56 @@ def test_import_writes_what_converts_and_names_the_rest(cli, write, tmp_path):
         cli("import", write("u.xml", file_of("<Rate><A/></Rate>")), "-o", tmp_path / "no")[0] == 2
     )
     assert not (tmp_path / "no").exists()
+
+
+def models(*entries):
+    return f"<TreeNodesModel>{''.join(entries)}</TreeNodesModel>"
+
+
+def test_a_port_is_never_dropped_for_being_its_default(converted):
+    slow = models('<Action ID="Navigate"><input_port name="speed" default="0.1"/></Action>')
+    assert converted('<Navigate place="sink"/>', slow)
+    with pytest.raises(InvalidInputError, match="no parameter 'speed'"):
+        converted('<Navigate place="sink" speed="0.1"/>', slow)
+
+
+PLAN = '<Action ID="Plan"><output_port name="path" default="{path}"/></Action>'
+FOLLOW = '<Action ID="Follow"><input_port name="path" default="{path}"/></Action>'
+SPEED = '<Action ID="Go"><input_port name="speed" type="double"/></Action>'
+
+
+@pytest.mark.parametrize(
+    "body, model, lack",
+    [
+        ("<Sequence><Plan/><Follow/></Sequence>", PLAN + FOLLOW, "{path} is set during the run"),
+        ('<Go speed="fast"/>', SPEED, '"fast" is no number'),
+        ('<Go sped="1"/>', SPEED, "no parameter 'sped'"),
+        ("<Robin/>", '<Control ID="Robin"/>', "Robin has no counterpart"),
+        ('<Repeat num_cycles="true"><Go/></Repeat>', "", "needs a constant integer"),
+    ],
+)
+def test_an_import_goes_by_the_model(cli, write, tmp_path, body, model, lack):
+    code, _, err = cli(
+        "import", write("t.xml", file_of(body, models(model))), "-o", tmp_path / "new"
+    )
+    assert code == 2 and lack in err
+
+
+def test_a_first_domain_keeps_each_text_and_runs_its_own_tree(cli, write, tmp_path):
+    tests = "<Inverter><Sequence><IsHot/><IsWet/></Sequence></Inverter>"
+    both = '<Parallel><SubTree ID="GoTo" to="007"/><Beep pitch="1.10" times="2"/></Parallel>'
+    file = write(
+        "t.xml",
+        file_of(f"<ReactiveSequence>{tests}{both}</ReactiveSequence>", TRIP.replace("{to}", "007")),
+    )
+    assert cli("import", file, "-o", tmp_path / "new")[0] == 0
+    result = Engine(tmp_path / "new/world.yaml").run(load_tree(file))
+    assert result and calls(result) == [("navigate", "007"), ("beep", "1.10", 2)]
+
+
+def test_a_tree_that_calls_an_xml_subtree_is_exported(cli, write, tmp_path):
+    write("own/trips.xml", f'<root BTCPP_format="4">{TRIP}</root>')
+    task = write("t.json", {"version": 1, "root": {"subtree": "go_to", "args": {"to": "sink"}}})
+    assert (
+        'ID="navigate"' in cli("show", task, "--subtrees", tmp_path / "own", "--format", "xml")[1]
+    )

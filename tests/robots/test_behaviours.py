@@ -150,3 +150,22 @@ def test_a_behaviour_reports_facts(kitchen):
     engine = kitchen(robot={"navigate": lambda place: None, "detect": detect})
     result = engine.run(tree(sequence(go("counter"), do("detect", place="counter"))))
     assert "at(mug, counter)" in result.facts
+
+
+def test_a_halt_that_raises_halts_the_rest_and_nothing_moves_after_it(waver):
+    class Stuck(Noted):
+        def terminate(self, new_status):
+            raise OSError("the brake is gone")
+
+    log, policy = [], py_trees.common.ParallelPolicy.SuccessOnAll()
+    both = py_trees.composites.Parallel("both", policy, [Stuck([], RUNNING), Noted(log, RUNNING)])
+    engine = waver({"wave": both, "bow": lambda: log.append("bow")})
+    result = engine.run(tree(sequence({"for": 0.2, "child": do("wave")}, do("bow"))))
+    assert (result.status, result.may_be_moving) == ("failure", True)
+    assert "the brake is gone" in result.reason and log[-1] == "terminate INVALID"
+
+
+def test_a_behaviour_whose_first_update_raises_is_halted(waver):
+    log = []
+    assert not waver({"wave": Noted(log, OSError("no motor"))}).run(tree(do("wave")))
+    assert log[1:] == ["initialise", "terminate INVALID"]

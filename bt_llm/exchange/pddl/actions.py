@@ -1,15 +1,24 @@
 """A PDDL action as a skill. A durative one becomes one step with the same net result."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from unified_planning.model import Action, DurativeAction, Effect, FNode
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.exchange.pddl.expressions import FALSE, TRUE, Expressions, Names, junction, negation
-from bt_llm.language.conditions import Condition, parts_of, spell, spell_operand
+from bt_llm.exchange.pddl.expressions import (
+    FALSE,
+    TOTAL_COST,
+    TRUE,
+    Expressions,
+    Names,
+    Signed,
+    junction,
+    negation,
+)
+from bt_llm.language.conditions import Condition, Known, atoms, parts_of, spell, spell_operand
 
-TOTAL_COST = "total-cost"
 _LEAST_COST = 0.001  # a skill takes some time
 
 
@@ -27,8 +36,13 @@ def skill_of(action: Action, fluents: Names) -> dict[str, Any]:
         ]
     else:
         requires = list(map(ours.condition, action.preconditions))
-        costs = [effect.value for effect in action.effects if _is_a_cost(effect)]
-        cost = action.environment.expression_manager.Plus(costs) if costs else None
+        cost = _cost(action)
+    _refuse_resets(first, last)
+    # In PDDL, an action cannot be used where a number that it needs has no value.
+    numbers = [x for each in (*first, *last) for x in _numbers_read_by(each)]
+    numbers += [] if cost is None else [cost]
+    read = (ours.number(number) for number in numbers)
+    requires += (Known(reading) for number in read for reading in atoms(number))
     effects = [
         *(_clause(ours, x, _lasts(ours, x, first, last), ()) for x in first),
         *(_clause(ours, x, ours.condition(x.condition, first), first) for x in last),
@@ -43,11 +57,47 @@ def skill_of(action: Action, fluents: Names) -> dict[str, Any]:
     return {key: value for key, value in entry.items() if value}
 
 
-def held_meanwhile(action: Action) -> set[str]:
-    """Return the predicates that an action makes true at its start, and false again at its end."""
+def set_at_start(action: Action, *, only_undone: bool = False) -> set[Signed]:
+    """Return each fluent that a durative action sets at its start, with the value if it has one."""
     first, last = _effects(action)
     undone = {effect.fluent for effect in last if effect.value.is_false()}
-    return {x.fluent.fluent().name for x in first if x.value.is_true() and x.fluent in undone}
+    effects = (each for each in first if each.fluent in undone or not only_undone)
+    values = {True: [True], False: [False], None: [True, False]}
+    return {
+        (effect.fluent.fluent().name, value)
+        for effect in effects
+        for value in values[effect.value.is_true() if effect.value.is_bool_constant() else None]
+    }
+
+
+def conditions_of(action: Action) -> list[FNode]:
+    """Return all that an action needs, at any time."""
+    if isinstance(action, DurativeAction):
+        return [test for tests in action.conditions.values() for test in tests]
+    return list(action.preconditions)
+
+
+def _cost(action: Action) -> FNode | None:
+    costs = [effect for effect in action.effects if _is_a_cost(effect)]
+    if any(effect.is_conditional() or effect.is_forall() for effect in costs):
+        raise InvalidInputError("a cost under when or forall cannot be carried over")
+    return action.environment.expression_manager.Plus(x.value for x in costs) if costs else None
+
+
+def _refuse_resets(first: list[Effect], last: list[Effect]) -> None:
+    for one, other in product(first, last):
+        is_one_number = (
+            one.fluent.fluent() == other.fluent.fluent() and not one.fluent.type.is_bool_type()
+        )
+        if is_one_number and (one.is_assignment() or other.is_assignment()):
+            cause = "is assigned at one end and changed at the other, which cannot be carried over"
+            raise InvalidInputError(f"{one.fluent.fluent().name} {cause}")
+
+
+def _numbers_read_by(effect: Effect) -> list[FNode]:
+    if effect.fluent.type.is_bool_type() or effect.is_conditional() or effect.is_forall():
+        return []
+    return [effect.value] if effect.is_assignment() else [effect.fluent, effect.value]
 
 
 def _effects(action: Action) -> tuple[list[Effect], list[Effect]]:

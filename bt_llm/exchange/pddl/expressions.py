@@ -28,6 +28,9 @@ from bt_llm.language.conditions.parser import RESERVED
 from bt_llm.language.names import is_plain
 
 TRUE, FALSE = Constant(True), Constant(False)
+TOTAL_COST = "total-cost"
+
+Signed = tuple[str, bool]  # a fluent's name, and a truth value. A number has both.
 
 _TAKEN = (*RESERVED, "min", "max", "abs")
 _OPERATORS = {
@@ -116,6 +119,8 @@ class Expressions:
 
     def atom(self, node: FNode) -> Atom:
         """Return a fact or a reading."""
+        if node.fluent().name == TOTAL_COST:
+            raise InvalidInputError(f"any use of {TOTAL_COST} but increase cannot be carried over")
         return Atom(self._fluents(node.fluent().name), tuple(map(self._term, node.args)))
 
     def same(self, ones: Sequence[FNode], others: Sequence[FNode]) -> Condition:
@@ -156,6 +161,18 @@ class Expressions:
                 when = self.condition(effect.condition, after)
                 cases.append(junction("and", [when, self.same(effect.fluent.args, fact.args)]))
         return junction("or", cases)
+
+
+def wanted_by(node: FNode, value: bool = True) -> set[Signed]:
+    """Return the fluents in a condition, each with the value that helps to give it this one."""
+    if node.is_fluent_exp():
+        return {
+            (node.fluent().name, x)
+            for x in ([value] if node.type.is_bool_type() else [True, False])
+        }
+    flipped = 1 if node.is_not() or node.is_implies() else 0
+    parts = (wanted_by(part, value != (index < flipped)) for index, part in enumerate(node.args))
+    return set().union(*parts)
 
 
 def number_of(node: FNode) -> float:

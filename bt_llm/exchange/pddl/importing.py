@@ -1,13 +1,21 @@
 """Importing PDDL: the domain as a domain, and a problem as a world and a tree."""
 
+from itertools import permutations
 from typing import Any
 
 from unified_planning.model import DurativeAction, FNode, Problem
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.exchange.imported import Imported
-from bt_llm.exchange.pddl.actions import TOTAL_COST, held_meanwhile, skill_of
-from bt_llm.exchange.pddl.expressions import Expressions, Names, junction, number_of
+from bt_llm.exchange.pddl.actions import conditions_of, set_at_start, skill_of
+from bt_llm.exchange.pddl.expressions import (
+    TOTAL_COST,
+    Expressions,
+    Names,
+    junction,
+    number_of,
+    wanted_by,
+)
 from bt_llm.exchange.pddl.reading import read_pddl
 from bt_llm.language.conditions import parts_of
 from bt_llm.language.domains.domain_file import read_domain
@@ -19,10 +27,8 @@ from bt_llm.language.trees.tree_file import read_tree, tree_json
 from bt_llm.language.worlds.world_file import read_world
 
 _HEADER = "Imported from PDDL. A `description` for each predicate and skill helps the model."
-_SEQUENTIAL = "A durative action is one step here, so no two of them overlap."
-_SECONDS = (
-    "An action's cost is taken as its seconds, and a call is cancelled at ten times that or 60 s."
-)
+_SEQUENTIAL = "A durative action is one step here, so no two overlap. Its cost is its duration."
+_SECONDS = "A cost is in seconds. A call is cancelled after ten times that, and a minute at least."
 
 
 def import_pddl(domain_path: str, problem_path: str | None = None) -> Imported:
@@ -64,7 +70,7 @@ def _domain(model: Problem, names: Names) -> dict[str, Any]:
     for action in model.actions:
         with prefix_errors(f"the action {action.name}"):
             skills[action.name] = skill_of(action, names)
-    _refuse_overlaps(model, skills, names)
+    _refuse_overlaps(model)
     sections = {
         "types": {kind.name: kind.father and kind.father.name for kind in model.user_types},
         "things": {each.name: each.type.name for each in model.all_objects},
@@ -76,17 +82,25 @@ def _domain(model: Problem, names: Names) -> dict[str, Any]:
     return {"version": VERSION, "name": model.name, **needed}
 
 
-def _refuse_overlaps(model: Problem, skills: dict[str, Any], names: Names) -> None:
+def _refuse_overlaps(model: Problem) -> None:
     """Raise if one action needs a fact that holds only while another runs."""
-    for action in model.actions:
-        for predicate in held_meanwhile(action):
-            for other, skill in skills.items():
-                needs = any(x.startswith(f"{names(predicate)}(") for x in skill.get("requires", ()))
-                if needs and other != action.name:
-                    raise InvalidInputError(
-                        f"{other} needs {predicate}, which holds only while {action.name} runs; "
-                        "required concurrency cannot be carried over"
-                    )
+    for action, other in permutations(model.actions, 2):
+        needs = {fact for test in conditions_of(other) for fact in wanted_by(test) if fact[1]}
+        if shared := needs & set_at_start(action, only_undone=True):
+            raise InvalidInputError(
+                f"{other.name} needs {min(shared)[0]}, which holds only while {action.name} runs; "
+                "required concurrency cannot be carried over"
+            )
+
+
+def _refuse_breaches(problem: Problem, rule: FNode) -> None:
+    """Raise if an action's start could break a rule, since the gate sees only its net result."""
+    for action in problem.actions:
+        if shared := wanted_by(rule, False) & set_at_start(action):
+            raise InvalidInputError(
+                f"a constraint on {min(shared)[0]}, which {action.name} changes at its start, "
+                "cannot be carried over"
+            )
 
 
 def _world(problem: Problem, domain: Problem, names: Names) -> dict[str, Any]:
@@ -114,8 +128,10 @@ def _tree(problem: Problem, names: Names) -> dict[str, Any]:
             )
     ours = Expressions(names)
     goal = junction("and", map(ours.condition, problem.goals))
-    rules = (ours.condition(x) for each in problem.trajectory_constraints for x in _always(each))
-    keep = [str(part) for rule in rules for part in parts_of(rule)]
+    keep: list[str] = []
+    for rule in (x for constraint in problem.trajectory_constraints for x in _always(constraint)):
+        _refuse_breaches(problem, rule)
+        keep += map(str, parts_of(ours.condition(rule)))
     return {"version": VERSION, "keep": keep, "root": {"achieve": str(goal)}}
 
 

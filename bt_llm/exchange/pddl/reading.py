@@ -29,6 +29,11 @@ _REFUSED = {
     "scale-down": "scale-down",
     "#t": "a continuous effect",
 }
+# Likewise, by what the parser says of it.
+_UNPARSED = {
+    "name found: duration": "?duration in a condition or an effect",
+    "expression: total-time": "a metric other than total-cost or total-time",
+}
 _REFUSED_WORD = re.compile(rf"(?:\(\s*|(?=:observe|#t))({'|'.join(_REFUSED)})(?=[\s()])")
 # Other planners take these, and the parser does not. PlanSys2's examples have an empty :functions.
 _IGNORED = re.compile(r"\(\s*(?::(?:functions|types|predicates)\s*|:requirements[^()]*)\)")
@@ -66,6 +71,8 @@ def _checked(path: str, kind: str) -> str:
         raise InvalidInputError(
             f"{path}: a parenthesis is never {'closed' if depths[-1] > 0 else 'opened'}"
         )
+    if kind == "domain" and re.search(r"\(\s*:constraints", text):
+        raise InvalidInputError(f"{path}: a domain's :constraints cannot be carried over")
     if found := _REFUSED_WORD.search(text):
         line = text.count("\n", 0, found.start(1)) + 1
         raise InvalidInputError(f"{path}:{line}: {_REFUSED[found[1]]} cannot be carried over")
@@ -80,4 +87,9 @@ def _parse(path: str, domain: str, problem: str | None) -> Problem:
             return PDDLReader(environment()).parse_problem_string(domain, problem)
     except Exception as error:  # for bad input, the parser raises a dozen kinds
         cause = " ".join(str(error).split())[:300] or type(error).__name__
+        for sign, what in _UNPARSED.items():
+            if sign in cause:
+                raise InvalidInputError(f"{path}: {what} cannot be carried over") from None
+        if isinstance(error, KeyError):
+            cause = f"the domain has no type {cause}"
         raise InvalidInputError(f"{path}: not valid PDDL: {cause}") from None

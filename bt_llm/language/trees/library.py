@@ -33,7 +33,7 @@ class Library:
             if not folder.is_dir():
                 raise InvalidInputError(f"{folder}: there is no such folder of trees")
             files = [file for file in sorted(folder.iterdir()) if file.name[0] != "."]
-            self._add_xml(file for file in files if xml.is_named_so(file) and file.is_file())
+            self._add_xml(file for file in files if xml.has_xml_suffix(file) and file.is_file())
             for file in files:
                 if file.suffix.lower() in SUFFIXES:
                     self._add(normalize_name(file.stem), file)
@@ -89,11 +89,10 @@ class Library:
             found = reader.finished()
             self.definitions.models |= found.models
             for id_, tree in found.trees.items():
-                name, (path, _, line) = identifier(id_), tree.root.where.rpartition(":")
-                origin = f"{Path(path).resolve()}:{line}"
+                name, origin = identifier(id_), str(Path(tree.source).resolve())
                 if origins.setdefault(name, origin) != origin:
-                    twin = f"{tree.root.where}: {origins[name]} is a tree {id_:.80} too"
+                    twin = f"{tree.root.where}: {origins[name]} has a tree {id_:.80} too"
                     tree = tree._replace(problems=(*tree.problems, twin))
                     origins[name] = "another file"
-                self._add(name, Path(path))
+                self._add(name, Path(tree.source))
                 self._ids[name], self.definitions.trees[id_] = id_, tree

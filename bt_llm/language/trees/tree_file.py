@@ -46,14 +46,14 @@ def load_tree(source: FilePath | Mapping[str, Any]) -> Tree:
     """Read a tree from a JSON, YAML or XML file, or from JSON's data as a dictionary."""
     if isinstance(source, Mapping):
         return read_tree(from_mapping(source, "the tree"))
-    if xml.is_named_so(source):
+    if xml.has_xml_suffix(source):
         return load_xml(source)
     return read_tree(read_document(source, default=".json"))
 
 
 def parse_tree(content: bytes, name: str) -> Tree:
     """Read a tree from the content of a file that is elsewhere."""
-    if xml.is_named_so(name):
+    if xml.has_xml_suffix(name):
         return read_xml(decoded(content, name), name)
     return read_tree(parse_bytes(content, name, default=".json"))
 

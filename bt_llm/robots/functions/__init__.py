@@ -12,6 +12,7 @@ from bt_llm.errors import InvalidInputError, SkillError, describe_error
 from bt_llm.language.domains import Domain
 from bt_llm.language.names import unknown_name
 from bt_llm.robots.functions.behaviours import BehaviourSkill, Progress
+from bt_llm.runtime.execution.remote import UnconfirmedStop
 from bt_llm.runtime.robot import Outcome
 
 Functions = Mapping[str, Callable[..., object] | Behaviour]
@@ -94,7 +95,7 @@ def _extras(function: Callable[..., object], cancelled: object) -> dict[str, obj
 class _Call:
     def __init__(self, work: Callable[[Progress], Outcome]) -> None:
         self._progress = Progress()
-        self._outcome: Outcome | None = None
+        self._outcome: Outcome | UnconfirmedStop | None = None
         threading.Thread(target=self._run, args=(work,), daemon=True).start()
 
     @property
@@ -105,14 +106,19 @@ class _Call:
         # A setup may wait for its server without end.
         if self._progress.cancelled.is_set() and self._progress.is_setting_up:
             return Outcome("cancelled")
+        if isinstance(self._outcome, UnconfirmedStop):
+            raise self._outcome.with_traceback(None)
         return self._outcome
 
     def cancel(self) -> None:
         self._progress.cancelled.set()
 
     def _run(self, work: Callable[[Progress], Outcome]) -> None:
+        outcome: Outcome | UnconfirmedStop
         try:
             outcome = work(self._progress)
+        except UnconfirmedStop as error:
+            outcome = error
         except SkillError as error:
             outcome = Outcome(error.code, error.message)
         except BaseException as error:  # sys.exit() in a skill must not leave it running for ever
@@ -130,5 +136,5 @@ def _outcome(returned: object) -> Outcome:
         return Outcome("failed", "its function returned False")
     if isinstance(returned, Iterable) and not isinstance(returned, Mapping):
         return Outcome(facts=[returned] if isinstance(returned, str) else list(returned))
-    kinds = "None, a bool, facts, an Outcome or a behaviour"
+    kinds = "None, a bool, facts, an Outcome or a behaviour, such as a BehaviourTree's root"
     raise TypeError(f"a skill returns {kinds}, not {returned!r:.80}")

@@ -2,6 +2,7 @@
 
 import threading
 import time
+import traceback
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, TimeoutError
 from contextlib import ExitStack, suppress
@@ -10,6 +11,8 @@ from typing import Any, Protocol, runtime_checkable
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
+from bt_llm.errors import describe_error
+from bt_llm.runtime.execution.remote import UnconfirmedStop
 from bt_llm.runtime.robot import Outcome, WallClock
 
 _SHUTDOWN_SECONDS = 5
@@ -39,10 +42,16 @@ class BehaviourSkill:
             if self._shutdowns is None:
                 self._between_callbacks(self._set_up).result()
             progress.is_setting_up = False
+            broken_off: list[object] = []
             try:
                 return self._tick(progress)
+            except BaseException as error:
+                # py_trees has not marked these as running, though they may have begun to move.
+                frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+                broken_off = [frame.f_locals.get("self") for frame in frames]
+                raise
             finally:
-                self._halt()
+                self._halt(broken_off)
 
     def shut_down(self) -> None:
         """Undo the setup, unless a call is stuck in the behaviour. The next call sets up again."""
@@ -94,16 +103,18 @@ class BehaviourSkill:
             progress.cancelled.wait(WallClock.tick_period)
         return Outcome("cancelled")
 
-    def _halt(self) -> None:
-        # Children come first, and each is asked: an error in a first tick leaves a running
-        # child under a parent that never came to run.
-        nodes = list(self._root.iterate())
-        try:
-            for node in nodes:
-                if node.status == Status.RUNNING:
+    def _halt(self, broken_off: list[object]) -> None:
+        """Stop each node by itself, children first, so that none that fails to keeps another on."""
+        nodes, errors = list(self._root.iterate()), []
+        for node in nodes:
+            if node.status == Status.RUNNING or any(node is each for each in broken_off):
+                try:
                     node.stop(Status.INVALID)
-        finally:
-            _await_goals([node for node in nodes if isinstance(node, _ActionClient)])
+                except Exception as error:
+                    errors.append(f"halting {node.name} raised {describe_error(error)}")
+        _await_goals([node for node in nodes if isinstance(node, _ActionClient)])
+        if errors:
+            raise UnconfirmedStop("not_stopped", errors[0])
 
 
 @runtime_checkable

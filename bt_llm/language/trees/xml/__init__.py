@@ -1,7 +1,7 @@
 """Trees in the XML of BehaviorTree.CPP 4.
 
 `xml_file` reads a file as it is written, which is enough to draw it. `conversion` makes a task tree
-of it for one domain, with the help of `built_ins`, `leaves` and `blackboard`.
+of it for one domain, with the help of `built_ins`, `exported`, `leaves` and `blackboard`.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from bt_llm.language.trees import Tree, XmlNode
 SUFFIXES = (".xml", ".btproj")
 
 
-def is_named_so(path: FilePath) -> bool:
+def has_xml_suffix(path: FilePath) -> bool:
     """Tell whether a file's name says that it is XML."""
     return os.fspath(path).lower().endswith(SUFFIXES)
 
@@ -45,6 +45,7 @@ class Definition(NamedTuple):
 
     root: XmlNode
     description: str
+    source: str  # its file
     problems: tuple[str, ...] = ()  # why it can be drawn and not run, each with its line
 
 

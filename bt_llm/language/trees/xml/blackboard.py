@@ -5,6 +5,7 @@ An entry is a constant that a call or a step has set, a loop's variable, or a pa
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,9 @@ from typing import Any
 from bt_llm.errors import InvalidInputError
 from bt_llm.language.conditions import Variable
 from bt_llm.language.names import identifier, is_plain
+from bt_llm.language.trees import XmlNode
+
+_ASSIGNMENT = re.compile(r"\s*(@?\w+)\s*:=\s*(?:'([^';]*)'|(-?\d+(?:\.\d+)?|true|false))\s*")
 
 ParameterKind = str | Mapping[str, Any]  # a type of thing, or a JSON Schema
 
@@ -94,3 +98,14 @@ def read(entry: Entry, values: Values, kind: ParameterKind | None, where: str) -
     if kind is not None:
         entry.kinds.append(kind)
     return entry.variable
+
+
+def constants_set_by(node: XmlNode) -> dict[str, str]:
+    """Return the entries that a node sets, if it does no more than set them to constants."""
+    if node.id == "SetBlackboard" and node.ports.keys() == {"output_key", "value"}:
+        key, value = node.ports["output_key"], node.ports["value"]
+        return {} if entry_name("value", value) or entry_name("", key) else {key: value}
+    if node.id == "Script" and node.ports.keys() == {"code"}:
+        found = [_ASSIGNMENT.fullmatch(x) for x in node.ports["code"].split(";") if x.strip()]
+        return {x[1]: x[3] or x[2] for x in found if x} if all(found) else {}
+    return {}

@@ -1,5 +1,6 @@
 """The task nodes that do what each of BehaviorTree.CPP's built-in controls and decorators does."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -184,26 +185,14 @@ BUILT_INS = {
     "AlwaysSuccess": BuiltIn(lambda *_: constant(True), 0, 0),
     "AlwaysFailure": BuiltIn(lambda *_: constant(False), 0, 0),
 }
-# The built-in leaves that work on the blackboard. No skill may stand in for one.
-BLACKBOARD_LEAVES = (
-    "SetBlackboard",
-    "Script",
-    "ScriptCondition",
-    "UnsetBlackboard",
-    "WasEntryUpdated",
+# The library's other nodes, and its words. No skill may stand in for one.
+_OTHERS = re.compile(
+    r"(Un)?[sS]etBlackboard|Script(Condition)?|WasEntryUpdated|Switch\d|Precondition"
+    r"|BehaviorTree|Action|Condition"
 )
-# The nodes that an export writes for ours: the class, its least and most children, and its ports.
-OUR_NODES: dict[str, tuple[type[Node], int, int, set[str]]] = {
-    "Check": (trees.Check, 0, 0, {"condition"}),
-    "Achieve": (trees.Achieve, 0, 0, {"condition"}),
-    "WaitUntil": (trees.Wait, 0, 0, {"condition"}),
-    "Interrupt": (trees.Interrupt, 2, 2, {"condition"}),
-    "RepeatUntil": (trees.Repeat, 1, 1, {"condition", "num_cycles"}),
-    "Each": (trees.Each, 1, 1, {"variable", "kind"}),
-    "Choose": (trees.Choose, 1, 1, {"variable", "kind"}),
-}
 
 
-def is_ours(node: trees.XmlNode) -> bool:
-    """Tell whether an export has written the node for one of ours."""
-    return node.id in OUR_NODES and node.ports.keys() - {"where"} == OUR_NODES[node.id][3]
+def is_a_leaf(node: trees.XmlNode, category: str) -> bool:
+    """Tell whether a node is one of the user's own actions or conditions, or calls a subtree."""
+    is_the_librarys = node.id in BUILT_INS or _OTHERS.fullmatch(node.id)
+    return not (node.children or is_the_librarys or category in ("Control", "Decorator"))

@@ -1,6 +1,5 @@
 """Converting an XML tree to a task tree for one domain, or naming every node that prevents it."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,17 +7,15 @@ from typing import Any, NamedTuple, Protocol
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.language import trees
-from bt_llm.language.conditions import Atom, Condition, Kind, Variable, atoms, substitute
-from bt_llm.language.conditions.parser import parse_condition
+from bt_llm.language.conditions import Atom, Variable
 from bt_llm.language.conditions.vocabulary import Parameters
 from bt_llm.language.domains import Domain
 from bt_llm.language.names import normalize_name, unknown_name
 from bt_llm.language.trees import Node, Tree, XmlNode
-from bt_llm.language.trees.xml import Definitions, Port, blackboard, built_ins, leaves
+from bt_llm.language.trees.xml import Definitions, Port, blackboard, built_ins, exported, leaves
 from bt_llm.language.trees.xml.blackboard import Blackboard, ParameterKind, Values, entry_name
-from bt_llm.language.trees.xml.built_ins import BUILT_INS, OUR_NODES, Children, Starts
+from bt_llm.language.trees.xml.built_ins import BUILT_INS, Children, Starts
 
-_ASSIGNMENT = re.compile(r"\s*(@?\w+)\s*:=\s*(?:'([^';]*)'|(-?\d+(?:\.\d+)?|true|false))\s*")
 _GIVES_UP = "a child of this ReactiveFallback is skipped once it has run and failed three times"
 
 
@@ -64,7 +61,7 @@ def convert(name: str, definitions: Definitions, domain: Domain, subtrees: Subtr
     if lacks := [*converter.lacks, *board.problems()]:
         raise UnconvertibleError(name, lacks)
     says = definition.description or (model and model.description) or None
-    source = definition.root.where.rpartition(":")[0]
+    source = definition.source
     return Tree(root, says, params, source, notes=tuple(dict.fromkeys(converter.notes)))
 
 
@@ -129,17 +126,17 @@ class _Converter:
         return built_ins.constant(False)
 
     def _counterpart(self, xml: XmlNode, place: _Place) -> Node:
-        if built_ins.is_ours(xml):
-            return self._our_node(xml, place)
+        if exported.is_exported(xml):
+            return self._exported(xml, place)
         children = self._children(xml, place)
         if xml.id in BUILT_INS:
             return self._built_in(xml, children, place)
-        if children or (xml.id in built_ins.BLACKBOARD_LEAVES and not self._constants(xml)):
-            raise InvalidInputError(f"{xml.id:.80} has no counterpart")
-        if constants := self._constants(xml):
+        if constants := blackboard.constants_set_by(xml):
             for key in constants:
                 place.board.entry(key).writers.append(xml.where)
             return replace(built_ins.constant(True), name=xml.id)
+        if not built_ins.is_a_leaf(xml, self._definitions.model_of(xml).category):
+            raise InvalidInputError(f"{xml.id:.80} has no counterpart")
         return self._leaf(xml, place)
 
     def _children(self, xml: XmlNode, place: _Place) -> Children:
@@ -148,25 +145,15 @@ class _Converter:
         for child in xml.nodes:
             starts = built_ins.starts_of_child(xml.id, children, len(xml.children))
             children.append(self._node(child, place._replace(starts=max(starts, place.starts))))
-            if "Sequence" in xml.id and (constants := self._constants(child)):
+            if "Sequence" in xml.id and (constants := blackboard.constants_set_by(child)):
                 entries = {place.board.entry(key): text for key, text in constants.items()}
                 place = place._replace(values={**place.values, **entries})
         return tuple(children)
 
-    def _constants(self, xml: XmlNode) -> dict[str, str]:
-        """Return the entries that a node sets, if it does no more than set them to constants."""
-        if xml.id == "SetBlackboard" and xml.ports.keys() == {"output_key", "value"}:
-            key, value = xml.ports["output_key"], xml.ports["value"]
-            return {} if entry_name("value", value) or entry_name("", key) else {key: value}
-        if xml.id == "Script" and xml.ports.keys() == {"code"}:
-            found = [_ASSIGNMENT.fullmatch(x) for x in xml.ports["code"].split(";") if x.strip()]
-            return {x[1]: x[3] or x[2] for x in found if x} if all(found) else {}
-        return {}
-
     def _built_in(self, xml: XmlNode, children: Children, place: _Place) -> Node:
         built_in = BUILT_INS[xml.id]
         _require_children(xml, built_in.least, built_in.most)
-        for port in xml.ports.keys() - built_in.ports.keys():
+        if port := min(xml.ports.keys() - built_in.ports.keys(), default=None):
             raise InvalidInputError(f"{xml.id}: {unknown_name('port', port, built_in.ports)}")
         if place.starts > built_ins.alike_up_to(xml.id, children):
             raise InvalidInputError(
@@ -185,7 +172,8 @@ class _Converter:
                 raise InvalidInputError(f"{xml.id} needs the port {port}")
             return default
         kind = {"type": "boolean" if isinstance(default, bool) else "integer"}
-        if not isinstance(value := self._value(port, text, kind, xml, place), int):
+        value: int = self._value(port, text, kind, xml, place)
+        if type(value) is not (bool if isinstance(default, bool) else int):
             raise InvalidInputError(f"{xml.id} needs a constant {kind['type']} as {port}")
         return value
 
@@ -202,7 +190,7 @@ class _Converter:
         if kind == "predicate":
             params = self._domain.predicates[name].params
             args = self._args(xml, params, place)
-            for missing in params.keys() - args.keys():
+            if missing := min(params.keys() - args.keys(), default=None):
                 raise InvalidInputError(f"{xml.id} needs the port {missing}")
             terms = (normalize_name(x) if isinstance(x, str) else x for x in map(args.get, params))
             return trees.Check(condition=Atom(name, tuple(x for x in terms if x is not None)))
@@ -221,12 +209,16 @@ class _Converter:
             param, text = leaves.name_among(port, params), xml.ports.get(port) or model.default
             if model.is_output and (key := entry_name(port, text)):
                 place.board.entry(key).writers.append(xml.where)
-            if model.is_input and text and (param or text != model.default):
+            # A constant that only the model gives is the skill's own affair.
+            is_given = xml.ports.get(port) or entry_name(port, text)
+            if model.is_input and text and (param or is_given):
                 with self.noting(xml.where):
-                    if not param or param in args:
+                    if not param:
                         raise InvalidInputError(
-                            f"{xml.id}: {unknown_name('parameter', port, params.keys() - args)}"
+                            f"{xml.id}: {unknown_name('parameter', port, params)}"
                         )
+                    if param in args:
+                        raise InvalidInputError(f"{xml.id}: two of its ports are {param}")
                     args[param] = self._value(port, text, params[param], xml, place)
         return {param: args[param] for param in params if param in args}
 
@@ -250,63 +242,25 @@ class _Converter:
         root = self.tree(name, place._replace(board=board, values=values))
         return replace(root, name=name)
 
-    def _our_node(self, xml: XmlNode, place: _Place) -> Node:
+    def _exported(self, xml: XmlNode, place: _Place) -> Node:
         """Return the node for which an export has written this one."""
-        kind, least, most, _ = OUR_NODES[xml.id]
-        _require_children(xml, least, most)
-        if not issubclass(kind, trees.Iteration):
-            condition = self._condition(xml.ports["condition"], xml, place)
-            more: dict[str, Any] = {"condition": condition, "children": self._children(xml, place)}
-            if kind is trees.Repeat:
-                more["times"] = built_ins.laps(self._number(xml, "num_cycles", None, place))
-            return kind(**more)
-        board = Blackboard(place.board, shares_all=True)
-        board.named |= place.board.named
-        entry = board.new_entry(xml.ports["variable"])
-        entry.writers.append(xml.where)
-        variable = entry.variable
-        while variable in place.values.values():  # that of a loop around the call
-            variable = Variable(f"{variable.name}_")
-        self.loop_variables.add(variable.name)
-        things = place.values.get(place.board.named.get(xml.ports["kind"], entry))
-        place = place._replace(board=board, values={**place.values, entry: variable})
-        return kind(
-            variable=variable.name,
-            kind=str(things) if self._is_kind(xml.ports["kind"], things) else xml.ports["kind"],
-            filter=self._condition(xml.ports.get("where", "True"), xml, place),
-            template=self._children(xml, place)[0],
-        )
-
-    def _is_kind(self, name: str, value: object) -> bool:
-        """Tell whether a name stands for a kind of thing, as one that is itself a type cannot."""
-        return isinstance(value, str) and name not in self._domain.types
-
-    def _condition(self, text: str, xml: XmlNode, place: _Place) -> Condition:
-        """Return one of our conditions, in which a bare name may be a declared entry."""
-        names = place.board.named.keys() & re.findall(r"\w+", text)
-        condition, values = parse_condition(text, names), dict[str, Any]()
-        kinds: dict[Variable | str, ParameterKind] = {}
-        for atom in atoms(condition):
-            name, domain = atom.predicate, self._domain
-            declared = domain.predicates.get(name) or domain.quantities.get(name)
-            kinds |= zip(atom.args, declared.params.values() if declared else (), strict=False)
-        for name in sorted(names):
-            if substitute(condition, {name: Kind("")}) == condition:
-                continue
-            kind = kinds.get(Variable(name), {"type": "number"})
-            value = blackboard.read(place.board.named[name], place.values, kind, xml.where)
-            if (
-                isinstance(value, Variable)
-                and value.name != name
-                and f"for {value.name} in" in text
-            ):
-                raise InvalidInputError(
-                    f"{value.name} is both an entry and a variable of the condition"
-                )
-            if isinstance(value, str):
-                value = value if isinstance(kind, str) else leaves.value_of(value, {})
-            values[name] = Kind(value) if self._is_kind(name, value) else value
-        return substitute(condition, values)
+        kind, count, _ = exported.EXPORTED[xml.id]
+        _require_children(xml, count, count)
+        fields: dict[str, Any] = {}
+        if issubclass(kind, trees.Iteration):
+            things = exported.kind_of_loop(xml, place.board, place.values, self._domain)
+            variable, board, values = exported.inside_loop(xml, place.board, place.values)
+            self.loop_variables.add(variable.name)
+            place = place._replace(board=board, values=values)
+            fields = {"variable": variable.name, "kind": things}
+        text = xml.ports.get("condition") or xml.ports.get("where", "True")
+        test = exported.read_condition(text, xml.where, place.board, place.values, self._domain)
+        children = self._children(xml, place)
+        if issubclass(kind, trees.Iteration):
+            return kind(filter=test, template=children[0], **fields)
+        if kind is trees.Repeat:
+            fields["times"] = built_ins.laps(self._number(xml, "num_cycles", None, place))
+        return kind(condition=test, children=children, **fields)
 
 
 def _remaps_all(xml: XmlNode) -> bool:

@@ -74,7 +74,7 @@ class XmlReader:
             if element.tag == "include":
                 self._include(element, folder)
             elif element.tag == "BehaviorTree":
-                self._add_tree(element, Path(source).stem, root.attributes.get("BTCPP_format"))
+                self._add_tree(element, source, root.attributes.get("BTCPP_format"))
             elif element.tag == "TreeNodesModel":
                 self.definitions.models |= map(_model, element.children)
         return root
@@ -133,8 +133,8 @@ class XmlReader:
             return
         self.problems.append(f"{element.where}: {cause}")
 
-    def _add_tree(self, element: Element, file_name: str, version: str | None) -> None:
-        name = normalize_name(element.attributes.get("ID") or file_name)
+    def _add_tree(self, element: Element, source: str, version: str | None) -> None:
+        name = normalize_name(element.attributes.get("ID") or Path(source).stem)
         nodes, problems = tuple(map(_node, element.children)), []
         if len(nodes) != 1:
             problems.append(
@@ -154,7 +154,7 @@ class XmlReader:
         if other := self.definitions.trees.get(name):
             problems.append(f"{element.where}: {other.root.where} is a tree {name:.80} too")
         description = element.attributes.get("_description", "").strip()
-        self.definitions.trees[name] = Definition(root, description, tuple(problems))
+        self.definitions.trees[name] = Definition(root, description, source, tuple(problems))
 
 
 def _node(element: Element) -> XmlNode:
