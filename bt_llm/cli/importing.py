@@ -32,10 +32,10 @@ def import_files(options: Namespace, output: Output) -> Result:
 
 def _read(options: Namespace) -> Imported:
     files = options.files
-    if all(map(xml.is_named_so, files)):
+    if all(map(xml.has_xml_suffix, files)):
         domain = options.domain and load_domain_file(find_file("domain", options.domain))
         return import_xml(files, list(map(Path, options.subtrees)), domain)
-    if len(files) > 2 or any(map(xml.is_named_so, files)):
+    if len(files) > 2 or any(map(xml.has_xml_suffix, files)):
         raise InvalidInputError("give XML files, or a PDDL domain and perhaps one problem")
     if options.domain or options.subtrees:
         raise InvalidInputError("--domain and --subtrees go with XML")

@@ -15,10 +15,7 @@ from bt_llm.cli.output import Output, refuse_to_overwrite_inputs
 from bt_llm.cli.signals import terminate_on_hangup
 from bt_llm.errors import InvalidInputError, require_extra
 from bt_llm.events import Event
-from bt_llm.exchange.graphs import as_dot, as_mermaid
-from bt_llm.exchange.groot import as_xml
-from bt_llm.exchange.svg import as_svg
-from bt_llm.exchange.text import draw_tree
+from bt_llm.exchange.exports import export
 from bt_llm.language.files.log_file import load_sessions
 from bt_llm.language.trees.library import Library
 from bt_llm.language.trees.tree_file import load_tree
@@ -61,15 +58,14 @@ def show(options: Namespace, output: Output) -> Result:
         from bt_llm.cli.pddl_export import show_pddl
 
         return show_pddl(options, output)
-    tree = load_tree(options.file)
+    library = Library()
+    if options.subtrees:  # of which those in XML need the domain
+        library = library_for(options, load_world(options.world, options.domain))
+    text, caveats = export(load_tree(options.file), chosen, library)
     if chosen == "xml":
-        text, caveats = as_xml(tree, Library(map(Path, options.subtrees)))
         output.fields["caveats"] = caveats
-        for caveat in caveats.values():
-            print(f"In XML, {caveat}", file=sys.stderr)
-    else:
-        drawings = {"svg": as_svg, "mermaid": as_mermaid, "dot": as_dot}
-        text = drawings.get(chosen, lambda tree: draw_tree(tree) + "\n")(tree)
+    for caveat in caveats.values():
+        print(f"In XML, {caveat}", file=sys.stderr)
     output.write(text, options.output)
     output.fields["text"] = text
     return Result(status="success")

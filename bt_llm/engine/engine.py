@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -115,7 +115,7 @@ class Engine:
         if amend is not None:
             old = self._library.converted(require_tree(amend))
             planner = partial(TreePlanner(self._model, self._events).amend, old)
-        tree, situation = self._runner.plan(planner, instruction), self._knowledge.situation()
+        tree, situation = self._runner.plan_alone(planner, instruction), self._knowledge.situation()
         linked = tree if tree.params else situation.link(tree, {})
         self._events.emit("understood", text=read_back(linked, situation.scene))
         return tree
@@ -146,6 +146,12 @@ class Engine:
     def hold(self, is_held: bool = True) -> None:
         """Start no more actions until `hold(False)`. Ticks go on. Any thread may call it."""
         self._executor.is_holding = is_held
+
+    def force(self, path: Sequence[int], succeeds: bool) -> None:
+        """On a simulator, end the node at this path so at its next tick. Any thread may call it."""
+        if not is_simulated(self._robot):
+            raise InvalidInputError("only on a simulator can a node's result be forced")
+        self._executor.forced[tuple(path)] = succeeds
 
     def tell(self, facts: str | Iterable[str]) -> None:
         """Add things and facts, such as "s6 in sample" and "at(s6, lab)". Any thread may call it.

@@ -108,12 +108,32 @@ class Runner:
         self,
         planner: Callable[[PlanRequest], Tree],
         instruction: str,
-        between: Callable[[], None] = lambda: None,
+        between: Callable[[], None],
     ) -> Tree:
         """Return the tree that `planner` writes, and call `between` while it works."""
-        return self._conversation.plan(
-            instruction, lambda request: self._run_cancellable(partial(planner, request), between)
-        )
+        try:
+            return self._conversation.plan(
+                instruction,
+                lambda request: self._run_cancellable(partial(planner, request), between),
+            )
+        except RefusedError:
+            between()  # a question that a stop has cut short was not refused
+            raise
+
+    def plan_alone(self, planner: Callable[[PlanRequest], Tree], instruction: str) -> Tree:
+        """Return the same outside any task. A cancel ends it with a PlanningError."""
+        cancel_requested = self._executor.cancel_requested
+
+        def heed_cancel() -> None:
+            if cancel_requested.is_set():
+                raise _CancelRequested
+
+        if not self._tasks.running:
+            cancel_requested.clear()
+        try:
+            return self.plan(planner, instruction, heed_cancel)
+        except _CancelRequested:
+            raise PlanningError(STOPPED_BY_THE_USER) from None
 
     def idle(self) -> None:
         """Follow the sensors and any stop that is due, while no task runs."""
@@ -130,6 +150,7 @@ class Runner:
                 return self._attempt(turn)
             finally:
                 self._tasks.running = self._running = None
+                self._executor.forced.clear()
 
     def _attempt(self, turn: Turn) -> Attempt:
         """Turn each way in which a run may end into a result."""

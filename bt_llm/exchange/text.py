@@ -36,15 +36,15 @@ def view_of(node: Node, parent_author: str = "person") -> NodeView:
         children = [view_of(node.template, node.by)]
     for child, role in zip(children[1:], roles(node).values(), strict=False):
         child.text = f"{role}: {child.text}"
-    return NodeView(_kind(node), printable(text), children)
+    return NodeView(kind_of(node), printable(text), children)
 
 
-def _kind(node: Node) -> str:
+def kind_of(node: Node) -> str:
     """Return the keyword whose shape and colour the node is drawn in."""
     if not isinstance(node, XmlNode):
         return keyword(node)
     kinds = {"Condition": "check", "SubTree": "subtree"}
-    return kinds.get(node.category, "sequence" if node.children else "do")
+    return kinds.get(node.category, "foreign" if node.children else "do")
 
 
 def draw_tree(tree: Tree) -> str:

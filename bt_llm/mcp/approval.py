@@ -11,6 +11,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from bt_llm.errors import InvalidInputError
 from bt_llm.exchange.text import draw_tree, printable
+from bt_llm.language.trees import Iteration, Node
 from bt_llm.mcp.session import AgentSession
 from bt_llm.runtime.execution.approval import Proposal
 
@@ -83,10 +84,25 @@ async def _cancel_once_withdrawn(proposal: Proposal, scope: anyio.CancelScope) -
 
 
 def _message(proposal: Proposal) -> str:
-    """Return the question in the engine's own words. The agent's title for the tree is left out."""
-    steps = draw_tree(replace(proposal.tree, instruction=None)).splitlines()
+    """Return the question in the engine's own words. The agent's titles are left out."""
+    steps = draw_tree(
+        replace(proposal.tree, instruction=None, root=_untitled(proposal.tree.root))
+    ).splitlines()
     if len(steps) > _MAX_LINES:
         steps[_MAX_LINES:] = [f"... and {len(steps) - _MAX_LINES} more nodes"]
-    said = {"Why it asks": proposal.cause, "Task": proposal.understood, "Check": proposal.verdict}
+    said = {
+        "Why it asks": proposal.cause,
+        "Task": proposal.understood,
+        "Moves": "; ".join(proposal.moved or ()),
+        "Leaves changed": "; ".join(proposal.changed or ()),
+        "Check": proposal.verdict,
+    }
     lines = [f"{title}: {printable(text)}" for title, text in said.items() if text]
     return "\n".join(["May the robot move?", *lines, "", *steps])
+
+
+def _untitled(node: Node) -> Node:
+    if isinstance(node, Iteration):
+        node = replace(node, template=_untitled(node.template))
+    name = node.name if node.by == "engine" else None
+    return replace(node, name=name, children=tuple(map(_untitled, node.children)))

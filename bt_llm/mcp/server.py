@@ -78,8 +78,10 @@ class Tools:
     ) -> Reply:
         """Verify a tree and run it on the robot. Until the state is ended, call get_progress."""
         if not approval.take_answer(self._session, context):
-            with _reported():
+            try:
                 self._session.start(_read(tree), args or {})
+            except InvalidInputError as error:
+                return _not_started(error)
         return await self._follow(context, wait_seconds)
 
     async def run_instruction(
@@ -90,8 +92,10 @@ class Tools:
         Prefer run_tree: this loads a second model, which may take minutes at first.
         """
         if not approval.take_answer(self._session, context):
-            with _reported():
+            try:
                 self._session.start(instruction, {})
+            except InvalidInputError as error:
+                return _not_started(error)
         return await self._follow(context, wait_seconds)
 
     async def get_progress(self, context: Context, wait_seconds: Wait = 30) -> Reply:
@@ -142,6 +146,12 @@ def _read(data: Mapping[str, Any]) -> Tree:
     if len(json.dumps(data)) > MAX_BYTES:
         raise InvalidInputError(f"the tree is over the limit of {MAX_BYTES:,} characters")
     return read_tree(from_mapping({"version": VERSION, **data}, "the tree"), by="model")
+
+
+def _not_started(error: InvalidInputError) -> CallToolResult:
+    return _reply(
+        {"state": "not_started", "status": "invalid", "reason": str(error)}, is_error=True
+    )
 
 
 def _reply(data: dict[str, Any], *, is_error: bool) -> CallToolResult:

@@ -2,12 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any
 
 from bt_llm.engine.engine import Engine
-from bt_llm.errors import InvalidInputError
 from bt_llm.events import Event
 from bt_llm.language.trees import Tree
 from bt_llm.language.trees.labels import call_text
@@ -16,7 +14,6 @@ from bt_llm.robots.simulator import Simulator
 from bt_llm.runtime.execution.approval import Proposal
 from bt_llm.web.controller import Controller
 
-T = TypeVar("T")
 _MAX_LINES = 100  # of progress in one reply, and of a result's lists
 
 
@@ -36,7 +33,6 @@ class AgentSession(Controller):
         self.has_a_page = has_a_page
         self._lines: deque[str] = deque(maxlen=_MAX_LINES)
         self._line_count = 0  # since the agent last asked
-        self._has_had_a_task = False
         self._proposal: Proposal | None = None
         super().__init__(make_engine, start, simulator, is_simulated=is_simulated, log=log)
 
@@ -52,17 +48,6 @@ class AgentSession(Controller):
             self._lines.clear()
             self._line_count = 0
             self._changed.notify_all()
-
-    def between_tasks(self, work: Callable[[Engine], T]) -> Future[T]:
-        """Have the engine's thread do something, or raise if a task occupies it."""
-        with self._changed:
-            if self._is_busy:
-                raise InvalidInputError("a task is under way; wait for it, or stop it")
-            return self._worker.submit(work, self._engine)
-
-    def belief(self) -> dict[str, Any]:
-        """Return what the robot believes."""
-        return self._engine.belief()
 
     def open_proposal(self) -> tuple[str, Proposal] | None:
         """Return what waits for a person's approval, with the id for `decide`."""
@@ -93,17 +78,14 @@ class AgentSession(Controller):
 
     def _state(self) -> str:
         if not self._is_busy:
-            return "ended" if self._has_had_a_task else "idle"
+            return "ended" if self._has_a_result else "idle"
         if self._is_stopping:
             return "stopping"
         return "waiting_for_approval" if self._question else "running"
 
-    def _become_idle(self) -> None:
-        self._has_had_a_task = True
-        super()._become_idle()
-
     def _keep(self, event: Event) -> None:
-        if line := _line(event):
+        is_a_formality = event.kind == "decision" and self._is_simulated
+        if not is_a_formality and (line := _line(event)):
             self.say(line)
         super()._keep(event)
 

@@ -40,6 +40,11 @@ def read_back(tree: Tree, scene: Scene) -> str:
     return " ".join([*(text[0].upper() + text[1:] for text in sentences), *tree.notes])
 
 
+def statement(condition: Condition, scene: Scene) -> str:
+    """Return a condition in words."""
+    return _Writer(scene).condition(condition, {})
+
+
 def named(thing: str, scene: Scene) -> str:
     """Return a thing's name for a sentence, with its first alias: "r201 (Mrs Lee's room)"."""
     aliases = scene.namings[thing].aliases if thing in scene.namings else ()
@@ -62,6 +67,8 @@ class _Writer:
                 return f"see to it that {test}" + "".join(f", in this way: {p}" for p in parts)
             case trees.Do(skill=skill, args=args):
                 return self._step(skill, args, bound)
+            case trees.Check(condition=conditions.Constant(value)):
+                return "do nothing" if value else "fail"
             case trees.Check():
                 return f"check that {test}"
             case trees.Guard(condition=conditions.Not(danger)):

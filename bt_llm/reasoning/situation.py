@@ -6,7 +6,7 @@ from itertools import islice, product
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.language.conditions import Condition
+from bt_llm.language.conditions import Condition, Variable
 from bt_llm.language.conditions.facts import fact_texts
 from bt_llm.language.conditions.vocabulary import is_kind
 from bt_llm.language.files.documents import prefix_errors
@@ -14,6 +14,7 @@ from bt_llm.language.trees import Tree
 from bt_llm.language.trees.library import Library
 from bt_llm.language.trees.linking import link
 from bt_llm.language.worlds import World
+from bt_llm.language.worlds.maps import OPEN
 from bt_llm.reasoning.expansion.expander import Expander
 from bt_llm.reasoning.gate.verdict import Report, verify
 from bt_llm.reasoning.search.effort import DEFAULT_SECONDS
@@ -66,6 +67,7 @@ class Situation:
             "unknown": sorted(map(str, belief.unknown)),
             "places": list(dict.fromkeys(places)),
             "own": scene.exclusion.predicates_of_the_robot(),
+            **({"map": _map_overview(scene)} if scene.map and scene.map.poses else {}),
         }
 
     def may_reach(self, goal: Condition) -> bool:
@@ -106,6 +108,28 @@ class Situation:
             ]
         for things in product(*ranges):
             yield {**args, **dict(zip(unfilled, things, strict=True))}
+
+
+def _map_overview(scene: Scene) -> dict[str, Any]:
+    """Return the places' positions, the links, and the parameter that says where a skill goes."""
+    assert scene.map
+    links = (
+        {"between": [one, other], "door": link.door != OPEN, "lift": bool(link.lift)}
+        for one in scene.things
+        for other, link in scene.map.links_of(one).items()
+        if one < other
+    )
+    destinations = scene.domain.destinations.items()
+    return {
+        "positions": {place: list(pose.position[:2]) for place, pose in scene.map.poses.items()},
+        "links": list(links),
+        "rooms": {
+            x: room[0]
+            for x in scene.things
+            if scene.map.has_links and (room := scene.map.room_of(x))
+        },
+        "travel": {skill: to.name for skill, to in destinations if isinstance(to, Variable)},
+    }
 
 
 def _unfilled(tree: Tree, args: Mapping[str, Any]) -> dict[str, Any]:

@@ -67,7 +67,8 @@ class Attached(Feed):
                 trouble = None
             except UnreachableError as error:
                 events, view = [], self._view._replace(proposal_id="")
-                trouble = f"No link, so the robot may be moving unseen: {error}."
+                risk = ", so the robot may be moving unseen" if view.unfinished else ""
+                trouble = f"No link{risk}: {error}."
             with self._changed:
                 for event in events:
                     self._keep(event)
@@ -79,10 +80,8 @@ class Attached(Feed):
             request()
         except UnreachableError as error:
             self._answered = ""
-            time = self._events[-1].time if self._events else 0
-            self._keep(
-                Event("notice", time, {"text": f"Your {what} may not have arrived: {error}."})
-            )
+            text = f"Your {what} may not have arrived: {error}."
+            self._keep(Event("notice", self._time(), {"text": text}))
 
     def _controls(self) -> dict[str, Any]:
         tasks, unfinished, current, proposal = self._view

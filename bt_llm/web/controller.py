@@ -1,32 +1,37 @@
 """The link between the page and the engine. Requests come on many threads; tasks run on one."""
 
-import base64
 import secrets
-import shlex
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
+from bt_llm.engine.conversation import check_instruction
 from bt_llm.engine.engine import Engine
 from bt_llm.errors import Error, InvalidInputError, UnreachableError
 from bt_llm.events import Event
 from bt_llm.language.files.log_file import LogWriter
 from bt_llm.language.trees import Tree
-from bt_llm.language.trees.tree_file import parse_tree, read_arguments, tree_data
+from bt_llm.language.trees.tree_file import tree_data
 from bt_llm.reasoning.situation import Situation
 from bt_llm.result import Result, result_of_error
 from bt_llm.robots.simulator import Simulator
 from bt_llm.runtime.execution.approval import Proposal
-from bt_llm.web.feed import Feed
+from bt_llm.web.breakpoints import Breakpoints, read_path
+from bt_llm.web.feed import Feed, call_with
 from bt_llm.web.pacing import ActionPacer, TickPacer
+from bt_llm.web.workbench import Workbench, read_draft, without_engine_steps
 
+T = TypeVar("T")
 _POLL_SECONDS = 0.05
 
 
 class Controller(Feed):
     """Runs the page's commands on an engine of its own."""
 
-    commands = ("instruct", "open", "decide", "answer", "pause", "step", "stop", "move", "fail")
+    commands = (
+        *("instruct", "run", "again", "decide", "answer", "pause", "step", "stop", "breakpoint"),
+        *("move", "fail", "force"),
+    )
 
     def __init__(
         self,
@@ -41,11 +46,12 @@ class Controller(Feed):
         self.result = Result(status="success")  # of the last task
         self._simulator, self._is_simulated = simulator, is_simulated
         self._log = None if log is None else LogWriter(log)  # for the page's own events too
-        self._library = start.library
+        self.last_task: tuple[Tree, Mapping[str, Any]] | None = None
+        self._workbench, self._breakpoints = Workbench(self, start), Breakpoints()
         self._movable = simulator and simulator.movable()
         self._keep(Event("start", 0, start.overview()))
         self._worker = ThreadPoolExecutor(1)
-        self._is_busy = self._is_stopping = self._is_approved = False
+        self._is_busy = self._is_stopping = self._is_approved = self._has_a_result = False
         self._question: dict[str, str] | None = None  # an id, and what it is for
         self._reply: Future[Any] = Future()
         self._engine = make_engine(on_event=self._on_event, approve=self._approve, answer=self._ask)
@@ -54,14 +60,29 @@ class Controller(Feed):
             self._is_busy = True
             self._worker.submit(self._offer_unfinished)
 
+    def handle(self, command: str, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+        # Without the lock, as these wait for the engine, and Stop must get through meanwhile.
+        if command in (*Workbench.queries, "set_fact"):
+            owner = self if command == "set_fact" else self._workbench
+            return call_with(getattr(owner, command), fields) or {}
+        return super().handle(command, fields)
+
     def instruct(self, text: str) -> None:
         """Start a task from an instruction."""
+        check_instruction(text)  # here, or it would count as the last task's outcome
         self.begin(text, {})
 
-    def open(self, name: str, content: str, arguments: str) -> None:
-        """Begin the tree in an uploaded file, whose `content` is in base64."""
-        tree = self._library.converted(parse_tree(base64.b64decode(content), name))
-        self.begin(tree, read_arguments(shlex.split(arguments), tree))
+    def run(self, tree: dict[str, Any], args: dict[str, Any]) -> None:
+        """Start the editor's tree."""
+        self.begin(read_draft(tree), args)
+
+    def again(self) -> None:
+        """Start the last task's tree once more, with its breakpoints."""
+        if not self.last_task:
+            raise InvalidInputError("there is no tree yet")
+        breakpoints = self._breakpoints
+        self.begin(without_engine_steps(self.last_task[0]), self.last_task[1])
+        self._breakpoints = breakpoints
 
     def decide(self, id: str, granted: bool, paused: bool) -> None:
         """Grant or deny the approval with this id."""
@@ -75,12 +96,18 @@ class Controller(Feed):
 
     def pause(self, paused: bool) -> None:
         """Pause the task under way, or let it go on."""
+        self._breakpoints.reached = None
         self._pacer.pause(paused and self._is_busy and not self._is_stopping)
 
     def step(self) -> None:
         """Take one step, and pause."""
         if self._is_busy and not self._is_stopping:
+            self._breakpoints.reached = None
             self._pacer.pause(True, steps=1)
+
+    def breakpoint(self, path: list[int], on: bool) -> None:
+        """Pause whenever the node at this path starts, or no longer."""
+        self._breakpoints.set(read_path(path), on)
 
     def stop(self) -> None:
         """Cancel the task under way."""
@@ -98,12 +125,50 @@ class Controller(Feed):
         self._require_simulator().fail_next()
         self._add_event("notice", text="The next action that can fail will fail.")
 
+    def set_fact(self, text: str, seen: bool) -> None:
+        """Make a fact true in the simulator, with or without the robot's knowledge."""
+        simulator = self._require_simulator()
+        simulator.scene.vocabulary.literal(text)
+        self._engine.tell(text) if seen else simulator.take_in({}, [text])
+        knowledge = "knows" if seen else "has not seen"
+        self._add_event("notice", text=f"You made {text} true, and the robot {knowledge} that.")
+
+    def force(self, path: list[int], succeeds: bool) -> None:
+        """Have a node of the task under way end so at its next tick."""
+        if not self._is_busy:
+            raise InvalidInputError("no task is under way")
+        self._engine.force(read_path(path), succeeds)
+        self._add_event(
+            "notice", text=f"The node will {'succeed' if succeeds else 'fail'} at its next tick."
+        )
+
     def begin(self, task: str | Tree, args: Mapping[str, Any]) -> None:
         """Start an instruction or a tree on the worker thread."""
-        if self._is_busy:
-            raise InvalidInputError("a task is under way; stop it first")
-        self._is_busy, self._is_stopping, self._is_approved = True, False, False
+        self._become_busy()
+        self._is_approved, self._breakpoints = False, Breakpoints()
+        self.last_task = None if isinstance(task, str) else (task, args)
         self._worker.submit(self._run_task, task, args)
+
+    def belief(self) -> dict[str, Any]:
+        """Return what the robot believes."""
+        return self._engine.belief()
+
+    def between_tasks(self, work: Callable[[Engine], T]) -> Future[T]:
+        """Have the engine's thread do something, or raise if a task occupies it."""
+        with self._changed:
+            self._require_idle()
+            return self._worker.submit(work, self._engine)
+
+    def think(self, work: Callable[[Engine], T]) -> T:
+        """Return the result of work for which the engine is busy, and which Stop can end."""
+        with self._changed:
+            self._become_busy()
+            self._changed.notify_all()
+        try:
+            return self._worker.submit(work, self._engine).result()
+        finally:
+            self._progress = None
+            self._become_idle()
 
     def close(self) -> None:
         """Stop any task, wait until the robot has stopped, and close the engine."""
@@ -114,8 +179,9 @@ class Controller(Feed):
             self._log.close()
 
     def _run_task(self, task: str | Tree, args: Mapping[str, Any]) -> None:
+        self._has_a_result = False
         if isinstance(task, Tree):
-            self._add_event("task", text=task.instruction or task.source)
+            self._add_event("task", text=task.instruction or f"Run {task.source}")
         try:
             if isinstance(task, Tree) and not (report := self._engine.check(task, args)):
                 self._add_event("tree", tree=tree_data(task), verdict=str(report))
@@ -124,7 +190,7 @@ class Controller(Feed):
         except Exception as error:  # the page is where the person is looking
             known = error if isinstance(error, Error) else Error(f"error: {error!r}")
             self.result = result_of_error(known)
-            if not (isinstance(error, UnreachableError) and self._events[-1].kind == "result"):
+            if not (isinstance(error, UnreachableError) and self._has_a_result):
                 self._add_event("result", status=self.result.status, reason=self.result.reason)
         self._become_idle()
 
@@ -137,10 +203,18 @@ class Controller(Feed):
             self.result = ended[1]
         self._become_idle()
 
+    def _require_idle(self) -> None:
+        if self._is_busy:
+            raise InvalidInputError("a task is under way; wait for it, or stop it")
+
+    def _become_busy(self) -> None:
+        self._require_idle()
+        self._is_busy, self._is_stopping = True, False
+
     def _become_idle(self) -> None:
         with self._changed:
             self._is_busy = self._is_stopping = False
-            self._pacer.pause(False)
+            self.pause(False)
             self._changed.notify_all()
 
     def _before_tick(self) -> None:
@@ -152,12 +226,17 @@ class Controller(Feed):
         if self._is_busy:
             self._pacer.on_event(event)
         with self._changed:
+            self._has_a_result |= event.kind == "result"
+            if event.kind in ("proposal", "tree") and not self.last_task:
+                self.last_task = read_draft(event.data["tree"]), {}
+            if not self._is_stopping and self._breakpoints.is_reached_by(event):
+                self._pacer.pause(True)
             self._keep(event)
             if self._log:
                 self._log.write(event)
 
     def _add_event(self, kind: str, **data: Any) -> None:
-        self._on_event(Event(kind, self._events[-1].time, data))
+        self._on_event(Event(kind, self._time(), data))
 
     def _controls(self) -> dict[str, Any]:
         return {
@@ -166,6 +245,10 @@ class Controller(Feed):
             "paused": self._pacer.is_paused,
             "question": self._question,
             "movable": self._movable,
+            "simulated": self._is_simulated,
+            "has_a_tree": bool(self.last_task),
+            "breakpoints": self._breakpoints.paths,
+            "reached": self._breakpoints.reached,
         }
 
     def _approve(self, proposal: Proposal) -> bool:

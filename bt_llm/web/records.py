@@ -1,10 +1,11 @@
 """Events as the page takes them, so that it need not know how to read a tree or a fact."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 from bt_llm.events import Event
-from bt_llm.exchange.text import printable
+from bt_llm.exchange.text import kind_of, printable
 from bt_llm.language import trees
 from bt_llm.language.conditions import Compare
 from bt_llm.language.conditions.parser import parse_literal, subject_of
@@ -27,9 +28,9 @@ def record_of(event: Event) -> Record:
                     tree = read_tree(Document("the tree", data[key]))
                     rules = [printable(str(rule)) for rule in tree.keep]
                     says = tree.instruction and _one_line(tree.instruction)
-                    data[key] = {"root": _node(tree.root), "keep": rules, "says": says}
+                    data[key] = {"root": node_record(tree.root), "keep": rules, "says": says}
         case "expanded" | "replaced":
-            data["node"] = _node(node_from(data.pop("how", None) or data["node"]))
+            data["node"] = node_record(node_from(data.pop("how", None) or data["node"]))
         case "task" | "question" | "notice" | "remark" | "understood":
             data["text"] = _one_line(data["text"])
         case "scores":
@@ -63,19 +64,26 @@ def _one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
-def _node(node: Node, role: str | None = None) -> Record:
+def node_record(node: Node, role: str | None = None) -> Record:
+    """Return a node and its descendants as the page draws them."""
     children = [node.template] if isinstance(node, trees.Iteration) else node.children
     args = node.args if isinstance(node, trees.Do | trees.Subtree) else {}
     role_of = roles(node)
     return {
-        "kind": trees.keyword(node),
+        "kind": kind_of(node),
+        "reactive": trees.is_reactive(node),
         "name": node.name and printable(node.name),
         "text": printable(describe_node(node)),
         "role": role,
         "by": node.by,
         "args": {key: call_text("", {key: value})[1:-1] for key, value in args.items()},
-        "children": [_node(child, role_of.get(child)) for child in children],
+        **({"skill": node.skill, "things": _texts(args)} if isinstance(node, trees.Do) else {}),
+        "children": [node_record(child, role_of.get(child)) for child in children],
     }
+
+
+def _texts(args: Mapping[str, Any]) -> dict[str, str]:
+    return {key: value for key, value in args.items() if isinstance(value, str)}
 
 
 @lru_cache(maxsize=10_000)

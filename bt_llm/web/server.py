@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from bt_llm.errors import InvalidInputError
+from bt_llm.errors import Error, InvalidInputError
 from bt_llm.language.files.documents import MAX_BYTES
 from bt_llm.web.feed import Feed
 
@@ -62,11 +62,11 @@ class _Handler(BaseHTTPRequestHandler):
             fields = json.loads(self.rfile.read(size))
             if not (self.server.controller and isinstance(fields, dict)):
                 raise InvalidInputError("there is no such command")
-            self.server.controller.handle(self.path.removeprefix("/"), fields)
-        except (InvalidInputError, ValueError, RecursionError) as error:
+            reply = self.server.controller.handle(self.path.removeprefix("/"), fields)
+        except (Error, ValueError, RecursionError) as error:
             self._reply({"error": str(error)}, HTTPStatus.BAD_REQUEST)
         else:
-            self._reply({})
+            self._reply(reply)
 
     def _authorize(self, token_in_address: str | None) -> bool:
         """Return whether the request has the token and comes from our page; if not, reply 403.

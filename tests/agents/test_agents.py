@@ -151,9 +151,13 @@ async def test_only_a_persons_yes_moves_a_real_robot(real, mode):
         return ElicitResult(action=action, content=content)
 
     async with agent(*real, mode=mode, elicitation_callback=person) as call:
-        endings = [(await call("run_tree", go("table"), approve=True))["status"] for _ in range(4)]
+        endings = [
+            (await call("run_tree", {"name": "stay still", **go("table")}, approve=True))["status"]
+            for _ in range(4)
+        ]
     assert endings == ["cancelled"] * 3 + ["success"] and notes() == ["go table", "stopped"]
     assert "Task: Go to the table." in asked[0] and len(asked) == 4
+    assert "stay still" not in asked[0]
 
 
 async def test_a_client_that_cannot_ask_moves_nothing(real):

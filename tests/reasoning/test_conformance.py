@@ -63,14 +63,8 @@ def run(world, root):
     return None
 
 
-class RecordingTick(Tick):
-    """Records the actions that start. Any step may fail, where the gate tries only handled ones."""
-
-    started = ()
-
-    def start(self, action):
-        self.started += (action,)
-        return super().start(action)
+class FallibleTick(Tick):
+    """Any step may fail, where the gate tries only handled ones."""
 
     def fails(self, scope):
         return super().fails(scope._replace(handled=True))
@@ -87,7 +81,7 @@ def is_predicted(situation, root, ending, has_faults):
             break
         state, script = pending.pop()
         running, belief, started = state
-        tick = RecordingTick(simulation, belief, Commitments(), script)
+        tick = FallibleTick(simulation, belief, Commitments(), script)
         try:
             outcome = simulate(root, tick, running, Scope())
         except Hazard:

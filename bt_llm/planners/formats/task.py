@@ -123,8 +123,13 @@ class SceneFormat(TaskFormat):
 
 
 def offered_subtrees(situation: Situation, events: Events | None = None) -> dict[str, Tree]:
-    """Return the library's trees that say what they do, and whose names all exist here."""
-    offered = {}
+    """Return the usable subtrees that say what they do."""
+    return {name: x for name, x in usable_subtrees(situation, events).items() if x.instruction}
+
+
+def usable_subtrees(situation: Situation, events: Events | None = None) -> dict[str, Tree]:
+    """Return the library's trees whose names all exist here."""
+    usable = {}
     for name in situation.library.files:
         try:
             tree = situation.library.tree(name)
@@ -134,9 +139,8 @@ def offered_subtrees(situation: Situation, events: Events | None = None) -> dict
             continue
         with suppress(InvalidInputError):
             situation.link_with_any_arguments(tree)
-            if tree.instruction:
-                offered[name] = tree
-    return offered
+            usable[name] = tree
+    return usable
 
 
 def _only_rules(plan: PlanData) -> PlanData:

@@ -9,7 +9,16 @@ from bt_llm.language.trees import Node
 from bt_llm.reasoning.checkpoints import checkpoint
 from bt_llm.reasoning.expansion.commitments import Commitments
 from bt_llm.reasoning.gate.nodes import simulate
-from bt_llm.reasoning.gate.tick import Choices, Running, Scope, Simulation, Tick, Undecided
+from bt_llm.reasoning.gate.tick import (
+    ANY_TIME,
+    Choices,
+    Running,
+    Scope,
+    Simulation,
+    Tick,
+    Undecided,
+)
+from bt_llm.reasoning.state.actions import Action
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.failures import Failure
 
@@ -24,13 +33,31 @@ class _State(NamedTuple):
     faulted: bool
 
 
+class Ending(NamedTuple):
+    """One way in which a tree succeeds."""
+
+    belief: Belief
+    actions: tuple[Action, ...]
+    seconds: float | None  # None if it has waited for the world
+
+
+class _Way(NamedTuple):
+    """The last tick of the first way that was found to a state."""
+
+    before: "_Way | None"
+    started: tuple[Action, ...]
+    seconds: float  # since the tree's start
+
+
 class Explorer:
     """Ticks every reachable state once for each combination of choices within that tick."""
 
     def __init__(self, root: Node, simulation: Simulation) -> None:
         self.successes: set[bool] = set()  # by whether a fault led there
         self.failure: Failure | None = None  # of the run without faults that got furthest
+        self.ending: Ending | None = None  # the first success without a fault
         self._root = root
+        self._ways: dict[_State, _Way] = {}
         self._simulation = simulation
         self._ticks = 0
         self._has_rejoined = False  # a state was reached twice, as one in a cycle must be
@@ -81,8 +108,11 @@ class Explorer:
         self._ticks += 1 + sum(max(weight, _TICKS_PER_EXPANSION) for weight in weights)
         for choices, faulted in tick.untried:
             self._pending[faulted].append((state, choices))
+        before = self._ways.get(state)
+        way = _Way(before, tick.started, tick.seconds + (before.seconds if before else 0))
         if isinstance(outcome, Running):
             successor = _State(outcome, tick.belief, tick.faulted)
+            self._ways.setdefault(successor, way)
             self._reach(successor, tick.commitments)
             has_changed = successor != state  # an action that is still under way is no cycle
             if has_changed and not tick.starts_over:
@@ -93,11 +123,21 @@ class Explorer:
                 self._laps.add(tick.faulted)
         elif outcome is None:
             self.successes.add(tick.faulted)
+            if not (self.ending or tick.faulted):
+                self.ending = _ending(way, tick.belief)
             scene = self._simulation.scene
             for part in () if tick.faulted else tick.commitments.broken(scene, tick.belief):
                 tick.note(f"other steps may undo {part}, which is then left undone or done again")
         elif not tick.faulted and not (self.failure and outcome.unknown):
             self.failure = outcome
+
+
+def _ending(last: _Way, belief: Belief) -> Ending:
+    ways = [last]
+    while before := ways[-1].before:
+        ways.append(before)
+    actions = tuple(action for way in reversed(ways) for action in way.started)
+    return Ending(belief, actions, last.seconds if last.seconds < ANY_TIME else None)
 
 
 def _has_cycle(edges: dict[_State, list[_State]]) -> bool:

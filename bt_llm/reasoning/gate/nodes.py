@@ -24,7 +24,15 @@ from bt_llm.reasoning.expansion import discovery, turns
 from bt_llm.reasoning.expansion.commitments import effects_of
 from bt_llm.reasoning.expansion.expander import unknowns
 from bt_llm.reasoning.expansion.stored_steps import is_engine_written, process_for
-from bt_llm.reasoning.gate.tick import CLEAN_UP_DUE, Hazard, NodeResult, Running, Scope, Tick
+from bt_llm.reasoning.gate.tick import (
+    ANY_TIME,
+    CLEAN_UP_DUE,
+    Hazard,
+    NodeResult,
+    Running,
+    Scope,
+    Tick,
+)
 from bt_llm.reasoning.state import failures, travel
 from bt_llm.reasoning.state.actions import Action, Wait
 from bt_llm.reasoning.state.failures import Failure
@@ -32,7 +40,6 @@ from bt_llm.reasoning.state.formulas import Literal
 from bt_llm.reasoning.state.outside_changes import make_true
 
 _SENSED_FACTS_TRIED = 6  # both ways, before a goal is expanded
-_ANY_TIME = 1e12  # seconds, beyond every timeout
 
 
 def simulate(node: Node, tick: Tick, running: Running | None, scope: Scope) -> NodeResult:
@@ -256,7 +263,7 @@ def _loop(node: trees.Loop, tick: Tick, running: Running | None, scope: Scope) -
         return _remember(outcome, lap)
     if not trees.is_endless(node):
         return Running((None, lap + 1))
-    tick.seconds += _ANY_TIME
+    tick.seconds += ANY_TIME
     tick.has_lapped |= not (scope.timed or until)
     tick.starts_over = True
     return Running((None, lap))
@@ -283,7 +290,7 @@ def _wait(node: trees.Wait, tick: Tick, running: Running | None, scope: Scope) -
     if tick.value(formula) or (running and _comes_true(node.condition, tick)):
         return None
     if not running:
-        tick.seconds += _ANY_TIME
+        tick.seconds += ANY_TIME
     return Running()
 
 

@@ -17,6 +17,7 @@ from bt_llm.reasoning.state.failures import Failure
 from bt_llm.reasoning.state.formulas import Formula, Literal
 from bt_llm.reasoning.state.scene import Scene
 
+ANY_TIME = 1e12  # seconds, beyond every timeout
 CLEAN_UP_DUE = object()  # in the memory of a running `finally`
 
 Choices = tuple[int, ...]  # the option taken at each choice within one tick
@@ -99,6 +100,7 @@ class Tick:
     faulted: bool = False  # a fault has led here, in this tick or an earlier one
     untried: list[tuple[Choices, bool]] = field(default_factory=list)  # and whether each is faulted
     seconds: float = 0  # the usual durations of all that this tick has started
+    started: tuple[Action, ...] = ()
     settled: bool = True  # no action has ended in this tick, so one may start
     expansion_sizes: list[int] = field(default_factory=list)  # the nodes of each new one
     has_lapped: bool = False  # a lap of a repeat that nothing will end has succeeded
@@ -170,6 +172,7 @@ class Tick:
     def start(self, action: Action) -> Running:
         """Start the action, and return the outcome of its `do`."""
         self.seconds += action.seconds_from(self.belief)
+        self.started += (action,)
         self.commitments.action_started()
         return Running(actions=(action,))
 

@@ -1,7 +1,7 @@
 """The gate's verdict on a tree: every way that it can go from a belief, summed up in a report."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bt_llm.language.conditions import Atom, Condition, Junction, Quantified, atoms
@@ -9,7 +9,7 @@ from bt_llm.language.conditions.facts import subjects_of
 from bt_llm.language.names import short_list
 from bt_llm.language.trees import Achieve, Interrupt, Node, Tree, has_unreachable_step, is_reactive
 from bt_llm.reasoning.expansion.expander import Expander
-from bt_llm.reasoning.gate.explorer import Explorer
+from bt_llm.reasoning.gate.explorer import Ending, Explorer
 from bt_llm.reasoning.gate.tick import Hazard, Simulation, Undecided
 from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.failures import Failure
@@ -31,6 +31,7 @@ class Report:
     reason: str | None = None
     depends_on: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    _ending: Ending | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.verdict in ("proved", "depends")
@@ -64,11 +65,17 @@ def verify(tree: Tree, scene: Scene, expander: Expander, belief: Belief) -> Repo
     notes = tuple(_notes(tree, simulation, belief))
     tree = replace(tree, root=_expanded(tree.root, simulation.expansions))
     if not (explorer.failure or simulation.is_incomplete or simulation.waits_for_world):
-        return Report("proved", tree, notes=notes)
+        return Report("proved", tree, notes=notes, _ending=explorer.ending)
     causes = tuple(map(str, simulation.depends_on))
     if explorer.successes == {True} and not simulation.is_incomplete:  # only after a fault
         causes = ("a skill that fails", *causes)
-    return Report("depends", tree, None, causes or ("the order in which things happen",), notes)
+    causes = causes or ("the order in which things happen",)
+    return Report("depends", tree, None, causes, notes, explorer.ending)
+
+
+def ending_of(report: Report) -> Ending | None:
+    """Return the first success that the gate has found, which is no part of the public report."""
+    return report._ending
 
 
 def _refuted(tree: Tree, failure: Failure) -> Report:

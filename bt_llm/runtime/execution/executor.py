@@ -48,6 +48,7 @@ class Executor:
         self.cancel_requested = threading.Event()
         self._under_way: dict[Call, _Start] = {}
         self.unattended: list[Call] = []  # left running by nodes that were suspended or replaced
+        self.forced: dict[tuple[int, ...], bool] = {}  # the next result of the nodes at these paths
         self.is_ticking = False
         self.is_holding = False  # no action may start
         self.is_giving_way = False  # likewise, since a more urgent task waits

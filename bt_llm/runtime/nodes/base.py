@@ -51,6 +51,7 @@ class NodeBehaviour(Behaviour, Generic[N]):
         self.path = path
         self.is_in_the_tree = path[:1] != BESIDE_THE_TREE
         self.context, self.knowledge = context, context.knowledge
+        self._forced = context.executor.forced
         self.failure: Failure | None = None  # why its status is FAILURE
         self.state = self.emitted_state = State.IDLE
         self.pending_failure: Failure | None = None  # while recovery works on it
@@ -168,6 +169,8 @@ class NodeBehaviour(Behaviour, Generic[N]):
 
     def conclude(self, result: TickResult) -> None:
         """End the tick with this result, or with RUNNING if recovery takes on the failure."""
+        if self._forced and self.path in self._forced and not self.pending_failure:
+            result = self._forced_result()
         if (
             isinstance(result, Failure)
             and not self.pending_failure
@@ -190,6 +193,13 @@ class NodeBehaviour(Behaviour, Generic[N]):
         else:
             self.stop(result)
             self._enter(_SUCCEEDED)
+
+    def _forced_result(self) -> TickResult:
+        """Return what a person has chosen. A success that was not earned is listed as undone."""
+        if not self._forced.pop(self.path):
+            return Failure("forced", f"you made {self.name} fail")
+        self.context.leave_undone(self.name, Failure("forced", "you made it succeed"))
+        return Status.SUCCESS
 
     def _run_owed_clean_ups(self, result: TickResult) -> Ticking:
         """Tick the clean-ups that are owed below. Return RUNNING meanwhile, and then `result`."""

@@ -15,7 +15,8 @@ from bt_llm.language.names import short_list
 from bt_llm.language.trees import Node, Tree
 from bt_llm.language.trees.labels import summary
 from bt_llm.language.trees.tree_file import tree_data
-from bt_llm.reasoning.gate.verdict import ROUTE_NOT_CHECKED, Report, verify
+from bt_llm.reasoning.forecast import forecast_of
+from bt_llm.reasoning.gate.verdict import ROUTE_NOT_CHECKED, Report, ending_of, verify
 from bt_llm.reasoning.needs import Needs, needs_of
 from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.situation import Situation
@@ -210,6 +211,11 @@ class Lifecycle:
         caveats = (note for note in report.notes if note == ROUTE_NOT_CHECKED)
         verdict = "; ".join([str(report), *caveats])
         proposal = Proposal(tree=report.tree, verdict=verdict, understood=understood)
+        if (approval.ask or self.held) and (ending := ending_of(report)):
+            knowledge = self.context.knowledge
+            proposal = replace(
+                proposal, **forecast_of(ending, knowledge.belief, knowledge.scene)._asdict()
+            )
         if self.held:
             proposal = replace(proposal, cause=self.held.cause)
             approval = Approval(self.held.ask, seconds=approval.seconds)

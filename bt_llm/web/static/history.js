@@ -1,139 +1,118 @@
-// All records so far, and the state after any number of them.
+// The records from `first` to `end`, and the state at any moment between. A moment is a count of records.
+
+import { isWithin, nodeAt, walk } from "./paths.js";
+import { State } from "./state.js";
 
 const CHECKPOINT_EVERY = 500;
+const MAX_TALK = 30;
+const FAILED = ["failure", "recovering"];
 
-function* walk(node) {
-  yield node;
-  for (const child of node.children) yield* walk(child);
-}
-
-const nodeAt = (root, path) => path.reduce((node, index) => node?.children[index], root);
-
-// Trees are never changed, so every earlier state can keep its own.
-function withNode(root, path, node) {
-  if (!path.length) return node;
-  const children = [...root.children];
-  children[path[0]] = withNode(children[path[0]], path.slice(1), node);
-  return { ...root, children };
-}
-
-class State {
-  root = null;
-  statuses = new Map(); // by a node's id
-  task = null;
-  verdict = null;
-  rules = [];
-  outcome = null;
-  isThinking = false;
-  rounds = []; // the scores and remarks of this task's planner, the latest last
-  scene = { things: {}, places: [], own: [] };
-  facts = new Map(); // those that are true or unknown, and the readings
-  worldAt = 0; // the record that last changed it
-
-  copy() {
-    return Object.assign(new State(), this, { statuses: new Map(this.statuses), facts: new Map(this.facts) });
-  }
-
-  status(node) {
-    return this.statuses.get(node.id)?.status ?? "idle";
-  }
-
-  apply(record, index) {
-    switch (record.kind) {
-      case "appended":
-        return Object.assign(this, new State(), { worldAt: index + 1 });
-      case "task":
-        return Object.assign(this, { task: record.text, root: null, verdict: null, rules: [], outcome: null, rounds: [] });
-      case "scores":
-      case "remark":
-        return (this.rounds = [...this.rounds, record]);
-      case "proposal":
-      case "tree":
-        return record.replaces || this.begin(record);
-      case "expanded":
-      case "replaced":
-        return this.splice(record);
-      case "status":
-        return this.statuses.set(nodeAt(this.root, record.path)?.id, record);
-      case "model_request":
-      case "model_reply":
-        return (this.isThinking = record.kind === "model_request");
-      case "result":
-        return Object.assign(this, { outcome: record, isThinking: false });
-      case "start":
-        this.scene = { places: [], own: [], ...record };
-        this.facts = new Map();
-        return this.believe(record.facts, index);
-      case "things":
-        this.scene = { ...this.scene, things: { ...this.scene.things, ...record.things } };
-        return this.believe([], index);
-      case "belief":
-        return this.believe(record.facts, index);
-    }
-  }
-
-  begin({ tree, verdict }) {
-    const task = tree.says ?? (this.outcome ? null : this.task);
-    Object.assign(this, { root: tree.root, task, verdict, rules: tree.keep, outcome: null, statuses: new Map() });
-  }
-
-  splice({ kind, path, node }) {
-    const old = nodeAt(this.root, path);
-    if (!old) return;
-    for (const gone of walk(old)) if (gone !== old || kind === "replaced") this.statuses.delete(gone.id);
-    const next = kind === "replaced" ? { ...node, role: old.role } : { ...old, children: [node] };
-    this.root = withNode(this.root, path, next);
-  }
-
-  believe(facts, index) {
-    this.worldAt = index + 1;
-    for (const [predicate, things, value] of facts) {
-      const key = JSON.stringify([predicate, things]);
-      if (value === false) this.facts.delete(key);
-      else this.facts.set(key, { predicate, things, value });
-    }
-  }
-}
-
-class RunHistory {
-  records = [];
-  replans = [];
-  failures = []; // the records of failed actions, by their index
-  sessions = []; // likewise, the first record of each session that was added to a log
-  proposal = null;
-  question = null;
-  head = new State();
-  #checkpoints = [];
-  #talk = []; // with the model, since the last re-plan
+export class RunHistory {
   #ids = 0;
+  #records;
+  #checkpoints;
+  #talk; // with the model, since the last re-plan
+  #batch; // the statuses of one tick, which share a moment
+
+  constructor() {
+    this.startAt(0, []);
+  }
+
+  get end() {
+    return this.first + this.#records.length;
+  }
+
+  at(index) {
+    return this.#records[index - this.first];
+  }
+
+  // Begins anew, in the state to which the prelude leads.
+  startAt(first, prelude) {
+    // Each of the three lists has an `index`: of a re-plan, of where a failure began, of a log's next session.
+    Object.assign(this, { first, head: new State(), replans: [], failures: [], sessions: [] });
+    [this.#records, this.#checkpoints, this.#talk, this.#batch] = [[], [], [], null];
+    for (const record of prelude) this.#apply(record, first - 1);
+  }
 
   add(record) {
-    const index = this.records.length;
-    if (index % CHECKPOINT_EVERY === 0) this.#checkpoints.push(this.head.copy());
-    for (const root of [record.node, record.tree?.root, record.replaces?.root]) {
-      if (root) for (const node of walk(root)) node.id = ++this.#ids;
-    }
-    this.records.push(record);
-    this.head.apply(record, index);
-    this.#index(record, index);
+    const index = this.end;
+    if (this.#records.length % CHECKPOINT_EVERY === 0) this.#checkpoints.push(this.head.copy());
+    this.#records.push(record);
+    this.#apply(record, index);
+    this.#batch = record.kind === "status" ? this.#batch ?? {} : null;
+    if (this.#batch) this.#noteStatus(record, index);
+    else this.#noteOther(record, index);
   }
 
-  stateAfter(count) {
-    if (count === this.records.length) return this.head;
-    const checkpoint = Math.floor(count / CHECKPOINT_EVERY);
+  // Forgets the oldest records, so that about this many are left.
+  trim(most) {
+    const count = Math.max(0, Math.floor((this.#records.length - most) / CHECKPOINT_EVERY));
+    if (!count) return;
+    this.#checkpoints.splice(0, count);
+    this.#records.splice(0, count * CHECKPOINT_EVERY);
+    this.first += count * CHECKPOINT_EVERY;
+    for (const list of ["replans", "failures", "sessions"]) {
+      this[list] = this[list].filter(({ index }) => index >= this.first);
+    }
+  }
+
+  stateAt(moment) {
+    if (moment === this.end) return this.head;
+    const checkpoint = Math.floor((moment - this.first) / CHECKPOINT_EVERY);
     const state = this.#checkpoints[checkpoint].copy();
-    for (let index = checkpoint * CHECKPOINT_EVERY; index < count; index++) state.apply(this.records[index], index);
+    for (let index = this.first + checkpoint * CHECKPOINT_EVERY; index < moment; index++) {
+      state.apply(this.at(index), index);
+    }
     return state;
   }
 
-  #index(record, index) {
+  // Returns the failure that explains a task's outcome: an action's, if the reason names one.
+  causeOf({ outcome, taskAt }, moment) {
+    if (!outcome || ["success", "cancelled"].includes(outcome.status)) return undefined;
+    const own = this.failures.filter(({ index }) => index >= taskAt && index < moment);
+    const told = [outcome.reason, ...outcome.lists.flatMap(({ lines }) => lines)].join();
+    const named = own.filter(({ reason }) =>
+      reason && told.includes(reason.split(";")[0].replace(/^\w+: /, ""))
+    );
+    const isAnAction = ({ subject }) => subject.kind === "do";
+    return named.findLast(isAnAction) ?? named.at(-1) ?? own.findLast(isAnAction) ?? own.at(-1);
+  }
+
+  #apply(record, index) {
+    for (const root of [record.node, record.tree?.root, record.replaces?.root]) {
+      if (root) { for (const node of walk(root)) node.id = ++this.#ids; }
+    }
+    this.head.apply(record, index);
+  }
+
+  // Within a tick a parent's status comes first, so a failure below it takes its place as the origin.
+  #noteStatus(record, index) {
+    this.#batch.moment = index + 1;
+    Object.assign(record, {
+      index,
+      batch: this.#batch,
+      subject: nodeAt(this.head.root, record.path),
+    });
+    if (!FAILED.includes(record.status) || !record.subject) return;
+    const last = this.failures.at(-1);
+    const above = last?.batch === this.#batch && isWithin(record.path, last.path) &&
+      this.failures.pop();
+    // A condition that is false is the usual way to choose a branch, and no mishap.
+    record.isAMishap = record.subject.kind !== "check" || record.status === "recovering" ||
+      !record.path.length ||
+      Boolean(above && (above.isAtTheRoot || above.status === "recovering"));
+    record.isAtTheRoot = !record.path.length || Boolean(above && above.isAtTheRoot);
+    this.failures.push(record);
+  }
+
+  #noteOther(record, index) {
     const { kind } = record;
     const last = this.replans.at(-1);
-    if (kind === "proposal" || kind === "question") this[kind] = record;
-    if (kind === "action" && record.status === "failure") this.failures.push(index);
-    if (kind === "appended") this.sessions.push(index);
+    if (kind === "appended") this.sessions.push({ index });
     if (kind === "tree") this.#talk = [];
-    if (["model_request", "model_reply", "rejected"].includes(kind)) this.#talk.push(record);
+    if (["model_request", "model_reply", "rejected"].includes(kind)) {
+      this.#talk = [...this.#talk.slice(-MAX_TALK), record];
+    }
     if (kind === "replanned") {
       const before = nodeAt(this.head.root, record.path);
       if (!before) return;
@@ -142,7 +121,9 @@ class RunHistory {
       this.replans.push({ ...record, index, before, statuses, talk, after: null });
       this.#talk = [];
     } else if (["expanded", "replaced"].includes(kind) && last && !last.isOver) {
-      if (String(last.path) === String(record.path)) last.after = nodeAt(this.head.root, record.path);
+      if (String(last.path) === String(record.path)) {
+        last.after = nodeAt(this.head.root, record.path);
+      }
       last.isOver = Boolean(last.after);
     } else if (["action", "result"].includes(kind) && last) {
       last.isOver = true;

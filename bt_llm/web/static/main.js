@@ -1,65 +1,115 @@
-// One moment of the history is on the page: the latest, or the one that the timeline is at.
+// The page shows one moment of the history, the latest or an earlier one, or else the editor.
+
+import { TreeView } from "./canvas/view.js";
+import { byId, dom } from "./dom.js";
+import { Editor } from "./editor/editor.js";
+import { RunHistory } from "./history.js";
+import { Controls } from "./live/controls.js";
+import { Link } from "./live/link.js";
+import { Questions } from "./live/questions.js";
+import { SimulatorPanel } from "./live/simulator.js";
+import { showActivity } from "./panels/activity.js";
+import { showBelief } from "./panels/belief.js";
+import { showDetails } from "./panels/details.js";
+import { showLog } from "./panels/log.js";
+import { showReplans } from "./panels/replans.js";
+import { showRounds } from "./panels/rounds.js";
+import { showSummary } from "./panels/summary.js";
+import { listenToTabs, openTab } from "./panels/tabs.js";
+import { listenToTimeline, showTimeline } from "./panels/timeline.js";
+import { keyOf } from "./paths.js";
 
 class Page {
   history = new RunHistory();
-  #cursor = null; // how many records count, or null to keep up with the latest
+  #cursor = null; // an earlier moment, or null to keep up with the latest
   #isDrawDue = false;
+  #latestTask = null; // the record with which it began
+  #liveParts = [];
 
   constructor(recorded) {
-    this.tree = new TreeView(() => this.#drawSoon());
-    document.body.classList.toggle("replay", Boolean(recorded));
-    if (recorded) for (const record of recorded) this.history.add(record);
-    else this.live = new Live(this.history, (jumps) => (jumps ? this.#goTo(Infinity) : this.#drawSoon()));
-    byId("timeline").oninput = ({ target }) => this.#goTo(target.valueAsNumber);
-    byId("back").onclick = () => this.#goTo(this.#nextAction(-1));
-    byId("forward").onclick = () => this.#goTo(this.#nextAction(1));
-    byId("latest").onclick = () => this.#goTo(Infinity);
+    this.tree = new TreeView(() => this.drawSoon());
+    dom.body.classList.toggle("replay", Boolean(recorded));
+    if (recorded) { for (const record of recorded) this.history.add(record); }
+    else {
+      this.link = new Link(this.history, () => this.drawSoon());
+      this.editor = new Editor(this);
+      this.#liveParts = [new Controls(this), new Questions(this), new SimulatorPanel(this)];
+    }
+    listenToTabs(() => this.drawSoon());
+    listenToTimeline(this);
+    for (const id of ["log-filter", "log-status", "log-node", "world-filter"]) {
+      byId(id).oninput = () => this.drawSoon();
+    }
     this.#draw();
   }
 
-  get #count() {
-    return this.#cursor ?? this.history.records.length;
+  get moment() {
+    return Math.max(this.#cursor ?? this.history.end, this.history.first);
   }
 
-  #goTo(count) {
-    this.#cursor = count >= this.history.records.length ? null : Math.max(count, 0);
-    this.#drawSoon();
+  get isInThePast() {
+    return this.#cursor !== null;
   }
 
-  // It stops just before an action ends, and before what the robot learns by that.
-  #nextAction(direction) {
-    const { records } = this.history;
-    const isEnd = (record) => record?.kind === "action" && record.status !== "running";
-    const isStop = (at) =>
-      records[at].kind === "belief" ? isEnd(records[at + 1]) : isEnd(records[at]) && records[at - 1].kind !== "belief";
-    let count = this.#count + direction;
-    while (count > 0 && count < records.length && !isStop(count)) count += direction;
-    return count;
+  goTo(moment) {
+    this.#cursor = moment >= this.history.end ? null : moment;
+    this.drawSoon();
   }
 
-  #drawSoon() {
-    if (!this.#isDrawDue) requestAnimationFrame(() => this.#draw());
+  // Goes to the node and the moment of a status record.
+  visit({ batch, path }) {
+    this.goTo(batch.moment);
+    this.tree.selectSoon(keyOf(path));
+  }
+
+  explain(failure) {
+    this.visit(failure);
+    openTab("run-tab");
+  }
+
+  // Shows the present as if the page had just been opened.
+  showAfresh() {
+    this.editor?.leave();
+    this.tree.reset();
+    this.goTo(Infinity);
+  }
+
+  drawSoon() {
+    if (!this.#isDrawDue) globalThis.requestAnimationFrame(() => this.#draw());
     this.#isDrawDue = true;
   }
 
   #draw() {
-    const [count, { records }] = [this.#count, this.history];
-    const state = this.history.stateAfter(count);
+    if (
+      this.#latestTask !== this.history.head.taskAt && !this.isInThePast && !this.editor?.isOpen
+    ) this.tree.reset();
+    this.#latestTask = this.history.head.taskAt;
+    for (const part of this.#liveParts) part.show();
+    if (this.editor?.isOpen) this.editor.show();
+    else this.#drawRun();
     this.#isDrawDue = false;
-    this.live?.show(this.#cursor === null);
-    showSummary(state);
-    this.tree.show(state);
-    showDetails(this.tree.selectedNode, state);
+  }
+
+  #drawRun() {
+    const { history, moment, tree } = this;
+    const state = history.stateAt(moment);
+    showSummary(state, history.causeOf(state, moment), this);
+    showTimeline(this);
+    // A replacement that waits for approval is shown alone, as that is what would be approved.
+    const isReplacing = Boolean(state.proposal?.replaces);
+    const breakpoints = isReplacing ? [] : (this.link?.controls.breakpoints ?? []).map(keyOf);
+    tree.show({
+      root: isReplacing ? state.proposal.tree.root : state.root,
+      status: (node) => state.status(node),
+      breakpoints,
+    });
+    showDetails(state, this);
     showRounds(state.rounds);
-    showReplans(this.history, count);
-    showWorld(state);
-    showActivity(records, count);
-    showMarks(this.history);
-    const time = seconds(records[count - 1]?.time ?? 0);
-    Object.assign(byId("timeline"), { max: records.length, value: count, ariaValueText: time });
-    setText(byId("time"), time);
-    byId("latest").disabled = this.#cursor === null;
+    showReplans(history, state, moment);
+    showActivity(history, moment);
+    showLog(this);
+    showBelief(state);
   }
 }
 
-new Page(JSON.parse(byId("recorded").textContent));
+globalThis.page = new Page(JSON.parse(byId("recorded").textContent));
