@@ -23,9 +23,9 @@ def main() -> None:
             page.get_by_label("Instruction").fill(instruction)
             page.get_by_role("button", name="Plan").click()
             page.get_by_role("button", name="Approve and run").click()
-            page.locator("#outcome:not([data-status=''])").wait_for()
-            for _ in range(2):
-                page.get_by_role("button", name="Previous action").click()
+            page.locator("#outcome").wait_for()
+            page.locator("#marks [data-status=failure]").last.click()
+            page.locator("#details").wait_for()
             page.screenshot(path=file)
         finally:
             ui.terminate()

@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from helpers import BT_LLM, world_data
 
+from bt_llm import load_log
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -52,3 +54,14 @@ def ui(start, write, server, tmp_path):
         return start("ui", "--world", world, "--log", log, *server.flags, *flags)
 
     return ui
+
+
+@pytest.fixture
+def actions(tmp_path):
+    def actions():
+        events = (
+            event.data for event in load_log(tmp_path / "run.jsonl") if event.kind == "action"
+        )
+        return [f"{data['skill']} {data['code'] or data['status']}" for data in events]
+
+    return actions

@@ -1,6 +1,6 @@
 // The records from `first` to `end`, and the state at any moment between. A moment is a count of records.
 
-import { isWithin, nodeAt, walk } from "./paths.js";
+import { comesBefore, isWithin, nodeAt, walk } from "./paths.js";
 import { State } from "./state.js";
 
 const CHECKPOINT_EVERY = 500;
@@ -12,7 +12,6 @@ export class RunHistory {
   #records;
   #checkpoints;
   #talk; // with the model, since the last re-plan
-  #batch; // the statuses of one tick, which share a moment
 
   constructor() {
     this.startAt(0, []);
@@ -30,7 +29,7 @@ export class RunHistory {
   startAt(first, prelude) {
     // Each of the three lists has an `index`: of a re-plan, of where a failure began, of a log's next session.
     Object.assign(this, { first, head: new State(), replans: [], failures: [], sessions: [] });
-    [this.#records, this.#checkpoints, this.#talk, this.#batch] = [[], [], [], null];
+    [this.#records, this.#checkpoints, this.#talk] = [[], [], []];
     for (const record of prelude) this.#apply(record, first - 1);
   }
 
@@ -39,8 +38,7 @@ export class RunHistory {
     if (this.#records.length % CHECKPOINT_EVERY === 0) this.#checkpoints.push(this.head.copy());
     this.#records.push(record);
     this.#apply(record, index);
-    this.#batch = record.kind === "status" ? this.#batch ?? {} : null;
-    if (this.#batch) this.#noteStatus(record, index);
+    if (record.kind === "status") this.#noteStatus(record, index);
     else this.#noteOther(record, index);
   }
 
@@ -85,17 +83,19 @@ export class RunHistory {
     this.head.apply(record, index);
   }
 
-  // Within a tick a parent's status comes first, so a failure below it takes its place as the origin.
+  // The statuses of one tick are a batch, in reading order. So a failure below another takes its place as the origin.
   #noteStatus(record, index) {
-    this.#batch.moment = index + 1;
+    const previous = this.at(index - 1);
+    const isSameTick = previous?.kind === "status" && comesBefore(previous.path, record.path);
+    const batch = Object.assign(isSameTick ? previous.batch : {}, { moment: index + 1 });
     Object.assign(record, {
       index,
-      batch: this.#batch,
+      batch,
       subject: nodeAt(this.head.root, record.path),
     });
     if (!FAILED.includes(record.status) || !record.subject) return;
     const last = this.failures.at(-1);
-    const above = last?.batch === this.#batch && isWithin(record.path, last.path) &&
+    const above = last?.batch === batch && isWithin(record.path, last.path) &&
       this.failures.pop();
     // A condition that is false is the usual way to choose a branch, and no mishap.
     record.isAMishap = record.subject.kind !== "check" || record.status === "recovering" ||

@@ -8,6 +8,11 @@ export const nodeAt = (root, path) => path.reduce((node, index) => node?.childre
 
 export const isWithin = (path, above) => above.every((index, level) => path[level] === index);
 
+export function comesBefore(one, other) {
+  const level = one.findIndex((index, at) => index !== other[at]);
+  return level < 0 ? one.length < other.length : one[level] < other[level];
+}
+
 export function* walk(node) {
   yield node;
   for (const child of node.children) yield* walk(child);

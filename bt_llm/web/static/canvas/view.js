@@ -104,11 +104,15 @@ export class TreeView {
     this.#camera.reveal(this.#rows[0]);
   }
 
-  // While the view follows, it keeps the running node in sight, or else the chosen one.
+  // While the view follows, it keeps the running node in sight, or else the chosen or the failed one.
   #aim(hasMoved) {
     if (byId("follow").checked && this.#rows.length) {
       if (hasMoved) this.#frame();
-      const tip = this.#rows.findLast((row) => ACTIVE.includes(this.#picture.status(row.node)));
+      const { status } = this.#picture;
+      const hasFailed = !this.selected && status(this.#rows[0].node) === "failure";
+      const tip = this.#rows.findLast(({ node }) =>
+        (hasFailed ? ["failure"] : ACTIVE).includes(status(node))
+      );
       const target = hasMoved || this.#wanted ? this.#row(this.selected) : null;
       for (const row of [target, tip]) if (row) this.#camera.reveal(row);
     }

@@ -1,10 +1,10 @@
 // The link to the engine: its news, and the page's commands.
 
 const RETRY_MILLISECONDS = 1000;
-const MAX_RECORDS = 20_000;
 
 export class Link {
   controls = { busy: true, question: null };
+  mostRecords = 20_000; // that the page keeps
   isCurrent = false; // the page has every record so far
   loss = null; // why there is no link
   trouble = null; // with the last command
@@ -59,7 +59,7 @@ export class Link {
         if (!response.ok) throw new Error(news.error);
         if (news.prelude) this.history.startAt(news.first, news.prelude);
         for (const record of news.records) this.history.add(record);
-        this.history.trim(MAX_RECORDS);
+        this.history.trim(this.mostRecords);
         [version, this.controls, this.loss] = [news.version, news.controls, null];
         this.isCurrent = this.history.end === news.total;
         this.onChange();

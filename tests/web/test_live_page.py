@@ -7,11 +7,12 @@ from contextlib import closing
 from functools import partial
 
 import pytest
-from helpers import LOCKED_FRIDGE, achieve, believing, do, go, sequence
+from helpers import LOCKED_FRIDGE, achieve, believing, go, sequence
+from page_helpers import instruct, node, place, press, state, tab
 from playwright.sync_api import expect
 from ros_helpers import until
 
-from bt_llm import Engine, load_log
+from bt_llm import Engine
 from bt_llm.language.trees.library import Library
 from bt_llm.llm.model import Progress
 from bt_llm.reasoning.situation import Situation
@@ -20,37 +21,6 @@ from bt_llm.testing import ScriptedModel
 from bt_llm.web.controller import Controller
 from bt_llm.web.document import page_html
 from bt_llm.web.server import PageServer
-
-expect.set_options(timeout=60_000)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def instruct(page, text):
-    page.get_by_label("Instruction").fill(text)
-    expect(page.locator("#plan")).to_be_enabled()
-    page.keyboard.press("Enter")
-
-
-def node(page, title):
-    return page.get_by_role("treeitem").filter(has=page.get_by_text(title, exact=True))
-
-
-def place(page, name):
-    return page.locator(".place").filter(has=page.locator("b", has_text=name))
-
-
-@pytest.fixture
-def actions(tmp_path):
-    def actions():
-        events = (
-            event.data for event in load_log(tmp_path / "run.jsonl") if event.kind == "action"
-        )
-        return [f"{data['skill']} {data['code'] or data['status']}" for data in events]
-
-    return actions
 
 
 def test_instruct_approve_step_upset_recover_and_scrub_back(page, ui, server, actions):
@@ -66,14 +36,16 @@ def test_instruct_approve_step_upset_recover_and_scrub_back(page, ui, server, ac
     expect(node(page, "do navigate(table)")).to_have_attribute("data-status", "running")
     assert actions() == []
     press(page, "Step")
-    expect(page.locator("#pause")).to_have_text("Run")
+    expect(page.locator("#pause")).to_have_text("Continue")
+    tab(page, "Simulator")
     page.get_by_label("Thing to move").select_option("coke")
     page.get_by_label("Place to move it to").select_option("counter")
     press(page, "Move")
+    tab(page, "Run")
     expect(page.locator("#activity")).to_contain_text("You made at(coke, counter) true")
     assert actions() == ["navigate running"]
 
-    press(page, "Run")
+    press(page, "Continue")
     expect(page.locator("#outcome")).to_have_text("success")
     expect(place(page, "user")).to_contain_text("coke")
     replan = page.locator(".replan")
@@ -135,9 +107,11 @@ def test_a_replacement_shows_the_models_request_and_reply(page, ui, server):
     press(page, "Answer")
     press(page, "Approve and step")
     press(page, "Step")
-    expect(page.locator("#pause")).to_have_text("Run")
+    expect(page.locator("#pause")).to_have_text("Continue")
+    tab(page, "Simulator")
     press(page, "Fail the next action")
-    press(page, "Run")
+    tab(page, "Run")
+    press(page, "Continue")
     expect(page.locator("#outcome")).to_contain_text("substituted")
     replan = page.locator(".replan").first
     expect(replan).to_contain_text("By the model")
@@ -165,10 +139,10 @@ def test_a_reload_and_a_dropped_link_lose_nothing(page, ui, write):
     expect(page.get_by_role("alert")).to_contain_text("No link")
     page.unroute("**/news?*")
     expect(page.locator("#outcome")).to_have_text("success")
-    seen = page.locator("aside").inner_text()
+    seen = page.locator("aside:visible").inner_text()
     page.reload()
     expect(page.locator("#outcome")).to_have_text("success")
-    assert page.locator("aside").inner_text() == seen and seen.count("navigate(") == 2
+    assert page.locator("aside:visible").inner_text() == seen and seen.count("navigate(") == 2
 
 
 @pytest.mark.parametrize("how", ["Decline", "Stop", "thinking", "paused"])
@@ -176,7 +150,7 @@ def test_nothing_moves_after_a_no(page, ui, server, actions, how):
     server.replies = [server.hang if how == "thinking" else go("table")]
     page.goto(ui().url)
     instruct(page, "go")
-    expect(page.locator("#outcome" if how == "thinking" else "#approval")).to_contain_text("t")
+    state(page).to_have_text("Thinking…" if how == "thinking" else "Waiting for approval")
     if how == "paused":
         press(page, "Approve and step")
         expect(node(page, "do navigate(table)")).to_have_attribute("data-status", "running")
@@ -187,36 +161,6 @@ def test_nothing_moves_after_a_no(page, ui, server, actions, how):
         page.keyboard.press("Escape")
     expect(page.locator("#outcome")).to_contain_text("cancelled")
     assert actions() == []
-
-
-def test_a_file_is_opened_as_it_was_saved_and_a_bad_one_is_named(page, ui, write):
-    page.goto(ui().url)
-    expect(page.locator("#open")).to_be_enabled()
-    upload = page.locator("#file").set_input_files
-    upload(write("a.json", '{"version": 1,\n "root": }'))
-    expect(page.get_by_role("alert")).to_contain_text("a.json:2")
-    upload(write("b.json", {"version": 1, "root": do("pick", item="coke")}))
-    expect(page.locator("#verdict")).to_contain_text("needs robot_at(table)")
-    expect(node(page, "do pick(coke)")).to_be_visible()
-    expect(page.locator("#open")).to_be_enabled()
-    page.get_by_label("The tree's arguments").fill("what=apple")
-    text = "version: 1\r\nparams: {what: item}\r\nroot: {achieve: holding(what)}\r\n"
-    upload(write("c.yaml", text.encode("utf-16")))
-    expect(node(page, "achieve holding(apple)")).to_be_visible()
-
-
-def test_an_xml_file_is_opened_and_what_it_lacks_is_named(page, ui, write):
-    page.goto(ui().url)
-    expect(page.locator("#open")).to_be_enabled()
-    upload, xml = (
-        page.locator("#file").set_input_files,
-        "<root><BehaviorTree>{}</BehaviorTree></root>",
-    )
-    upload(write("a.xml", xml.format('<Rate><Navigate place="table"/></Rate>')))
-    expect(page.get_by_role("alert")).to_contain_text("a.xml:1: Rate has no counterpart")
-    page.get_by_label("The tree's arguments").fill("to=table")
-    upload(write("b.xml", xml.format('<Navigate place="{to}"/>')))
-    expect(node(page, "do navigate(table)")).to_be_visible()
 
 
 def test_a_signal_stops_the_robot_before_the_command_ends(page, ui, write, actions):

@@ -11,6 +11,15 @@ from bt_llm.exchange.svg import as_svg
 
 HOSTILE = "</script><img src=x onerror=alert(1)> & $style <!--"
 COLOUR = "(element) => getComputedStyle(element).color"
+LEAST_PIXELS = """Math.min(...[...document.querySelectorAll(".node :is(.title, small)")].map((x) =>
+    parseFloat(getComputedStyle(x).fontSize) * x.closest(".node").getBoundingClientRect().width
+    / x.closest(".node").offsetWidth))"""
+BROKEN_WORDS = """[...document.querySelectorAll(".node .title")].flatMap((x) => [...x.childNodes])
+    .filter((text) => /^[a-z_]+ ?$/.test(text.data ?? "")).filter((text) => {
+        const range = new Range();
+        range.setStart(text, 0), range.setEnd(text, text.data.trim().length);
+        return range.getClientRects().length > 1;
+    }).map((text) => text.data)"""
 NAMES = [
     "fetch",
     "把客厅茶几上那只蓝色的陶瓷水杯小心地拿到厨房的水槽旁边并且不要打翻任何东西",
@@ -60,14 +69,51 @@ def is_within(inner, outer):
     return all(inner[k] >= outer[k] for k in low) and all(inner[k] <= outer[k] for k in high)
 
 
-@pytest.mark.parametrize("size", [10, 200])
-def test_nothing_overlaps_or_is_cut_off(page, replay, size):
+@pytest.mark.parametrize("size, direction", [(10, "right"), (200, "right"), (200, "down")])
+def test_nothing_overlaps_and_every_label_can_be_read(page, replay, size, direction):
     replay(tree_of(size))
+    page.get_by_label("Layout").select_option(direction)
+    cards = boxes(page.get_by_role("treeitem"))
+    assert len(cards) == size and all(map(is_within, boxes(page.locator(".node .title")), cards))
+    assert_apart(cards)
+    assert (cards[0]["bottom"] < cards[1]["top"]) == (direction == "down")
+    assert page.evaluate(LEAST_PIXELS) >= 11.5 and page.evaluate(BROKEN_WORDS) == []
+
+
+def test_fit_folds_a_large_tree_and_the_minimap_leads_anywhere(page, replay):
+    replay(tree_of(100))
+    expect(page.locator("#minimap")).to_be_visible()
+    last = page.get_by_role("treeitem").last
+    expect(last).not_to_be_in_viewport()
+    page.locator("#minimap").click(position={"x": 100, "y": 104})
+    expect(last).to_be_in_viewport()
     page.get_by_role("button", name="Fit").click()
     cards, (viewport,) = boxes(page.get_by_role("treeitem")), boxes(page.locator("#viewport"))
-    assert len(cards) == size and all(is_within(card, viewport) for card in cards)
-    assert all(map(is_within, boxes(page.locator(".node .title")), cards))
-    assert_apart(cards)
+    assert len(cards) == 12 and all(is_within(card, viewport) for card in cards)
+    assert page.evaluate(LEAST_PIXELS) >= 11.5
+    expect(page.locator("#minimap")).to_be_hidden()
+    expect(page.get_by_role("treeitem").last).to_contain_text("+8")
+
+
+def test_nodes_have_the_usual_signs_and_shapes(page, replay):
+    both = {"parallel": [check("True"), {"retry": 2, "child": go("table")}]}
+    replay(tree(sequence(fallback(check("False"), both, reactive=True))))
+    expect(page.locator(".sign")).to_have_text(["→", "R?", "⇉", "↻"])
+    shapes = page.get_by_role("treeitem").evaluate_all("(all) => all.map((x) => x.dataset.shape)")
+    assert shapes[-3:] == ["condition", "decorator", "action"]
+
+
+def test_a_large_belief_is_filtered_and_pushes_nothing_away(page, replay):
+    screws = {f"screw_{number}": "item" for number in range(600)}
+    replay(
+        tree(go("table")),
+        things={**THINGS, **screws},
+        facts=[*FACTS, *(f"at({x}, counter)" for x in screws)],
+    )
+    expect(page.locator("#activity li").first).to_be_in_viewport()
+    assert page.locator("#belief").bounding_box()["height"] < 450
+    page.get_by_label("Filter the belief").fill("screw_599")
+    expect(page.locator("#world")).to_have_text("counterscrew_599")
 
 
 @pytest.mark.parametrize("size", [10, 200])
