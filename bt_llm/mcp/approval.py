@@ -96,6 +96,7 @@ def _message(proposal: Proposal) -> str:
         "Moves": "; ".join(proposal.moved or ()),
         "Leaves changed": "; ".join(proposal.changed or ()),
         "Check": proposal.verdict,
+        "Warnings": "; ".join(proposal.notes),
     }
     lines = [f"{title}: {printable(text)}" for title, text in said.items() if text]
     return "\n".join(["May the robot move?", *lines, "", *steps])

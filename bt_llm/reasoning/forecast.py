@@ -1,5 +1,7 @@
-"""What a tree should come to if all goes well, for the person who is to approve it."""
+"""What a tree should come to if no skill fails, for the person who is to approve it."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bt_llm.language.conditions import Atom, Not
@@ -12,36 +14,56 @@ from bt_llm.reasoning.state.scene import Scene
 
 
 class Forecast(NamedTuple):
-    """The shortest run in which no skill fails. A run that has to search may do more."""
+    """It sums up the successes that the gate has seen. What only some have is marked "perhaps"."""
 
     moved: tuple[str, ...]  # each thing, with where from and where to
     changed: tuple[str, ...]  # what else is then different
-    seconds: float | None  # the steps' usual times added up; None if the tree waits for the world
+    seconds: tuple[float, float] | None  # the least and the most; None if it waits for the world
 
 
-def forecast_of(ending: Ending, start: Belief, scene: Scene) -> Forecast:
-    """Compare an ending with the start, in the facts that its actions set."""
-    effects = (case for action in ending.actions for case in action.effects)
-    touched = dict.fromkeys(
-        x.fact for case in effects for x in case.literals if is_plain_fact(x.fact)
-    )
-    placing = {name for name, _, _ in scene.vocabulary.location_predicates()}
-    moved, changed, exclusion = dict[str, str](), list[str](), scene.exclusion
-    for fact in touched:
-        before, after = (each.value(Literal(fact, True)) for each in (start, ending.belief))
-        if after in (None, before) or exclusion.is_robot_position(fact):
-            continue
-        if not (
-            exclusion.is_held(fact) or (fact.predicate in placing and exclusion.excluded_by(fact))
-        ):
-            changed.append(statement(Atom(*fact) if after else Not(Atom(*fact)), scene))
-        elif after and fact.args:
-            rivals = start.true & exclusion.excluded_by(fact)
-            source = next((each for each in rivals if each.args[:1] == fact.args[:1]), None)
-            whence = f"from {_place(source, scene)}" if source else "from wherever it is found"
-            moved[fact.args[0]] = f"{named(fact.args[0], scene)}, {whence} to {_place(fact, scene)}"
-    return Forecast(tuple(moved.values()), tuple(changed), ending.seconds)
+def forecast_of(endings: Sequence[Ending], start: Belief, scene: Scene) -> Forecast:
+    """Compare each ending with the start, in the facts that its actions set."""
+    moved, changed = Counter[str](), Counter[str]()
+    for ending in endings:
+        cases = (case for action in ending.actions() for case in action.effects)
+        touched = dict.fromkeys(
+            x.fact for case in cases for x in case.literals if is_plain_fact(x.fact)
+        )
+        placing = dict.fromkeys(fact for fact in touched if _places_a_thing(fact, scene))
+        others = (
+            x for x in touched if x not in placing and not scene.exclusion.is_robot_position(x)
+        )
+        moved.update(_move(x, start, scene) for x in placing if x in ending.belief.true)
+        changed.update(filter(None, (_change(x, start, ending.belief, scene) for x in others)))
+
+    def listed(counts: Counter[str]) -> tuple[str, ...]:
+        return tuple(text if n >= len(endings) else f"perhaps {text}" for text, n in counts.items())
+
+    times = [ending.seconds for ending in endings if ending.seconds is not None]
+    seconds = (min(times), max(times)) if len(times) == len(endings) else None
+    return Forecast(listed(moved), listed(changed), seconds)
 
 
-def _place(fact: Fact, scene: Scene) -> str:
-    return named(fact.args[1], scene) if len(fact.args) > 1 else "the robot"
+def _places_a_thing(fact: Fact, scene: Scene) -> bool:
+    """Tell whether it says where its first thing is, as at(cup, table) and holding(cup) do."""
+    is_at_one_place = len(fact.args) == 2 and bool(scene.exclusion.excluded_by(fact))
+    return is_at_one_place or (bool(fact.args) and scene.exclusion.is_held(fact))
+
+
+def _move(fact: Fact, start: Belief, scene: Scene) -> str:
+    def place(fact: Fact) -> str:
+        return named(fact.args[1], scene) if len(fact.args) > 1 else "the robot"
+
+    thing = named(fact.args[0], scene)
+    if fact in start.true:
+        return f"{thing}, and back to {place(fact)}"
+    rivals = start.true & scene.exclusion.excluded_by(fact)
+    source = next((place(x) for x in rivals if x.args[:1] == fact.args[:1]), "wherever it is found")
+    return f"{thing}, from {source} to {place(fact)}"
+
+
+def _change(fact: Fact, start: Belief, end: Belief, scene: Scene) -> str | None:
+    before, after = (belief.value(Literal(fact, True)) for belief in (start, end))
+    if after in (None, before):
+        return None
+    return statement(Atom(*fact) if after else Not(Atom(*fact)), scene)

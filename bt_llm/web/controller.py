@@ -52,6 +52,7 @@ class Controller(Feed):
         self._keep(Event("start", 0, start.overview()))
         self._worker = ThreadPoolExecutor(1)
         self._is_busy = self._is_stopping = self._is_approved = self._has_a_result = False
+        self._has_ticked = False
         self._question: dict[str, str] | None = None  # an id, and what it is for
         self._reply: Future[Any] = Future()
         self._engine = make_engine(on_event=self._on_event, approve=self._approve, answer=self._ask)
@@ -179,7 +180,7 @@ class Controller(Feed):
             self._log.close()
 
     def _run_task(self, task: str | Tree, args: Mapping[str, Any]) -> None:
-        self._has_a_result = False
+        self._has_a_result = self._has_ticked = False
         if isinstance(task, Tree):
             self._add_event("task", text=task.instruction or f"Run {task.source}")
         try:
@@ -226,6 +227,7 @@ class Controller(Feed):
         if self._is_busy:
             self._pacer.on_event(event)
         with self._changed:
+            self._has_ticked |= event.kind == "tree"
             self._has_a_result |= event.kind == "result"
             if event.kind in ("proposal", "tree") and not self.last_task:
                 self.last_task = read_draft(event.data["tree"]), {}
@@ -253,7 +255,7 @@ class Controller(Feed):
 
     def _approve(self, proposal: Proposal) -> bool:
         """Ask the page: once for a task on a simulator, and for each tree on any other robot."""
-        if not (self._is_approved and self._is_simulated):
+        if not (self._is_approved and self._has_ticked and self._is_simulated):
             self._is_approved = self._await("approval", proposal.withdrawn.is_set) is True
         return self._is_approved
 

@@ -89,11 +89,15 @@ def test_nodes_are_cut_pasted_and_unwrapped_and_a_reload_keeps_the_draft(editor,
     ]:
         node(page, title).locator(".title").click()
         press(page, button)
-    verdict(page).to_contain_text("refuted")
+    verdict(page).to_contain_text("not filled in")
     expect(page.locator(".node[data-status=failure]")).to_contain_text("guard")
     page.get_by_label("While").fill("not on(lamp)")
     verdict(page).to_have_text("The gate: proved")
+    press(page, "New")
+    expect(node(page, "empty")).to_be_visible()
     page.reload()
+    for button in ("Undo", "Back to the run", "Draft"):
+        press(page, button)
     titles = [
         "sequence",
         "guard not on(lamp)",
@@ -106,7 +110,7 @@ def test_nodes_are_cut_pasted_and_unwrapped_and_a_reload_keeps_the_draft(editor,
     assert (
         "<ReactiveSequence>" in downloaded(page, lambda: press(page, "Export")).path().read_text()
     )
-    expect(page.locator("#draft-notes")).to_contain_text("register the condition Check")
+    expect(page.locator("#draft-hint")).to_contain_text("register the condition Check")
 
 
 def test_a_file_is_saved_just_as_it_was_opened(editor, write):

@@ -98,7 +98,7 @@ def test_fit_folds_a_large_tree_and_the_minimap_leads_anywhere(page, replay):
 def test_nodes_have_the_usual_signs_and_shapes(page, replay):
     both = {"parallel": [check("True"), {"retry": 2, "child": go("table")}]}
     replay(tree(sequence(fallback(check("False"), both, reactive=True))))
-    expect(page.locator(".sign")).to_have_text(["→", "R?", "⇉", "↻"])
+    expect(page.locator(".sign")).to_have_text(["→", "R?", "⇉", "n"])
     shapes = page.get_by_role("treeitem").evaluate_all("(all) => all.map((x) => x.dataset.shape)")
     assert shapes[-3:] == ["condition", "decorator", "action"]
 

@@ -2,7 +2,7 @@
 
 import signal
 
-from helpers import achieve, go, sequence
+from helpers import achieve, check, go, sequence
 from page_helpers import instruct, node, press, state
 from playwright.sync_api import expect
 
@@ -22,7 +22,22 @@ def test_the_approval_shows_what_was_understood_and_what_will_come_of_it(page, u
     expect(page.locator("#outcome")).to_have_text("success")
     state(page).to_have_text("Stopped")
     expect(page.get_by_role("alert")).to_be_hidden()
-    assert takes == "About 47 s" and page.locator("#time").inner_text() >= "47"
+    assert takes.startswith("About 47 s,") and page.locator("#time").inner_text() >= "47"
+
+
+def test_a_yes_is_asked_for_again_if_the_robot_would_now_do_more(page, ui, write, actions):
+    either = {
+        "branch": check("at(apple, counter)"),
+        "then": {"wait": 1},
+        "else": achieve("at(pie, user)"),
+    }
+    page.goto(ui("--tree", write("t.json", {"version": 1, "root": either})).url)
+    expect(page.locator("#proposal")).to_contain_text("Nothing but itself")
+    page.evaluate("page.link.ask('set_fact', {text: 'at(apple, table)', seen: true})")
+    press(page, "Approve and run")
+    expect(page.locator("#proposal")).to_contain_text("Things have changed")
+    expect(page.locator("#proposal")).to_contain_text("the pie, from the counter to the user")
+    assert actions() == []
 
 
 def test_the_next_tree_is_offered_in_full_view(page, ui, server, actions):

@@ -24,6 +24,7 @@ from bt_llm.reasoning.state.failures import Failure
 
 MAX_TICKS = 50_000
 MAX_TICKS_AFTER_FAULTS = 5_000
+_MAX_ENDINGS = 500
 _TICKS_PER_EXPANSION = 25  # what expanding a goal counts for, against those limits
 
 
@@ -31,14 +32,6 @@ class _State(NamedTuple):
     running: Running | None  # the root's, which holds that of every running node
     belief: Belief
     faulted: bool
-
-
-class Ending(NamedTuple):
-    """One way in which a tree succeeds."""
-
-    belief: Belief
-    actions: tuple[Action, ...]
-    seconds: float | None  # None if it has waited for the world
 
 
 class _Way(NamedTuple):
@@ -49,13 +42,32 @@ class _Way(NamedTuple):
     seconds: float  # since the tree's start
 
 
+class Ending(NamedTuple):
+    """One way in which a tree succeeds."""
+
+    belief: Belief
+    way: _Way
+
+    @property
+    def seconds(self) -> float | None:
+        """The usual times of its steps, added up. None if it has waited for the world."""
+        return self.way.seconds if self.way.seconds < ANY_TIME else None
+
+    def actions(self) -> list[Action]:
+        """Return the actions that it has started, in order."""
+        ways = [self.way]
+        while before := ways[-1].before:
+            ways.append(before)
+        return [action for way in reversed(ways) for action in way.started]
+
+
 class Explorer:
     """Ticks every reachable state once for each combination of choices within that tick."""
 
     def __init__(self, root: Node, simulation: Simulation) -> None:
         self.successes: set[bool] = set()  # by whether a fault led there
         self.failure: Failure | None = None  # of the run without faults that got furthest
-        self.ending: Ending | None = None  # the first success without a fault
+        self.endings: list[Ending] = []  # the successes without a fault
         self._root = root
         self._ways: dict[_State, _Way] = {}
         self._simulation = simulation
@@ -123,21 +135,13 @@ class Explorer:
                 self._laps.add(tick.faulted)
         elif outcome is None:
             self.successes.add(tick.faulted)
-            if not (self.ending or tick.faulted):
-                self.ending = _ending(way, tick.belief)
+            if not tick.faulted and len(self.endings) < _MAX_ENDINGS:
+                self.endings.append(Ending(tick.belief, way))
             scene = self._simulation.scene
             for part in () if tick.faulted else tick.commitments.broken(scene, tick.belief):
                 tick.note(f"other steps may undo {part}, which is then left undone or done again")
         elif not tick.faulted and not (self.failure and outcome.unknown):
             self.failure = outcome
-
-
-def _ending(last: _Way, belief: Belief) -> Ending:
-    ways = [last]
-    while before := ways[-1].before:
-        ways.append(before)
-    actions = tuple(action for way in reversed(ways) for action in way.started)
-    return Ending(belief, actions, last.seconds if last.seconds < ANY_TIME else None)
 
 
 def _has_cycle(edges: dict[_State, list[_State]]) -> bool:

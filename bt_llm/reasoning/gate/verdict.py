@@ -31,7 +31,7 @@ class Report:
     reason: str | None = None
     depends_on: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    _ending: Ending | None = field(default=None, repr=False, compare=False)
+    _endings: tuple[Ending, ...] = field(default=(), repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.verdict in ("proved", "depends")
@@ -65,17 +65,17 @@ def verify(tree: Tree, scene: Scene, expander: Expander, belief: Belief) -> Repo
     notes = tuple(_notes(tree, simulation, belief))
     tree = replace(tree, root=_expanded(tree.root, simulation.expansions))
     if not (explorer.failure or simulation.is_incomplete or simulation.waits_for_world):
-        return Report("proved", tree, notes=notes, _ending=explorer.ending)
+        return Report("proved", tree, notes=notes, _endings=tuple(explorer.endings))
     causes = tuple(map(str, simulation.depends_on))
     if explorer.successes == {True} and not simulation.is_incomplete:  # only after a fault
         causes = ("a skill that fails", *causes)
     causes = causes or ("the order in which things happen",)
-    return Report("depends", tree, None, causes, notes, explorer.ending)
+    return Report("depends", tree, None, causes, notes, tuple(explorer.endings))
 
 
-def ending_of(report: Report) -> Ending | None:
-    """Return the first success that the gate has found, which is no part of the public report."""
-    return report._ending
+def endings_of(report: Report) -> tuple[Ending, ...]:
+    """Return the successes that the gate has found, which are no part of the public report."""
+    return report._endings
 
 
 def _refuted(tree: Tree, failure: Failure) -> Report:

@@ -24,12 +24,14 @@ class Proposal:
     """The gate's, before the first move."""
     understood: str | None = None
     """The tree in plain sentences."""
+    notes: tuple[str, ...] = ()
+    """The gate's warnings."""
     moved: tuple[str, ...] | None = None
     """The things that it moves if all goes well. None if the gate has seen no end to it."""
     changed: tuple[str, ...] | None = None
     """What else is then different."""
-    seconds: float | None = None
-    """The usual times of its steps, added up. None also if it waits for the world."""
+    seconds: tuple[float, float] | None = None
+    """The least and the most that its steps add up to. None also if it waits for the world."""
     withdrawn: threading.Event = field(default_factory=threading.Event)
     """Set once an answer is no longer wanted."""
 
@@ -66,7 +68,8 @@ class Approval:
             understood=proposal.understood,
             moved=None if proposal.moved is None else list(proposal.moved),
             changed=None if proposal.changed is None else list(proposal.changed),
-            seconds=proposal.seconds,
+            seconds=proposal.seconds and list(proposal.seconds),
+            notes=list(proposal.notes),
         )
         granted = False
         try:

@@ -16,7 +16,7 @@ from bt_llm.language.trees import Node, Tree
 from bt_llm.language.trees.labels import summary
 from bt_llm.language.trees.tree_file import tree_data
 from bt_llm.reasoning.forecast import forecast_of
-from bt_llm.reasoning.gate.verdict import ROUTE_NOT_CHECKED, Report, ending_of, verify
+from bt_llm.reasoning.gate.verdict import ROUTE_NOT_CHECKED, Report, endings_of, verify
 from bt_llm.reasoning.needs import Needs, needs_of
 from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.situation import Situation
@@ -37,6 +37,8 @@ from bt_llm.runtime.task.checkpoint import Checkpoint, rest_of
 from bt_llm.runtime.wrap_up.confirmation import Confirmation
 from bt_llm.runtime.wrap_up.extra_steps import ExtraSteps
 from bt_llm.runtime.wrap_up.restoring import Restoration
+
+_OUTDATED = "Things have changed since you were asked, so it would now do something else."
 
 Root = Callable[[], NodeBehaviour[Any]]  # gives a tree's root, which a repair may replace
 Mount = Callable[[NodeBehaviour[Any]], Root]  # makes a compiled tree the child of its task
@@ -208,22 +210,39 @@ class Lifecycle:
         understood = read_back(self._tree, self.context.knowledge.scene)
         if not self.is_a_round:
             self.context.events.emit("understood", text=understood)
-        caveats = (note for note in report.notes if note == ROUTE_NOT_CHECKED)
-        verdict = "; ".join([str(report), *caveats])
-        proposal = Proposal(tree=report.tree, verdict=verdict, understood=understood)
-        if (approval.ask or self.held) and (ending := ending_of(report)):
-            knowledge = self.context.knowledge
-            proposal = replace(
-                proposal, **forecast_of(ending, knowledge.belief, knowledge.scene)._asdict()
-            )
+        cause = self.held and self.held.cause
         if self.held:
-            proposal = replace(proposal, cause=self.held.cause)
             approval = Approval(self.held.ask, seconds=approval.seconds)
         elif self.resumed.is_approved:
             approval = Approval()
-        granted, self._skills = yield from approval.obtain(proposal, self.context.background)
+        proposal = self._proposal(report, understood, cause, is_read=bool(approval.ask))
+        while True:
+            granted, self._skills = yield from approval.obtain(proposal, self.context.background)
+            is_seen = granted and approval.ask and self._skills is None
+            if not (is_seen and (report := (yield from self._check()))):
+                break
+            # The world may have changed while the person was reading.
+            shown, proposal = proposal, self._proposal(report, understood, _OUTDATED, is_read=True)
+            if not _says_more(proposal, shown):
+                break
         self._is_approved = granted and self._skills is None
         return None if granted else Failure("not_approved", "the tree was not approved")
+
+    def _proposal(
+        self, report: Report, understood: str, cause: str | None, *, is_read: bool
+    ) -> Proposal:
+        caveats = (note for note in report.notes if note == ROUTE_NOT_CHECKED)
+        verdict = "; ".join([str(report), *caveats])
+        notes = tuple(note for note in report.notes if note != ROUTE_NOT_CHECKED)
+        proposal = Proposal(
+            tree=report.tree, cause=cause, verdict=verdict, understood=understood, notes=notes
+        )
+        if not (is_read and (endings := endings_of(report))):
+            return proposal
+        knowledge = self.context.knowledge
+        return replace(
+            proposal, **forecast_of(endings, knowledge.belief, knowledge.scene)._asdict()
+        )
 
     def _check(self) -> Waiting[Report]:
         now = self.context.knowledge.situation()
@@ -287,6 +306,13 @@ class Lifecycle:
         """Withdraw any question that is still open."""
         if self._recovery:
             self._recovery.drop_halted()
+
+
+def _says_more(new: Proposal, old: Proposal) -> bool:
+    """Return whether a proposal moves or changes anything that another does not."""
+    said = {*(old.moved or ()), *(old.changed or ())}
+    items = (*(new.moved or ()), *(new.changed or ()))
+    return any(x not in said and f"perhaps {x}" not in said for x in items)
 
 
 def _can_act(root: Node) -> bool:

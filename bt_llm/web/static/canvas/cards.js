@@ -10,8 +10,8 @@ const LOOKS = {
   interrupt: ["control", "↯"],
   finally: ["control", "⇥"],
   achieve: ["goal", "◎"],
-  retry: ["decorator", "↻"],
-  repeat: ["decorator", "↻"],
+  retry: ["decorator", "n"],
+  repeat: ["decorator", "n"],
   invert: ["decorator", "!"],
   each: ["decorator", "∀"],
   choose: ["decorator", "∃"],
@@ -40,10 +40,11 @@ function breakable(text) {
 // An author is shown where it changes.
 export function makeCard(node, parent) {
   const title = [node.role, node.name ?? node.text].filter(Boolean).join(": ");
+  const isToldByItsSign = ["sequence", "fallback"].includes(node.text);
+  const text = node.name && !isToldByItsSign ? breakable(node.text) : [];
   const by = node.by !== (parent?.by ?? "person") &&
-    make("span", { class: "by" }, `${node.name ? " · " : ""}${node.by}`);
-  const more = (node.name || by) &&
-    make("small", {}, ...(node.name ? breakable(node.text) : []), by);
+    make("span", { class: "by" }, text.length && " · ", node.by);
+  const more = (text.length || by) && make("small", {}, ...text, by);
   const words = make(
     "span",
     { class: "words" },

@@ -97,11 +97,12 @@ export class TreeView {
       this.show();
     }
     this.#frame();
+    this.#aim(true);
   }
 
   #frame() {
     this.#camera.fit(this.#size, this.#isDown);
-    this.#camera.reveal(this.#rows[0]);
+    for (const row of this.#rows.slice(0, 2)) this.#camera.reveal(row); // the first step, if not both
   }
 
   // While the view follows, it keeps the running node in sight, or else the chosen or the failed one.
@@ -238,6 +239,7 @@ export class TreeView {
     byId("direction").onchange = () => {
       this.show();
       if (this.#rows.length) this.#frame();
+      this.#aim(true);
     };
     const nextMatch = () => {
       this.show();

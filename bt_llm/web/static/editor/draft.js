@@ -5,6 +5,7 @@
 import { fromJson, HOLE, toJson } from "./nodes.js";
 
 const MAX_UNDO = 200;
+const KEPT_UNDO = 10; // over a reload
 
 export class Draft {
   now = { head: { version: 1 }, root: HOLE, args: {}, path: [] };
@@ -15,11 +16,16 @@ export class Draft {
   constructor() {
     const kept = JSON.parse(sessionStorage.getItem("draft"));
     this.wasOpen = Boolean(kept?.isOpen);
-    if (kept) this.now = versionOf(kept.tree, kept.args);
+    this.undoable = (kept?.versions ?? []).map(({ tree, args }) => versionOf(tree, args));
+    this.now = this.undoable.pop() ?? this.now;
   }
 
   get tree() {
-    return { ...this.now.head, root: toJson(this.now.root) };
+    return treeOf(this.now);
+  }
+
+  get isEmpty() {
+    return this.now.root.kind === "hole";
   }
 
   // Typing in one `field` is one step to undo.
@@ -47,10 +53,13 @@ export class Draft {
   }
 
   keep(isOpen) {
-    sessionStorage.setItem(
-      "draft",
-      JSON.stringify({ tree: this.tree, args: this.now.args, isOpen }),
-    );
+    const latest = [...this.undoable.slice(-KEPT_UNDO), this.now];
+    const versions = latest.map((each) => ({ tree: treeOf(each), args: each.args }));
+    try {
+      sessionStorage.setItem("draft", JSON.stringify({ versions, isOpen }));
+    } catch { // the browser's quota
+      sessionStorage.setItem("draft", JSON.stringify({ versions: versions.slice(-1), isOpen }));
+    }
   }
 
   #travel(from, to) {
@@ -58,6 +67,10 @@ export class Draft {
     to.push(this.now);
     [this.now, this.#lastField] = [from.pop(), null];
   }
+}
+
+function treeOf({ head, root }) {
+  return { ...head, root: toJson(root) };
 }
 
 function versionOf({ root, ...head }, args) {

@@ -6,7 +6,7 @@ import { Draft } from "./draft.js";
 import { download, upload } from "./files.js";
 import { nodeForm, treeForm } from "./forms.js";
 import { describe, roleOf } from "./kinds.js";
-import { added, HOLE, moved, removed, unwrapped, wrapped } from "./nodes.js";
+import { added, findPath, HOLE, moved, removed, unwrapped, wrapped } from "./nodes.js";
 import { Palette } from "./palette.js";
 import { Review } from "./review.js";
 
@@ -54,16 +54,19 @@ export class Editor {
     if (!this.isOpen) return;
     this.isOpen = false;
     this.#draft.keep(false);
-    dom.body.classList.remove("editing");
+    dom.body.classList.remove("editing", "foreign");
+    this.link.complain(null);
+  }
+
+  get hasADraft() {
+    return !this.isOpen && !this.#draft.isEmpty;
   }
 
   show() {
     const [draft, { tree }] = [this.#draft, this.page];
     byId("past").hidden = true;
     dom.body.classList.remove("in-the-past");
-    for (const part of dom.querySelectorAll("#palette, #draft, aside.editing-view")) {
-      part.hidden = Boolean(this.#foreign);
-    }
+    dom.body.classList.toggle("foreign", Boolean(this.#foreign));
     if (this.#foreign) return tree.show({ root: this.#foreign, status: () => "idle" });
     if (tree.selected && nodeAt(draft.now.root, pathOf(tree.selected))) {
       draft.choose(pathOf(tree.selected));
@@ -101,7 +104,9 @@ export class Editor {
     ) => (each.matches("select") ? !each.selectedIndex : each.type !== "checkbox"));
     if (this.#focusNext === "form" && needed) needed.focus();
     else if (this.#focusNext === "first field") inputs[0]?.focus();
-    else if (dom.activeElement === dom.body) {
+    else if (focused === "add-rule" && dom.activeElement === dom.body) {
+      [...byId("tree-form").querySelectorAll("[role=combobox]")].at(-1).focus();
+    } else if (dom.activeElement === dom.body) {
       (hadFocus ? inputs[0] : focused && byId(focused))?.focus?.();
     }
     this.#focusNext = null;
@@ -133,19 +138,23 @@ export class Editor {
     [this.#names, this.isOpen, this.#foreign] = [names, true, null];
     dom.body.classList.add("editing");
     this.palette.offer(names);
+    const isReplacing = load && !this.#draft.isEmpty;
     load?.();
+    setText(byId("draft-hint"), isReplacing ? "Undo brings back the draft before this one." : "");
     this.page.tree.reset();
     this.#afterChange(true, true);
   }
 
   #change(changes, field) {
     this.#draft.change(changes, field);
+    setText(byId("draft-hint"), "");
     this.#afterChange(!field, false);
   }
 
   #afterChange(needsNewForms, takesFocus) {
     if (needsNewForms) this.#formVersion++;
     this.#draft.keep(true);
+    this.link.complain(null);
     this.review.renew();
     this.page.tree.selectSoon(keyOf(this.#draft.now.path), { takesFocus });
   }
@@ -167,14 +176,17 @@ export class Editor {
   }
 
   async #save(format) {
+    if (findPath(this.#draft.now.root, ({ kind }) => kind === "hole")) {
+      return this.link.complain("Fill each empty place, or delete it, before you save.");
+    }
     const caveats = await download(this.link, this.#draft.tree, format);
-    if (caveats.length) setText(byId("draft-notes"), `In this export, ${caveats.join(" ")}`);
+    setText(byId("draft-hint"), caveats.length ? `In this export, ${caveats.join(" ")}` : "");
   }
 
   async #openFile(file) {
     const reply = await upload(this.link, file);
     if (!reply) return;
-    await this.#open(() => reply.tree && this.#draft.load(reply.tree));
+    await this.#open(reply.tree && (() => this.#draft.load(reply.tree)));
     this.#foreign = reply.drawing ?? null;
     for (const node of this.#foreign ? walk(this.#foreign) : []) node.id = -++drawnNodes;
     this.link.complain(reply.problem ?? (reply.notes.join(" ") || null));
@@ -182,8 +194,11 @@ export class Editor {
 
   #listenToFiles() {
     const [draft, { link, page }] = [this.#draft, this];
-    byId("new").onclick = () =>
+    byId("new").onclick = () => {
+      byId("file-name").value = "tree";
       this.#open(() => draft.change({ head: { version: 1 }, root: HOLE, args: {}, path: [] }));
+    };
+    byId("resume").onclick = () => this.#open();
     byId("edit").onclick = async () => {
       const source = await link.send("source");
       if (source) this.#open(() => draft.load(source.tree, source.args));
@@ -195,7 +210,10 @@ export class Editor {
     };
     byId("save").onclick = () => this.#save("json");
     byId("export").onclick = () => this.#save(byId("format").value);
-    byId("leave").onclick = () => page.showAfresh();
+    byId("leave").onclick = () => {
+      page.showAfresh();
+      byId("instruction").focus();
+    };
     byId("run-draft").onclick = async () =>
       (await link.send("run", { tree: draft.tree, args: draft.now.args })) && page.showAfresh();
     onSubmit("amend-form", async () => {
@@ -249,7 +267,7 @@ export class Editor {
     };
     dom.addEventListener("keydown", (event) => {
       const { target } = event;
-      if (!this.isOpen || this.#foreign) return;
+      if (!this.isOpen || this.#foreign || event.defaultPrevented) return;
       const name = `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${
         event.altKey ? "Alt+" : ""
       }${event.key}`;

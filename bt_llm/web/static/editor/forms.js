@@ -167,6 +167,11 @@ export function treeForm(draft, palette, edit) {
       : newKind.value;
     if (newName.value.trim()) setHead("params", { ...params, [newName.value.trim()]: kind }, null);
   };
+  newName.onkeydown = (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    declare();
+  };
   return [
     ...labelled(
       "What it does",

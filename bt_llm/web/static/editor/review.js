@@ -32,13 +32,14 @@ export class Review {
     this.#asked++;
     byId("review").ariaBusy = true;
     clearTimeout(this.#timer);
+    const isBlank = ({ kind, fields }) => fields[kind] === "";
+    const blank = findPath(this.draft.now.root, isBlank);
     const hole = findPath(this.draft.now.root, ({ kind }) => kind === "hole");
-    if (hole) {
-      this.#show({
-        verdict: "unfinished",
-        text: "A place is empty. Add a node to it from the palette.",
-      }, hole);
-    } else this.#timer = setTimeout(() => this.#ask(), PAUSE_MILLISECONDS);
+    const unfinished = (text, path) => this.#show({ verdict: "unfinished", text }, path);
+    if (hole) unfinished("A place is empty. Add a node to it from the palette.", hole);
+    else if (blank) unfinished("A node's form is not filled in.", blank);
+    else if (this.draft.now.head.keep?.includes("")) unfinished("A rule is empty.", null);
+    else this.#timer = setTimeout(() => this.#ask(), PAUSE_MILLISECONDS);
   }
 
   // One question at a time, since each may keep the engine thinking for long.

@@ -73,6 +73,7 @@ export class Controls {
     for (const id of ["edit", "again"]) byId(id).disabled = busy || !hasATree;
     for (const id of ["pause", "step"]) byId(id).disabled = !busy || stopping || Boolean(question);
     byId("stop").disabled = !busy;
+    Object.assign(byId("resume"), { hidden: !this.page.editor.hasADraft, disabled: busy });
     setText(byId("pause"), paused ? "Continue" : "Pause");
     dom.body.classList.toggle("attached", Boolean(attached));
     setText(byId("feedback"), this.page.isInThePast ? "" : feedback.join("; "));

@@ -4,26 +4,34 @@ import { byId, definitions, dom, make, makeButton, onSubmit, redraw, setText } f
 import { beforeAndAfter } from "../panels/replans.js";
 
 function duration(time) {
-  const [hours, minutes] = [Math.floor(time / 3600), Math.round((time % 3600) / 60)];
-  return time < 100
-    ? `${Math.ceil(time)} s`
-    : hours
-    ? `${hours} h ${minutes} min`
-    : `${minutes} min`;
+  const minutes = Math.round(time / 60);
+  if (time < 100) return `${Math.ceil(time)} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+function forecast({ moved, changed, seconds }) {
+  if (!moved) return [["Moves", "Not known, as the gate has seen no end to this tree"]];
+  const span = seconds && [...new Set(seconds.map(duration))].join(" to ");
+  return [
+    ["Moves", moved.join("; ") || "Nothing but itself"],
+    ["Leaves changed", changed.join("; ") || "Nothing else"],
+    [
+      "Takes",
+      span
+        ? `About ${span}, by the usual times of its steps`
+        : "No set time, as it waits for something",
+    ],
+  ];
 }
 
 // The verdict stands beside what was understood, since it says nothing about the person's own words.
-function proposalText({ tree, replaces, cause, understood, verdict, moved, changed, seconds }) {
-  const isSure = verdict?.startsWith("proved");
-  const time = seconds === null
-    ? "No set time: it waits, or goes on until it is stopped"
-    : `About ${duration(seconds)}${isSure ? "" : " at best"}`;
+function proposalText(proposal) {
+  const { tree, replaces, cause, understood, verdict, notes = [] } = proposal;
   const entries = [
     [replaces ? "The model proposes" : "It will", understood],
-    [replaces ? "After" : "Why it asks", cause],
-    ["Moves", moved && (moved.join("; ") || "Nothing but itself")],
-    ["Leaves changed", changed && (changed.join("; ") || "Nothing else")],
-    ["Takes", !replaces && seconds !== undefined && time],
+    [replaces ? "After" : "Why it asks", cause, "warning"],
+    ["Beware", notes.join("; "), "warning"],
+    ...(replaces ? [] : forecast(proposal)),
     [
       "The gate",
       verdict && `${verdict}. That is for these steps: check that they are what you meant.`,

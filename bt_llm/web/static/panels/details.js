@@ -16,7 +16,7 @@ export function showDetails(state, page) {
     ["Does", node.text],
     ...Object.entries(node.args),
     ["Written by", `the ${node.by}`],
-    ["Status", state.status(node)],
+    ["Status", state.status(node).replace("recovering", "failed, and recovering")],
   ];
   redraw(byId("details").querySelector("dl"), JSON.stringify(entries), () => definitions(entries));
   // A re-plan makes new nodes, so an earlier attempt is one that did the same, or stood in this place.

@@ -56,10 +56,9 @@ function* tripsLeft(node, state, travel) {
 }
 
 // A label goes above its place or else below, and is left out where it would cover another.
-function labels(points, first) {
+function labels(points) {
   const taken = [];
-  const places = [...new Set([...first, ...points.keys()])];
-  return places.map((place) => {
+  return [...points.keys()].map((place) => {
     const [[x, y], half] = [points.get(place), (place.length * LETTER_WIDTH) / 2];
     const isClear = (at) =>
       taken.every((other) =>
@@ -76,7 +75,10 @@ const pointsOfMaps = new WeakMap();
 
 export function showMap(state) {
   const { map, own } = state.scene;
-  byId("map").toggleAttribute("hidden", !map);
+  byId("map-button").hidden = !map;
+  byId("map-button").onclick = (
+    { currentTarget: button },
+  ) => (button.ariaPressed = button.ariaPressed !== "true");
   if (!map) return;
   if (!pointsOfMaps.has(map)) pointsOfMaps.set(map, onThePage(allPositions(map)));
   const points = pointsOfMaps.get(map);
@@ -106,7 +108,7 @@ export function showMap(state) {
     ...[...points.keys()].map((place) =>
       dot(place, 3, place in map.positions ? "" : "unposed", place)
     ),
-    ...labels(points, route.length ? [route[0], route.at(-1)] : []),
+    ...labels(points),
     ...(here ? [dot(here, 6, "robot", `The robot, at ${here}`)] : []),
   ]);
 }
