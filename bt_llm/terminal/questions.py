@@ -64,4 +64,5 @@ def describe(proposal: Proposal) -> str:
         drawing = f"{cause}\n{draw_difference(proposal.replaces, proposal.tree)}"
     elif proposal.cause:
         drawing = f"{printable(proposal.cause)}\n{drawing}"
-    return "\n".join([drawing, *filter(None, [printable(proposal.understood or "")])])
+    said = [*(f"Beware: {note}" for note in proposal.notes), proposal.understood]
+    return "\n".join([drawing, *map(printable, filter(None, said))])

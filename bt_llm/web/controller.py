@@ -19,6 +19,7 @@ from bt_llm.runtime.execution.approval import Proposal
 from bt_llm.web.breakpoints import Breakpoints, read_path
 from bt_llm.web.feed import Feed, call_with
 from bt_llm.web.pacing import ActionPacer, TickPacer
+from bt_llm.web.upsets import Upsets
 from bt_llm.web.workbench import Workbench, read_draft, without_engine_steps
 
 T = TypeVar("T")
@@ -29,8 +30,8 @@ class Controller(Feed):
     """Runs the page's commands on an engine of its own."""
 
     commands = (
-        *("instruct", "run", "again", "decide", "answer", "pause", "step", "stop", "breakpoint"),
-        *("move", "fail", "force"),
+        *("instruct", "run", "again", "decide", "answer"),
+        *("pause", "step", "stop", "breakpoint", "force"),
     )
 
     def __init__(
@@ -44,7 +45,7 @@ class Controller(Feed):
     ) -> None:
         super().__init__()
         self.result = Result(status="success")  # of the last task
-        self._simulator, self._is_simulated = simulator, is_simulated
+        self._is_simulated = is_simulated
         self._log = None if log is None else LogWriter(log)  # for the page's own events too
         self.last_task: tuple[Tree, Mapping[str, Any]] | None = None
         self._workbench, self._breakpoints = Workbench(self, start), Breakpoints()
@@ -56,6 +57,7 @@ class Controller(Feed):
         self._question: dict[str, str] | None = None  # an id, and what it is for
         self._reply: Future[Any] = Future()
         self._engine = make_engine(on_event=self._on_event, approve=self._approve, answer=self._ask)
+        self._upsets = simulator and Upsets(simulator, self._engine.tell, self._notify)
         self._pacer = TickPacer() if is_simulated else ActionPacer(self._engine.hold)
         if len(self._engine.queue):
             self._is_busy = True
@@ -63,9 +65,9 @@ class Controller(Feed):
 
     def handle(self, command: str, fields: Mapping[str, Any]) -> Mapping[str, Any]:
         # Without the lock, as these wait for the engine, and Stop must get through meanwhile.
-        if command in (*Workbench.queries, "set_fact"):
-            owner = self if command == "set_fact" else self._workbench
-            return call_with(getattr(owner, command), fields) or {}
+        for helper in filter(None, (self._workbench, self._upsets)):
+            if command in helper.commands:
+                return call_with(getattr(helper, command), fields) or {}
         return super().handle(command, fields)
 
     def instruct(self, text: str) -> None:
@@ -116,32 +118,12 @@ class Controller(Feed):
         self._engine.cancel()
         self._pacer.pause(self._is_busy and not self._is_simulated)  # a simulator needs its tick
 
-    def move(self, thing: str, place: str) -> None:
-        """Move a thing in the simulator, unseen by the robot."""
-        fact = self._require_simulator().move(thing, place)
-        self._add_event("notice", text=f"You made {fact} true, and the robot has not seen that.")
-
-    def fail(self) -> None:
-        """Make the simulator's next action fail."""
-        self._require_simulator().fail_next()
-        self._add_event("notice", text="The next action that can fail will fail.")
-
-    def set_fact(self, text: str, seen: bool) -> None:
-        """Make a fact true in the simulator, with or without the robot's knowledge."""
-        simulator = self._require_simulator()
-        simulator.scene.vocabulary.literal(text)
-        self._engine.tell(text) if seen else simulator.take_in({}, [text])
-        knowledge = "knows" if seen else "has not seen"
-        self._add_event("notice", text=f"You made {text} true, and the robot {knowledge} that.")
-
     def force(self, path: list[int], succeeds: bool) -> None:
         """Have a node of the task under way end so at its next tick."""
         if not self._is_busy:
             raise InvalidInputError("no task is under way")
         self._engine.force(read_path(path), succeeds)
-        self._add_event(
-            "notice", text=f"The node will {'succeed' if succeeds else 'fail'} at its next tick."
-        )
+        self._notify(f"The node will {'succeed' if succeeds else 'fail'} at its next tick.")
 
     def begin(self, task: str | Tree, args: Mapping[str, Any]) -> None:
         """Start an instruction or a tree on the worker thread."""
@@ -237,6 +219,9 @@ class Controller(Feed):
             if self._log:
                 self._log.write(event)
 
+    def _notify(self, text: str) -> None:
+        self._add_event("notice", text=text)
+
     def _add_event(self, kind: str, **data: Any) -> None:
         self._on_event(Event(kind, self._time(), data))
 
@@ -280,8 +265,3 @@ class Controller(Feed):
             raise InvalidInputError("that question is no longer open")
         self._question = None
         self._reply.set_result(reply)
-
-    def _require_simulator(self) -> Simulator:
-        if not self._simulator:
-            raise InvalidInputError("only the built-in simulator can be upset")
-        return self._simulator

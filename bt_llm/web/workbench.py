@@ -37,9 +37,9 @@ class Driver(Protocol):
 
 
 class Workbench:
-    """Each of `queries` is a method that returns JSON data."""
+    """Each of `commands` is a method that returns JSON data."""
 
-    queries = ("palette", "source", "open", "review", "amend", "export")
+    commands = ("palette", "source", "open", "review", "amend", "export")
 
     def __init__(self, driver: Driver, start: Situation) -> None:
         self._driver, self._start = driver, start

@@ -85,7 +85,7 @@ def _class(name, kind):
     if issubclass(kind, BaseException):
         yield from (f"python {name} is a {base.__name__}" for base in kind.__mro__[1:-2])
     if not getattr(kind, "_is_protocol", False):
-        yield from (f"python {name}.{key}" for key in inspect.get_annotations(kind))
+        yield from (f"python {name}.{x}" for x in inspect.get_annotations(kind) if x[0] != "_")
     else:  # users implement these, so one more member would break them
         members = {*vars(kind), *inspect.get_annotations(kind)}
         yield f"python {name} needs just {', '.join(sorted(m for m in members if m[0] != '_'))}"
