@@ -57,7 +57,7 @@ class Controller(Feed):
         self._question: dict[str, str] | None = None  # an id, and what it is for
         self._reply: Future[Any] = Future()
         self._engine = make_engine(on_event=self._on_event, approve=self._approve, answer=self._ask)
-        self._upsets = simulator and Upsets(simulator, self._engine.tell, self._notify)
+        self._upsets = Upsets(simulator, self._engine.tell, self._notify) if simulator else None
         self._pacer = TickPacer() if is_simulated else ActionPacer(self._engine.hold)
         if len(self._engine.queue):
             self._is_busy = True
