@@ -65,8 +65,8 @@ class Controller(Feed):
 
     def handle(self, command: str, fields: Mapping[str, Any]) -> Mapping[str, Any]:
         # Without the lock, as these wait for the engine, and Stop must get through meanwhile.
-        for helper in filter(None, (self._workbench, self._upsets)):
-            if command in helper.commands:
+        for helper in (self._workbench, self._upsets):
+            if helper and command in helper.commands:
                 return call_with(getattr(helper, command), fields) or {}
         return super().handle(command, fields)
 

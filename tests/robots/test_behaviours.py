@@ -165,6 +165,21 @@ def test_a_halt_that_raises_halts_the_rest_and_nothing_moves_after_it(waver):
     assert "the brake is gone" in result.reason and log[-1] == "terminate INVALID"
 
 
+def test_a_shutdown_that_raises_hides_neither_a_success_nor_a_failed_halt(waver, capsys):
+    class Untidy(Noted):
+        def terminate(self, new_status):
+            if new_status == Status.INVALID:
+                raise OSError("the brake is gone")
+
+        def shutdown(self):
+            raise OSError("the port is closed")
+
+    engine = waver({"wave": lambda: Untidy([], SUCCESS), "bow": lambda: Untidy([], RUNNING)})
+    assert engine.run(tree(do("wave"))) and "the port is closed" in capsys.readouterr().err
+    result = engine.run(tree({"for": 0.2, "child": do("bow")}))
+    assert result.may_be_moving and "the brake is gone" in result.reason
+
+
 def test_a_behaviour_whose_first_update_raises_is_halted(waver):
     log = []
     assert not waver({"wave": Noted(log, OSError("no motor"))}).run(tree(do("wave")))

@@ -27,7 +27,7 @@ def link(
     """Return the tree with its arguments filled in, subtrees inlined and all names checked."""
     tree = library.converted(tree)
     with prefix_errors(tree.source):
-        values = vocabulary.arguments("the tree", tree.params, from_mapping(args, "args").data)
+        values = vocabulary.arguments("the task", tree.params, from_mapping(args, "args").data)
     linker = _Linker(domain, vocabulary, library)
     root = linker.tree(tree, values, (), 0)
     return replace(

@@ -59,9 +59,12 @@ class BehaviourSkill:
             shutdowns, self._shutdowns = self._shutdowns, None
             self._in_use.release()
             if shutdowns:
-                # An executor that has stopped would never come to it.
-                with suppress(TimeoutError):
-                    self._between_callbacks(shutdowns.close).result(_SHUTDOWN_SECONDS)
+                try:
+                    # An executor that has stopped would never come to it.
+                    with suppress(TimeoutError):
+                        self._between_callbacks(shutdowns.close).result(_SHUTDOWN_SECONDS)
+                except Exception:  # it must hide neither a move that was made nor a failed halt
+                    traceback.print_exc()
 
     def _set_up(self) -> None:
         with ExitStack() as shutdowns:
