@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 
 from bt_llm.engine.conversation import check_instruction
 from bt_llm.engine.engine import Engine
-from bt_llm.errors import Error, InvalidInputError, UnreachableError
+from bt_llm.errors import Error, InvalidInputError, PlanningError, UnreachableError
 from bt_llm.events import Event
 from bt_llm.language.files.log_file import LogWriter
 from bt_llm.language.trees import Tree
 from bt_llm.language.trees.tree_file import tree_data
 from bt_llm.reasoning.situation import Situation
-from bt_llm.result import Result, result_of_error
+from bt_llm.result import STOPPED_BY_THE_USER, Result, result_of_error
 from bt_llm.robots.simulator import Simulator
 from bt_llm.runtime.execution.approval import Proposal
 from bt_llm.web.breakpoints import Breakpoints, read_path
@@ -144,11 +144,17 @@ class Controller(Feed):
 
     def think(self, work: Callable[[Engine], T]) -> T:
         """Return the result of work for which the engine is busy, and which Stop can end."""
+
+        def unless_stopped() -> T:
+            if self._is_stopping:  # the engine forgets a cancel from before the work began
+                raise PlanningError(STOPPED_BY_THE_USER)
+            return work(self._engine)
+
         with self._changed:
             self._become_busy()
             self._changed.notify_all()
         try:
-            return self._worker.submit(work, self._engine).result()
+            return self._worker.submit(unless_stopped).result()
         finally:
             self._progress = None
             self._become_idle()

@@ -1,6 +1,7 @@
 """Finding out in the page why a run failed, and steering one."""
 
 import threading
+import time
 from contextlib import closing
 from functools import partial
 
@@ -9,7 +10,7 @@ from helpers import LOCKED_FRIDGE, achieve, do, go, sequence, tree
 from page_helpers import node, place, press, state, tab
 from playwright.sync_api import expect
 
-from bt_llm import Engine
+from bt_llm import Engine, PlanningError
 from bt_llm.language.trees.library import Library
 from bt_llm.reasoning.situation import Situation
 from bt_llm.robots.catalog import load_world
@@ -97,6 +98,20 @@ def test_a_fact_is_set_with_or_without_the_robots_knowledge(page, running):
     press(page, "Set")
     expect(page.locator("#outcome")).to_have_text("success")
     expect(place(page, "table")).to_contain_text("coke")
+
+
+def test_a_stop_ends_thinking_that_still_waits_for_the_engine():
+    start = Situation.at_start(load_world("kitchen"), Library())
+    controller = Controller(partial(Engine, "kitchen"), start, None, is_simulated=True)
+
+    def stop_once_it_waits(engine):
+        while not controller._is_busy:
+            time.sleep(0.01)
+        controller.handle("stop", {})
+
+    with closing(controller), pytest.raises(PlanningError, match="stopped by the user"):
+        controller.between_tasks(stop_once_it_waits)
+        controller.think(Engine.belief)
 
 
 def test_a_long_patrol_keeps_only_its_latest_events_and_a_reload_shows_the_same(page, monkeypatch):

@@ -168,8 +168,18 @@ def test_the_models_tree_is_edited_and_amended_in_words(editor, server):
     editor.get_by_label("A change in words").fill("the milk instead")
     press(editor, "Amend")
     state(editor).to_have_text("Thinking…")
+    editor.get_by_label("Name", exact=True).fill("a change while it thinks")
+    verdict(editor).to_contain_text("a task is under way")
+    while not server.requests[1:]:
+        editor.wait_for_timeout(10)
+    stops = []
+    editor.route("**/stop", lambda route: stops.append((route, route.fetch())))
     press(editor, "Stop")
     expect(editor.get_by_role("alert")).to_have_text("stopped by the user")
+    stops[0][0].fulfill(response=stops[0][1])  # after the reply to the amendment
+    verdict(editor).to_have_text("The gate: proved")
+    expect(editor.get_by_role("alert")).to_have_text("stopped by the user")
+    press(editor, "Undo")
     press(editor, "Amend")
     expect(node(editor, "achieve at(milk, user)")).to_be_visible()
     press(editor, "Undo")

@@ -37,6 +37,7 @@ export class Editor {
   #formVersion = 0;
   #focusNext = null; // once the page has been drawn
   #clipboard = null;
+  #wasBusy = false;
 
   constructor(page) {
     Object.assign(this, { page, link: page.link });
@@ -71,6 +72,10 @@ export class Editor {
     if (tree.selected && nodeAt(draft.now.root, pathOf(tree.selected))) {
       draft.choose(pathOf(tree.selected));
     }
+    // A busy engine gives no verdict, and a task may change what the robot believes.
+    const { busy } = this.link.controls;
+    if (this.#wasBusy && !busy) this.review.renew();
+    this.#wasBusy = busy;
     if (this.#drawn.of !== draft.now.root) {
       this.#drawn = { of: draft.now.root, root: drawable(draft.now.root) };
     }

@@ -34,10 +34,9 @@ export class Link {
 
   // Returns the reply, or null once the trouble is on the page.
   async send(command, fields) {
+    this.complain(null); // now, since an earlier command may fail before this one returns
     try {
-      const reply = await this.ask(command, fields);
-      this.complain(null);
-      return reply;
+      return await this.ask(command, fields);
     } catch (error) {
       this.complain(error.message);
       return null;
