@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bt_llm.errors import InvalidInputError
 from bt_llm.exchange.imported import Imported
 from bt_llm.language.conditions import atoms
 from bt_llm.language.conditions.parser import RESERVED
@@ -179,7 +181,9 @@ def _schema(name: str, port: Port, texts: list[str]) -> dict[str, Any]:
     if port.description:
         schema["description"] = port.description
     if port.default in constants:
-        schema["default"] = leaves.value_of(port.default, schema)
+        # Nav2 has C++ as a default. A node that relies on it is named when its tree is converted.
+        with suppress(InvalidInputError):
+            schema["default"] = leaves.value_of(port.default, schema)
     elif "" in texts and not port.default:
         schema |= {"type": [kind, "null"], "default": None}
     return schema

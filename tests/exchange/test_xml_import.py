@@ -319,6 +319,7 @@ def test_a_port_is_never_dropped_for_being_its_default(converted):
 PLAN = '<Action ID="Plan"><output_port name="path" default="{path}"/></Action>'
 FOLLOW = '<Action ID="Follow"><input_port name="path" default="{path}"/></Action>'
 SPEED = '<Action ID="Go"><input_port name="speed" type="double"/></Action>'
+LIMITLESS = SPEED.replace("/>", ' default="infinity()"/>')
 
 
 @pytest.mark.parametrize(
@@ -326,6 +327,7 @@ SPEED = '<Action ID="Go"><input_port name="speed" type="double"/></Action>'
     [
         ("<Sequence><Plan/><Follow/></Sequence>", PLAN + FOLLOW, "{path} is set during the run"),
         ('<Go speed="fast"/>', SPEED, '"fast" is no number'),
+        ('<Sequence><Go speed="1"/><Go/></Sequence>', LIMITLESS, '"infinity()" is no number'),
         ('<Go sped="1"/>', SPEED, "no parameter 'sped'"),
         ("<Robin/>", '<Control ID="Robin"/>', "Robin has no counterpart"),
         ('<Repeat num_cycles="true"><Go/></Repeat>', "", "needs a constant integer"),
@@ -336,6 +338,11 @@ def test_an_import_goes_by_the_model(cli, write, tmp_path, body, model, lack):
         "import", write("t.xml", file_of(body, models(model))), "-o", tmp_path / "new"
     )
     assert code == 2 and lack in err
+
+
+def test_a_default_that_cannot_be_read_is_no_lack_if_it_is_not_used(cli, write, tmp_path):
+    file = write("t.xml", file_of('<Go speed="1"/>', models(LIMITLESS)))
+    assert cli("import", file, "-o", tmp_path / "new")[0] == 0
 
 
 def test_a_first_domain_keeps_each_text_and_runs_its_own_tree(cli, write, tmp_path):
