@@ -1,8 +1,9 @@
 """A server that treats goals as Nav2's navigator does. It uses rclpy alone.
 
 It runs one goal. A newer one aborts that, unless it names another behaviour tree: then it is
-aborted itself. The script is {type, goals: [{takes, abort}], displaced, status_delay}, where
-`displaced` is the result of a goal that gave way, and a `status_delay` of null loses every status.
+aborted itself. The script is {type, goals: [{takes, abort}], displaced, status_delay, unheard},
+where `displaced` is the result of a goal that gave way, and a `status_delay` of null loses every
+status. With a delay, no status is heard until `unheard` goals have ended, as after slow discovery.
 """
 
 import json
@@ -54,13 +55,14 @@ def serve(node, script):
     ActionServer(node, kind, "navigate_to_pose", execute, **settings)
 
 
-def delay_status(node, seconds):
+def delay_status(node, seconds, unheard):
     """The server's own topic is remapped, and this passes its messages on."""
     relay = node.create_publisher(GoalStatusArray, "delayed", status_qos)
     waiting = deque()
 
     def keep(message):
-        waiting.append((time.monotonic() + seconds, message))
+        if sum(x.status >= x.STATUS_SUCCEEDED for x in message.status_list) >= unheard:
+            waiting.append((time.monotonic() + seconds, message))
 
     def pass_on():
         while waiting and waiting[0][0] <= time.monotonic():
@@ -79,7 +81,7 @@ def main():
     node = rclpy.create_node("navigator")
     serve(node, script)
     if is_delayed:
-        delay_status(node, script["status_delay"])
+        delay_status(node, script["status_delay"], script.get("unheard", 0))
     say("ready")
     with suppress(KeyboardInterrupt, ExternalShutdownException):
         rclpy.spin(node, MultiThreadedExecutor(6))

@@ -105,8 +105,11 @@ def test_the_engine_does_not_take_the_robot_back(navigator, operator, engine):
     assert len(steps(result)) == 1
 
 
-def test_where_the_robot_is_becomes_unknown_when_an_operator_moves_it(navigator, operator, engine):
-    navigator({})
+@pytest.mark.parametrize("script", [{}, {"status_delay": 0, "unheard": 2}])
+def test_where_the_robot_is_becomes_unknown_when_an_operator_moves_it(
+    navigator, operator, engine, script
+):
+    navigator({}, **script)
     client, there = engine(), tree(achieve("robot_at(table)"))
     assert steps(client.run(there)) == ["navigate table"]
     operator().send()

@@ -97,15 +97,17 @@ class OtherGoals:
     def _is_foreign(self, key: bytes) -> bool:
         return not key.startswith(self._prefix)
 
+    def _before_ours(self, goals: dict[bytes, _Listed]) -> dict[bytes, _Listed]:
+        """Return the first message's goals that are old news. It may come after our own goal."""
+        ours = [goal.accepted_at for key, goal in goals.items() if not self._is_foreign(key)]
+        return {k: x for k, x in goals.items() if not ours or x.accepted_at < min(ours)}
+
     def _keep(self, raw: bytes) -> None:
         latest = _Listing(raw, self._prefix)
-        # The first message also lists goals that ended before we joined.
-        earlier = self._history[-1] if self._history else latest
-        self._history.append(latest)
         goals = latest.goals if latest.may_have_others else {}
-        self._has_acted |= any(
-            self._is_foreign(x) and not _has_ended(x, earlier.goals) for x in goals
-        )
+        known = self._history[-1].goals if goals and self._history else self._before_ours(goals)
+        self._history.append(latest)
+        self._has_acted |= any(self._is_foreign(x) and not _has_ended(x, known) for x in goals)
         for key, cancel in self._adopted.items():
             if key in goals and goals[key].status in _GOING_ON:
                 cancel()
