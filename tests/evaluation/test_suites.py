@@ -78,6 +78,13 @@ def test_how_obtea_is_judged(evaluate, server, write, tmp_path, label, goal, out
     assert [record["outcome"] for record in results["records"]] == [outcome]
 
 
+def test_the_cafes_guest_answers_a_question_by_the_goal(evaluate, server, write, tmp_path):
+    write_cafe(write, "cafe", "On_Bun_Table1")
+    server.replies = [{"ask": "Where?", "options": ["Bar", "Table1"]}, achieve("at(Bun, Table1)")]
+    evaluate("obtea", "--data", tmp_path / "cafe", "--only", "easy", *server.flags)
+    assert server.questions[1].endswith("Answer: Table1")
+
+
 def test_virtualhomes_executor_runs_and_judges_our_tree(evaluate, monkeypatch):
     cases = virtualhome.cases  # each loads a whole scene, so make only a few
     monkeypatch.setattr(virtualhome, "cases", lambda selection: islice(cases(selection), 2))

@@ -8,7 +8,7 @@ from typing import Any
 from bt_llm.language.conditions.facts import Fact
 from bt_llm.language.trees import Tree
 from bt_llm.reasoning.state.belief import Belief
-from bt_llm.reasoning.state.formulas import Formula
+from bt_llm.reasoning.state.formulas import Formula, literals
 from bt_llm.result import Result
 from bt_llm.runtime.robot import Robot
 
@@ -42,6 +42,11 @@ class Selection:
     data: Path | None
     split: str | None
     seeds: range
+
+
+def things_in(goal: Formula) -> tuple[str, ...]:
+    """Return the things that a goal names."""
+    return tuple(thing for fact, _ in literals(goal) for thing in fact.args)
 
 
 def reaches(

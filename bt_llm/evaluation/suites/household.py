@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.evaluation.suites.case import DATA, Case, Selection, reaches
+from bt_llm.evaluation.suites.case import DATA, Case, Selection, reaches, things_in
 from bt_llm.language.conditions.facts import Fact, is_plain_fact
 from bt_llm.language.conditions.parser import parse_condition
 from bt_llm.language.files.documents import Document, read_document
@@ -97,7 +97,7 @@ class _Judge:
         if "goal" in entry:
             scene.vocabulary.check(goal := parse_condition(entry["goal"]))
             self._goal = scene.formula(goal)
-            self.wanted = tuple(t for fact, _ in literals(self._goal) for t in fact.args)
+            self.wanted = things_in(self._goal)
         self._order = list(map(self._call, entry.get("order", ())))
         self._by_themselves = {fact for change in loaded.changes for fact in change.values}
         for thing in entry.get("may_change", ()):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bt_llm.errors import InvalidInputError
-from bt_llm.evaluation.suites.case import DATA, Case, Selection, reaches
+from bt_llm.evaluation.suites.case import DATA, Case, Selection, reaches, things_in
 from bt_llm.language.conditions.facts import Fact
 from bt_llm.language.conditions.parser import parse_condition
 from bt_llm.language.files.documents import Document, read_text
@@ -59,6 +59,7 @@ def cases(selection: Selection) -> Iterator[Case]:
                 label=label.strip(),
                 is_right=partial(_is_right, goal, scene),
                 doubt=doubt,
+                wanted=things_in(goal),
             )
 
 

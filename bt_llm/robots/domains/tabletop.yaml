@@ -130,6 +130,9 @@ examples:
     - instruction: The mug is rubbish.
       restatement: Put the mug in the bin.
       plan: ["place(the mug, the bin)"]
+    - instruction: Throw the pine block away.
+      restatement: Put the pine block in the bin.
+      plan: ["place(the pine block, the bin)"]
     - instruction: Bin the rightmost cup.
       restatement: The rightmost is the most from the left. Put that cup in the bin.
       plan: ["place(max(cup, key=from_left), the bin)"]
