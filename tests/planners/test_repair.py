@@ -218,8 +218,11 @@ def test_a_wider_replacement_stays_under_the_guards_that_it_covers(run):
 
 
 def test_guards_go_on_while_the_model_thinks(run, scripted):
+    def reply(request):  # on a busy machine, the guard trips before the first request is made
+        return GIVE_UP if "Cause: the guard" in request.question else scripted.hang(request)
+
     soon = {**LAMP_COMES_ON, "time": 13.3}
-    result = run(guard("not on(lamp)", BRING_MILK), [scripted.hang, GIVE_UP], LOCKED_FRIDGE, soon)
+    result = run(guard("not on(lamp)", BRING_MILK), [reply, reply], LOCKED_FRIDGE, soon)
     assert result.reason.startswith("guard")
 
 

@@ -113,8 +113,8 @@ def test_where_the_robot_is_becomes_unknown_when_an_operator_moves_it(
     client, there = engine(), tree(achieve("robot_at(table)"))
     assert steps(client.run(there)) == ["navigate table"]
     operator().send()
-    until(lambda: client.run(tree(check("not known(robot_at(table))"))))
-    assert client.run(tree(check("not known(robot_at(user))")))
+    until(lambda: "robot_at(table)" not in client.run(tree(check("True"))).facts)
+    assert client.run(tree(check("not known(robot_at(table)) and not known(robot_at(user))")))
     assert steps(client.run(there)) == ["navigate table"]
     assert "robot_at(table)" in client.run(tree(check("True"))).facts
 
