@@ -158,11 +158,14 @@ class _Writer:
             return self.condition(condition.body, {**bound, first.variable: words})
         openings = []
         for binder in condition.binders:
+            if condition.word == "any" and (superlative := _superlative(binder)):
+                bound = {**bound, binder.variable: superlative}
+                continue
             bound = {**bound, binder.variable: _back_reference(binder, bound)}
             tests = [self._clause(test, bound) for test in binder.filters]
             where = f" such that {' and '.join(tests)}" if tests else ""
             openings.append(f"for {self._some(amount, binder.range, bound)}{where}")
-        return f"{', '.join(openings)}, {self._clause(condition.body, bound)}"
+        return ", ".join([*openings, self._clause(condition.body, bound)])
 
     def _some(self, amount: str, things: conditions.Range, bound: _Bound) -> str:
         if isinstance(things, str):
@@ -218,6 +221,23 @@ class _Writer:
         if isinstance(term, Variable):
             return bound.get(term.name, spoken(term.name))
         return named(term, self._scene)
+
+
+def _superlative(binder: Binder) -> str | None:
+    """Return "the cup with the least weight" for the loop that min(cup, key=weight) becomes."""
+    match binder:
+        case Binder(
+            name,
+            str(kind),
+            [conditions.Quantified("all", conditions.Compare(Atom(key)) as test, [rivals])],
+        ):
+            own, other = (Atom(key, (Variable(x),)) for x in (name, rivals.variable))
+            is_another = conditions.Not(conditions.Member(other.args[0], own.args))
+            is_among_all = rivals == Binder(rivals.variable, kind, (is_another,))
+            for word, more, less in (("most", own, other), ("least", other, own)):
+                if is_among_all and test == conditions.Compare(more, ">", less):
+                    return f"the {spoken(kind)} with the {word} {spoken(key)}"
+    return None
 
 
 def _back_reference(binder: Binder, bound: _Bound) -> str:

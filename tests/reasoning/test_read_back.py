@@ -5,6 +5,7 @@ from helpers import EXAMPLES, ROOT, achieve, check, fallback, go, guard, seeds, 
 from random_trees import random_tree
 
 from bt_llm import Engine
+from bt_llm.language.trees.shorthand import expand_shorthand
 from bt_llm.reasoning.read_back import read_back
 from bt_llm.reasoning.state.scene import Scene
 from bt_llm.robots.catalog import load_world
@@ -40,6 +41,35 @@ def said(root, world="kitchen", **fields):
 )
 def test_a_goal(goal, text):
     assert said(achieve(goal)) == f"See to it that {text}."
+
+
+@pytest.mark.parametrize(
+    ("goal", "text"),
+    [
+        ("at(min(cup, key=weight), bin)", "the cup with the least weight is at the bin"),
+        (
+            "at(max(block, key=weight), min(block, key=weight))",
+            "the block with the most weight is at the block with the least weight",
+        ),
+    ],
+)
+def test_a_superlative(goal, text):
+    world = load_world("tabletop")
+    root = expand_shorthand(achieve(goal), Scene(world.domain, world.things).vocabulary)["root"]
+    assert said(root, "tabletop") == f"See to it that {text}."
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "weight(x) > weight(y) for y in block if y != x",
+        "weight(x) > weight(y) for y in cup if y != x and at(y, table)",
+        "weight(x) > from_left(y) for y in cup if y != x",
+    ],
+)
+def test_another_comparison_is_no_superlative(test):
+    goal = achieve(f"any(holding(x) for x in cup if all({test}))")
+    assert said(goal, "tabletop").startswith("See to it that for some cup such that")
 
 
 def test_order_alternatives_and_rules():
