@@ -127,6 +127,9 @@ examples:
     - instruction: Pour the mug out.
       restatement: No command pours.
       plan: ["cannot(pour the mug out)"]
+    - instruction: Reach over the empty cup.
+      restatement: An empty cup has the least weight. Reach over that cup.
+      plan: ["reach(min(cup, key=weight))"]
     - instruction: The mug is rubbish.
       restatement: Put the mug in the bin.
       plan: ["place(the mug, the bin)"]
@@ -151,9 +154,6 @@ examples:
     - instruction: Hold up the cup that somebody has drained.
       restatement: An empty cup has the least weight. Pick up that cup.
       plan: ["pick(min(cup, key=weight))"]
-    - instruction: Reach over the empty cup.
-      restatement: An empty cup has the least weight. Reach over that cup.
-      plan: ["reach(min(cup, key=weight))"]
     - instruction: Put the left-hand block in the bin.
       restatement: On the left is the least from the left. Put that block in the bin.
       plan: ["place(min(block, key=from_left), the bin)"]
