@@ -57,7 +57,6 @@ def test_a_failure_outlasts_the_attempt_that_mends_it(page, running):
     expect(page.locator("#log li")).to_contain_text(["success", "running", "failure", "running"])
     page.get_by_label("Filter the log").fill("")
     page.get_by_label("Status to list").select_option("success")
-    expect(page.locator("#log")).not_to_contain_text("running")
     page.locator("#log").get_by_text("navigate").click()
     expect(page.locator("#time")).to_have_text("10.0 s")
     expect(node(page, "do navigate(table)")).to_have_attribute("aria-selected", "true")

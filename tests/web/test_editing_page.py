@@ -13,6 +13,11 @@ from bt_llm.language.trees.tree_file import tree_data
 
 @pytest.fixture
 def editor(page, ui):
+    """Its frames come late, as with a large tree, so that keys and clicks outrun them."""
+    page.add_init_script(
+        "{ const ask = requestAnimationFrame;"
+        "  requestAnimationFrame = (draw) => setTimeout(() => ask(draw), 200); }"
+    )
     page.goto(ui().url)
     state(page).to_have_text("Ready")
     return page
@@ -24,10 +29,9 @@ def verdict(page):
 
 
 def keys(page, *presses):
-    """Each is a key, or with a leading space some text. The page may draw between two."""
+    """Each is a key, or with a leading space some text."""
     for each in presses:
         page.keyboard.type(each[1:]) if each.startswith(" ") else page.keyboard.press(each)
-        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 
 
 def downloaded(page, act):
@@ -71,6 +75,7 @@ def test_a_tree_is_built_corrected_saved_reopened_and_run_by_keyboard(editor, tm
     expect(node(page, "empty")).to_be_visible()
     upload(page, file, "retry 2")
     verdict(page).to_have_text("The gate: proved")
+    expect(page.locator("#run-draft")).to_be_enabled()
     page.locator("#run-draft").press("Enter")
     expect(page.locator("#approval")).to_be_focused()
     keys(page, "Tab", "Tab", "Enter")

@@ -40,6 +40,10 @@ class Page {
     for (const id of ["log-filter", "log-status", "log-node", "world-filter"]) {
       byId(id).oninput = () => this.drawSoon();
     }
+    // On a large tree the next key may come before the next frame, and must not meet the old view.
+    for (const type of ["keydown", "click", "input", "change"]) {
+      globalThis.addEventListener(type, () => this.#drawIfDue());
+    }
     this.#draw();
   }
 
@@ -75,8 +79,12 @@ class Page {
   }
 
   drawSoon() {
-    if (!this.#isDrawDue) globalThis.requestAnimationFrame(() => this.#draw());
+    if (!this.#isDrawDue) globalThis.requestAnimationFrame(() => this.#drawIfDue());
     this.#isDrawDue = true;
+  }
+
+  #drawIfDue() {
+    if (this.#isDrawDue) this.#draw();
   }
 
   #draw() {
