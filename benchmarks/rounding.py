@@ -21,7 +21,6 @@ from bt_llm.robots import catalog
 
 _ROUNDINGS = "Q4_0", "IQ4_NL", "Q4_K_M", "Q5_K_M", "Q8_0"
 _THREADS = 2
-_DOMAIN = Path(catalog.__file__).with_name("domains") / "household.yaml"
 
 
 def _output(*command: object) -> str:
@@ -49,7 +48,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         unrounded, rounded, sample = folder / "16.gguf", folder / "rounded.gguf", folder / "sample"
-        text = _DOMAIN.read_text("utf-8").partition("\nexamples:")[2]
+        domain = catalog.find_file("domain", "household")
+        text = domain.read_text("utf-8").partition("\nexamples:")[2]
         sample.write_text(text, "utf-8")
         compare = ["llama-perplexity", "--file", sample, "--threads", _THREADS]
         compare += ["--ctx-size", 512, "--chunks", 2, "--kl-divergence-base", folder / "logits"]
