@@ -13,7 +13,8 @@ from bt_llm.runtime.history.failed_actions import REPLAN_MODES
 SUITES = ("household", "saycan", "obtea", "virtualhome", "tabletop", "faults")
 _FORMATS = ("text", "svg", "mermaid", "dot", "xml", "pddl")
 _STUDENT = "HuggingFaceTB/SmolLM2-360M-Instruct"
-_ROBOTS = "sim (default), pyrobosim, tabletop or ros"
+_ROBOTS = "sim, pyrobosim, tabletop or ros; default: %(default)s"
+_WORLDS = f"a ROS robot needs one; default: the simulator's own, which is {DEFAULT_WORLD} for sim"
 _PLANNERS = "tree (default), steps, progprompt, saycan, pop"
 _MODELS = "a served model's name, a GGUF file, a hub reference or a folder from distill"
 _REPLAN = "who may mend a failure; default: auto for tree, else off"
@@ -138,7 +139,7 @@ def _add_options(parser: _Parser, commands: Mapping[str, _Parser]) -> None:
     add("import", "--domain", "NAME|FILE", "convert XML for this domain; default: write a new one")
     add("plan show", "-o --output", "FILE", "default: standard output", type=_file)
     add("run check ui show", "--arg", "NAME=VALUE", "a tree's parameter", **repeated)
-    add(in_a_world, "--world", "NAME|FILE", f"default: {DEFAULT_WORLD}")
+    add(in_a_world, "--world", "NAME|FILE", _WORLDS)
     add(in_a_world, "--domain", "NAME|FILE", "default: the one that the world names")
     add(in_a_world, "--seed", "", "for the simulator's random faults", type=int, default=0)
     add(f"{planning} check", "--robot", "NAME", _ROBOTS, default="sim")
