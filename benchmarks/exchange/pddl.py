@@ -116,6 +116,8 @@ def main() -> None:
     parser.add_argument("--planbench", type=Path)
     parser.add_argument("--plansys2", type=Path)
     options = parser.parse_args()
+    if not (options.planbench or options.plansys2):
+        parser.error("give --planbench, --plansys2 or both")
     for name, domain, problem in plansys2(options.plansys2) if options.plansys2 else ():
         print("{}: {}, {:.1f} s".format(name, *outcome(domain, problem)), flush=True)
     if options.planbench:
