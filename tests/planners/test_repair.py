@@ -25,6 +25,8 @@ BRING_MILK, BRING_COKE = achieve("at(milk, user)"), achieve("at(coke, user)")
 GIVE_UP = {"refuse": "Nothing will do."}
 LOOKED = ("detect", "success")
 LAMP_COMES_ON = {"time": 12, "set": ["on(lamp)"], "seen": True}
+WHILE_DARK = guard("not on(lamp)", BRING_COKE)
+CHECKED = sequence(go("counter"), go("table"), check("not on(lamp)"), BRING_COKE)
 
 
 @pytest.fixture
@@ -136,15 +138,40 @@ def test_replan_model_skips_the_engines_step(run):
     assert result and [each["by"] for each in result.replans] == ["model"]
 
 
-def test_a_tripped_guard_is_made_true_again_and_stays(run):
-    again = {**LAMP_COMES_ON, "time": 30}
-    replies = [achieve("not on(lamp)"), GIVE_UP]
-    result = run(guard("not on(lamp)", BRING_COKE), replies, LAMP_COMES_ON, again)
-    assert steps(result)[1:4] == ["pick coke !cancelled", "navigate lamp", "switch_off lamp"]
+@pytest.mark.parametrize("replan", ["auto", "model", "engine"])
+@pytest.mark.parametrize(
+    "root",
+    [
+        WHILE_DARK,
+        sequence(WHILE_DARK, go("counter")),
+        {"achieve": "at(coke, user)", "how": WHILE_DARK},
+        {"repeat": 2, "child": WHILE_DARK},
+    ],
+)
+def test_a_tripped_guard_stops_the_robot_whatever_the_model_would_say(run, root, replan):
+    result = run(root, [achieve("not on(lamp)")] * 9, LAMP_COMES_ON, replan=replan)
+    assert steps(result) == ["navigate table", "pick coke !cancelled"]
     assert (result.status, result.reason.split(":")[0]) == ("failure", "guard")
+    assert result.model_calls == 0
 
 
-@pytest.mark.parametrize("kind", ["guard", "check"])
+def test_a_guard_that_is_false_when_its_turn_comes_is_not_made_true(run):
+    root = sequence(go("counter"), go("table"), WHILE_DARK)
+    result = run(root, [achieve("not on(lamp)")], LAMP_COMES_ON)
+    assert (result.status, steps(result)) == ("failure", ["navigate counter", "navigate table"])
+
+
+def test_an_interrupt_mends_the_condition_and_goes_on(run):
+    root = {"interrupt": "on(lamp)", "handler": achieve("not on(lamp)"), "child": BRING_COKE}
+    result = run(root, [], LAMP_COMES_ON)
+    assert result and "switch_off lamp" in steps(result)
+
+
+def test_a_failed_check_is_made_true_again(run):
+    result = run(CHECKED, [achieve("not on(lamp)")], LAMP_COMES_ON)
+    assert result and steps(result)[2:4] == ["navigate lamp", "switch_off lamp"]
+
+
 @pytest.mark.parametrize(
     "sly",
     [
@@ -153,16 +180,14 @@ def test_a_tripped_guard_is_made_true_again_and_stays(run):
         {"achieve": "not on(lamp)", "how": sequence(BRING_COKE, achieve("not on(lamp)"))},
     ],
 )
-def test_what_mends_a_condition_does_nothing_else(run, scripted, kind, sly):
-    checked = sequence(go("counter"), go("table"), check("not on(lamp)"), BRING_COKE)
-    root = guard("not on(lamp)", BRING_COKE) if kind == "guard" else checked
-    result = run(root, [sly, GIVE_UP], LAMP_COMES_ON)
+def test_what_mends_a_condition_does_nothing_else(run, scripted, sly):
+    result = run(CHECKED, [sly, GIVE_UP], LAMP_COMES_ON)
     assert result.status == "failure" and "only achieve not on(lamp)" in scripted.questions[1]
 
 
 def test_a_mend_that_fails_is_not_replaced(run):
     replies, stuck = [achieve("not on(lamp)"), BRING_COKE], fault("switch_off", "locked")
-    result = run(guard("not on(lamp)", BRING_COKE), replies, LAMP_COMES_ON, stuck)
+    result = run(CHECKED, replies, LAMP_COMES_ON, stuck)
     assert (result.status, result.model_calls) == ("failure", 1)
 
 
@@ -213,16 +238,13 @@ def test_a_failed_check_is_never_skipped(run):
 def test_a_wider_replacement_stays_under_the_guards_that_it_covers(run):
     root = sequence(guard("not on(lamp)", fetch_by_hand("coke", "table")), go("counter"))
     heavy, late = fault("pick", "too_heavy", item="coke"), {**LAMP_COMES_ON, "time": 20}
-    result = run(root, [GIVE_UP, BRING_MILK, GIVE_UP], heavy, late)
+    result = run(root, [GIVE_UP, BRING_MILK], heavy, late)
     assert result.reason.startswith("guard") and "at(milk, user)" not in result.facts
 
 
 def test_guards_go_on_while_the_model_thinks(run, scripted):
-    def reply(request):  # on a busy machine, the guard trips before the first request is made
-        return GIVE_UP if "Cause: the guard" in request.question else scripted.hang(request)
-
     soon = {**LAMP_COMES_ON, "time": 13.3}
-    result = run(guard("not on(lamp)", BRING_MILK), [reply, reply], LOCKED_FRIDGE, soon)
+    result = run(guard("not on(lamp)", BRING_MILK), [scripted.hang], LOCKED_FRIDGE, soon)
     assert result.reason.startswith("guard")
 
 

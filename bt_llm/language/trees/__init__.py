@@ -31,9 +31,7 @@ class Node:
     by: Author = "person"
     where: str = ""  # the file and JSON path, for messages
     is_replacement: bool = False  # it replaced a failed node, so its goals are not the task's
-    restores_condition: bool = (
-        False  # an achieve that makes a failed guard or check true again, once
-    )
+    restores_condition: bool = False  # an achieve that makes a failed check true again, once
     is_search_only: bool = False  # an achieve that only searches for a thing that refutes its goal
     children: tuple[Node, ...] = ()
     condition: Condition | None = None

@@ -34,7 +34,7 @@ class RepairRequest:
     done: tuple[Node, ...] = ()  # the steps that have succeeded
     performed: frozenset[Action] = frozenset()  # every action that has succeeded in this task
     tried: tuple[Node, ...] = ()  # earlier replacements, which failed
-    is_tripped: bool = False  # `failed` is a guard or a check, and its own condition is the cause
+    is_tripped: bool = False  # `failed` is a condition, which is itself the cause
 
     @cached_property
     def asked(self) -> Node:
@@ -120,7 +120,7 @@ class RepairRequest:
                     raise InvalidInputError(f"{action} would run more often than was planned")
 
     def _as_condition_repair(self, proposal: Node) -> Node:
-        """Accept only a bare `achieve` of the failed condition, as it runs outside the guard."""
+        """Accept only a bare `achieve` of the failed condition, as it runs before the check."""
         formula, condition = self.situation.scene.formula, self.failed.condition
         assert condition is not None
         if isinstance(proposal, trees.Achieve) and not proposal.children:

@@ -32,8 +32,9 @@ ROBOT_FAULTS = (
     ROBOT_FAULT,
     PREEMPTED,
 )
-UNRECOVERABLE = ("timeout", TOO_CLOSE, *ROBOT_FAULTS)  # nobody re-plans after these
+# A guard is the person's order to stop, so no model may decide to go on.
 NO_MORE_MOVES = ("guard", *ROBOT_FAULTS)  # not even to put things back
+UNRECOVERABLE = ("timeout", TOO_CLOSE, *NO_MORE_MOVES)  # nobody re-plans after these
 
 
 class FailedActions:

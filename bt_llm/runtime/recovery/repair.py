@@ -15,7 +15,7 @@ from bt_llm.reasoning.state.belief import Belief
 from bt_llm.reasoning.state.failures import Failure
 from bt_llm.runtime.execution.approval import Approval, Proposal
 from bt_llm.runtime.execution.background import Waiting
-from bt_llm.runtime.nodes import composites, decorators, leaves
+from bt_llm.runtime.nodes import composites, leaves
 from bt_llm.runtime.nodes.achieve import AchieveBehaviour
 from bt_llm.runtime.nodes.base import NodeBehaviour
 from bt_llm.runtime.nodes.compiler import compile_node, splice
@@ -172,7 +172,7 @@ class Repairs:
     def _request(self, case: RecoveryCase) -> RepairRequest:
         scope, root = case.scope, case.scope.root
         others = {each: None for each in root.walk() if each.is_recovering and each is not scope}
-        # Nothing is left where the last action under a guard ended just as that tripped.
+        # A subtree with nothing left to do still needs a node to stand for it.
         failed = progress.remaining(scope, {}) or Check(condition=scope.node.condition or _NOTHING)
         task = progress.remaining(root, {**others, scope: failed})
         assert task is not None
@@ -186,12 +186,8 @@ class Repairs:
             done=tuple(progress.finished(root)),
             performed=frozenset(call.action for call in self.context.calls if call.succeeded),
             tried=tuple(self._tried),
-            is_tripped=_is_condition(scope) and scope is case.origin,
+            is_tripped=isinstance(scope, leaves.CheckBehaviour) and scope is case.origin,
         )
-
-
-def _is_condition(behaviour: NodeBehaviour[Any]) -> bool:
-    return isinstance(behaviour, decorators.GuardBehaviour | leaves.CheckBehaviour)
 
 
 def _is_irreplaceable(node: Node) -> bool:
@@ -202,18 +198,18 @@ def _is_irreplaceable(node: Node) -> bool:
 def _scopes(origin: NodeBehaviour[Any]) -> Iterator[NodeBehaviour[Any]]:
     """Yield the smallest subtree that the engine did not write, then each with more work in it.
 
-    A guard or a check that has failed is never replaced, and neither is what mends it, anything
-    around either, or a subtree with a check, a wait, an interrupt or a clean-up still to come. Nor
-    is an each, a choose or an endless loop, but only what failed in one of their turns.
+    A check that has failed is never replaced, and neither is what mends it, anything around
+    either, or a subtree with a check, a wait, an interrupt or a clean-up still to come. Nor is an
+    each, a choose or an endless loop, but only what failed in one of their turns.
     """
     inner, *outer = origin.owner.self_and_ancestors()
-    rest = progress.remaining(inner, {})
+    rest, is_check = progress.remaining(inner, {}), isinstance(inner, leaves.CheckBehaviour)
     if inner.node.restores_condition or (
-        not _is_condition(inner) and rest and any(map(_is_irreplaceable, rest.walk()))
+        not is_check and rest and any(map(_is_irreplaceable, rest.walk()))
     ):
         return
     yield inner
-    if _is_condition(inner):
+    if is_check:
         return
     for scope in outer:
         has_more = isinstance(scope, composites.ParallelBehaviour | AchieveBehaviour) or (
