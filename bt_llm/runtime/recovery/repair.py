@@ -203,13 +203,11 @@ def _scopes(origin: NodeBehaviour[Any]) -> Iterator[NodeBehaviour[Any]]:
     each, a choose or an endless loop, but only what failed in one of their turns.
     """
     inner, *outer = origin.owner.self_and_ancestors()
-    rest, is_check = progress.remaining(inner, {}), isinstance(inner, leaves.CheckBehaviour)
-    if inner.node.restores_condition or (
-        not is_check and rest and any(map(_is_irreplaceable, rest.walk()))
-    ):
+    rest = progress.remaining(inner, {})
+    if inner.node.restores_condition or (rest and any(map(_is_irreplaceable, rest.walk()))):
         return
     yield inner
-    if is_check:
+    if isinstance(inner, leaves.CheckBehaviour):
         return
     for scope in outer:
         has_more = isinstance(scope, composites.ParallelBehaviour | AchieveBehaviour) or (
